@@ -1,0 +1,1 @@
+"""MindStudio Operator Tools in a notebook, with no device and no CANN."""

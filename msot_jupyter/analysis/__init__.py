@@ -1,0 +1,1 @@
+"""From a Trace to tables and verdicts. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""Chips, memories, paths, units, dtypes and cost parameters, as data."""

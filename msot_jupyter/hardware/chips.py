@@ -1,0 +1,86 @@
+"""The Atlas A2 and A3 chips.
+
+Cores, clocks and capacities are from CANN's platform files, and bandwidths from msOpProf.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+KIB = 1 << 10
+MIB = 1 << 20
+
+_CAPACITY = {
+    "UB": 192 * KIB,
+    "L1": 512 * KIB,
+    "L0A": 64 * KIB,
+    "L0B": 64 * KIB,
+    "L0C": 128 * KIB,
+    "BT": 1 * KIB,
+    "FB": 7 * KIB,
+}
+
+
+@dataclass(frozen=True)
+class ChipSpec:
+    name: str
+    cube_cores: int
+    vector_cores: int
+    mhz: float
+    l2_bytes: int
+    hbm_tb_per_s: float
+    l2_tb_per_s: float
+    # What one core can move along each path, in 2^30 bytes a second.
+    path_gb_per_s: Mapping[str, float] = field(repr=False)
+    # Bytes of each on-chip memory of one core.
+    capacity: Mapping[str, int] = field(default_factory=_CAPACITY.copy, repr=False)
+
+
+def _path_peaks(*peaks: float) -> dict[str, float]:
+    paths = (
+        "GM_TO_L1",
+        "L1_TO_GM",
+        "GM_TO_UB",
+        "UB_TO_GM",
+        "L1_TO_L0A",
+        "L1_TO_L0B",
+        "L0C_TO_GM",
+        "L0C_TO_L1",
+    )
+    by_path = dict(zip(paths, peaks, strict=True))
+    return by_path | {"GM_TO_L0A": by_path["L1_TO_L0A"], "GM_TO_L0B": by_path["L1_TO_L0B"]}
+
+
+_B1 = (1.8, 8.0, _path_peaks(264, 199.43, 220.06, 186.8, 437.5, 210.5, 209.32, 216.88))
+_B2 = (1.75, 7.78, _path_peaks(256.86, 193.99, 214.11, 181.75, 425.68, 204.81, 203.66, 211.0))
+_B4 = (0.8, 4.0, _path_peaks(222, 189.89, 195.27, 176.75, 368.2, 173.81, 190.7, 190.7))
+
+# The platform files give 1500 MHz for the 910B4s, but profiles of real ones show 1650.
+# msOpProf lists no bandwidths for A3, and uses the 910B1's.
+CHIPS = (
+    ChipSpec("Ascend910B1", 24, 48, 1850, 192 * MIB, *_B1),
+    ChipSpec("Ascend910B2", 24, 48, 1800, 192 * MIB, *_B2),
+    ChipSpec("Ascend910B2C", 24, 48, 1800, 192 * MIB, *_B2),
+    ChipSpec("Ascend910B3", 20, 40, 1800, 192 * MIB, *_B2),
+    ChipSpec("Ascend910B4", 20, 40, 1650, 96 * MIB, *_B4),
+    ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4),
+    ChipSpec("Ascend910_9362", 20, 40, 1500, 168 * MIB, *_B1),
+    ChipSpec("Ascend910_9363", 20, 40, 1500, 168 * MIB, *_B1),
+    ChipSpec("Ascend910_9372", 20, 40, 1800, 192 * MIB, *_B1),
+    ChipSpec("Ascend910_9381", 24, 48, 1800, 192 * MIB, *_B1),
+    ChipSpec("Ascend910_9382", 24, 48, 1800, 192 * MIB, *_B1),
+    ChipSpec("Ascend910_9391", 24, 48, 1850, 192 * MIB, *_B1),
+    ChipSpec("Ascend910_9392", 24, 48, 1850, 192 * MIB, *_B1),
+)
+DEFAULT_CHIP = "Ascend910B1"
+
+_BY_LOWER_NAME = {chip.name.lower().removeprefix("ascend"): chip for chip in CHIPS}
+
+
+def find_chip(chip: str | ChipSpec) -> ChipSpec:
+    """The chip of that name, in any letter case, with or without "Ascend"."""
+    if isinstance(chip, ChipSpec):
+        return chip
+    found = _BY_LOWER_NAME.get(chip.lower().removeprefix("ascend")) if isinstance(chip, str) else None
+    if found is None:
+        raise ValueError(f"unknown chip {chip!r}; the known ones are {', '.join(c.name for c in CHIPS)}")
+    return found

@@ -1,0 +1,25 @@
+"""Element types and data layouts."""
+
+BITS = {
+    "BOOL": 8,
+    "UINT1": 1,
+    "UINT2": 2,
+    "INT4": 4,
+    "INT8": 8,
+    "UINT8": 8,
+    "INT16": 16,
+    "UINT16": 16,
+    "INT32": 32,
+    "UINT32": 32,
+    "INT64": 64,
+    "UINT64": 64,
+    "FP16": 16,
+    "BF16": 16,
+    "FP32": 32,
+}
+
+FORMATS = ("ND", "NZ", "NCHW", "NHWC", "NC1HWC0", "FRACTAL", "FRACTAL_NZ")
+
+
+def byte_count(elements: int, dtype: str) -> int:
+    return (elements * BITS[dtype] + 7) // 8

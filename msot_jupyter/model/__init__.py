@@ -1,0 +1,1 @@
+"""The modelling language. Running a model records a Program."""

@@ -1,0 +1,1 @@
+"""From a Program to a Trace: dependencies, costs, schedule and values."""

@@ -1,0 +1,1 @@
+"""Widgets and their still pictures. The figures come from `analysis`."""
