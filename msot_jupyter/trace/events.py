@@ -52,9 +52,16 @@ class Events:
     # For each row, the row whose end it waited for (the one before it on its lane, if it never stalled),
     # or -1. A function, since it is worked out only when a view asks.
     find_causes: Callable[[], Ints] | None = None
+    # A file's operands differ from row to row, so they are here and its kinds have none: see `detail`.
+    details: Sequence[str] | None = None
+    address: Ints | None = None  # in the program, or -1
 
     def __len__(self) -> int:
         return len(self.kind)
+
+    def detail(self, row: int) -> str:
+        """A row's operands, or a foreign event's arguments, as text."""
+        return self.kinds[self.kind[row]].detail if self.details is None else self.details[row]
 
     @cached_property
     def units(self) -> tuple[str, ...]:

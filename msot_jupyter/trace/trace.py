@@ -1,12 +1,16 @@
 """One run of one operator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.trace.counters import CoreCounters
 from msot_jupyter.trace.events import Events
+from msot_jupyter.trace.report import Report
 from msot_jupyter.trace.sources import Sources
 
 
@@ -21,6 +25,14 @@ class Range(NamedTuple):
     # It holds this core's events from `first_row` up to `stop_row`. None: those inside its time.
     first_row: int | None = None
     stop_row: int | None = None
+
+
+class Series(NamedTuple):
+    """A counter drawn as steps: each value holds until the next time."""
+
+    times: NDArray[np.float64]  # ticks, ascending
+    values: NDArray[np.float64]
+    unit: str = "MB/s"  # 2^20 bytes a second; a foreign trace's counters have ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +53,8 @@ class Trace:
     counters: Sequence[CoreCounters] = ()
     l2_hit_rate: float | None = None  # of a model's reads from GM, 0 to 1
     notes: Sequence[str] = ()  # what a reader of the result must know, such as "this chip is uncalibrated"
+    series: Mapping[str, Series] = field(default_factory=dict)  # a file's: GM_TO_UB, TOTAL_TO_GM, ...
+    report: Report = field(default_factory=Report)  # empty for a model
 
     @property
     def duration_us(self) -> float:
