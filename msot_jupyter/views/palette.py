@@ -15,3 +15,30 @@ UNIT_COLORS = {
     "USEMASK": "#7b68c8",
 }
 OTHER_COLOR = "#7f8fa6"
+
+COMPARISON_COLOR = "#2f7ed8"  # blue
+BASELINE_COLOR = "#35a874"  # green
+
+# Everything under the class `msot` follows the notebook's theme through these variables.
+THEME_CSS = """
+.msot {
+  --msot-background: var(--jp-layout-color1, #fff);
+  --msot-text: var(--jp-ui-font-color1, #212121);
+  --msot-muted: color-mix(in srgb, var(--msot-text) 70%, var(--msot-background));
+  --msot-panel: color-mix(in srgb, var(--msot-text) 5%, var(--msot-background));
+  --msot-grid: color-mix(in srgb, var(--msot-text) 10%, var(--msot-background));
+  --msot-border: color-mix(in srgb, var(--msot-text) 22%, var(--msot-background));
+  --msot-accent: var(--jp-brand-color1, #1976d2);
+  --msot-better: var(--jp-success-color1, #388e3c);
+  --msot-worse: var(--jp-error-color1, #d32f2f);
+  --msot-warning: var(--jp-warn-color1, #f57c00);
+  --msot-font: var(--jp-ui-font-family, system-ui, sans-serif);
+  --msot-code-font: var(--jp-code-font-family, ui-monospace, monospace);
+  color: var(--msot-text);
+  font-family: var(--msot-font);
+}
+"""
+
+
+def unit_color(unit: str) -> str:
+    return UNIT_COLORS.get(unit, OTHER_COLOR)

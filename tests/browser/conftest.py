@@ -1,0 +1,65 @@
+import os
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.lab import CHROMIUM_FLAGS, TIMEOUT_MS, Notebook, Tab, jupyter_lab
+
+expect.set_options(timeout=TIMEOUT_MS / 3)
+
+
+# Playwright keeps an event loop running, which other tests must not meet: so it ends with this package.
+@pytest.fixture(scope="package")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        if os.environ.get("CI"):
+            pytest.fail("CI needs chromium on PATH")
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with jupyter_lab(tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+def _opener(make):
+    """Yields a function that opens tabs, then checks that none had a page error and closes them."""
+    with ExitStack() as stack:
+
+        def open_tab(*args, **window):
+            tab = stack.enter_context(closing(make(*args, **window)))
+            stack.callback(tab.assert_no_errors)
+            return tab
+
+        yield open_tab
+
+
+@pytest.fixture
+def open_notebook(browser, server):
+    """`open_notebook(cell, cell, ..., width=, height=, scale=)` gives a Notebook."""
+    yield from _opener(lambda *cells, **window: Notebook(browser, server, cells, **window))
+
+
+@pytest.fixture(scope="module")
+def open_module_notebook(browser, server):
+    """The same, for a notebook that a module's tests share, since opening one takes seconds."""
+    yield from _opener(lambda *cells, **window: Notebook(browser, server, cells, **window))
+
+
+@pytest.fixture
+def open_file(browser):
+    """`open_file(path)` gives a Tab that shows an HTML file, with the network off."""
+
+    def show(path, **window):
+        tab = Tab(browser, **window)
+        tab.context.set_offline(True)
+        tab.page.goto(path.as_uri())
+        return tab
+
+    yield from _opener(show)
