@@ -1,0 +1,61 @@
+"""A run in a few lines of text."""
+
+from collections import defaultdict
+
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles, unit_order
+from msot_jupyter.analysis.verdict import verdict
+
+_TIMINGS = {
+    "device": "device timing",
+    "mskpp": "msKPP timing",
+    "measured": "measured on board",
+    "simulator": "CANN simulator",
+    "foreign": "times from the file",
+}
+
+
+def timing_label(run: Run) -> str:
+    return _TIMINGS[run.trace.timing]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def microseconds(time: float) -> str:
+    return f"{time:,.{3 if time < 10 else 2}f} µs"
+
+
+def duration_text(run: Run) -> str:
+    cycles = to_cycles(run, run.trace.duration_us)
+    return microseconds(run.trace.duration_us) + ("" if cycles is None else f" ({counted(cycles, 'cycle')})")
+
+
+def facts(run: Run) -> list[str]:
+    """What ran, where, and by which clock."""
+    trace, kind, cores = run.trace, op_type(run), len(core_counters(run))
+    found = [
+        kind and f"{kind} operator",
+        trace.events and counted(len(trace.events), "instruction"),
+        cores and counted(cores, "core"),
+        trace.chip and trace.chip.name,
+        timing_label(run),
+    ]
+    return [str(fact) for fact in found if fact]
+
+
+def summary_text(run: Run) -> str:
+    shares = defaultdict(list)
+    for core in core_counters(run):
+        for unit, busy in core.busy_us.items():
+            if busy and core.duration_us:
+                shares[unit].append(busy / core.duration_us)
+    pipes = [f"{unit} {sum(shares[unit]) / len(shares[unit]):.0%}" for unit in sorted(shares, key=unit_order)]
+    lines = [
+        f"{run.trace.name}: {duration_text(run)}, {verdict(run)}",
+        ", ".join(facts(run)),
+        *(["busy: " + ", ".join(pipes)] if pipes else []),
+        *(f"note: {note}" for note in run.trace.notes),
+    ]
+    return "\n  ".join(lines)

@@ -1,0 +1,162 @@
+"""Events added up by core, into the counters that a device would report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.analysis.run import Run, once_per_run
+from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
+
+# Lanes that annotate a core's time. They are never busy, and never a bottleneck.
+NOT_PIPES = ("ALL", "CACHEMISS", "USEMASK")
+# A vector kernel recorded as "mix" shows a few cycles on its cube. Under this share of the run, a unit is idle.
+IDLE_SHARE = 0.001
+
+
+class Total(NamedTuple):
+    """The events of one kind on one core."""
+
+    core: int
+    kind: Kind
+    events: int
+    ticks: float  # busy time for work; overlapping work counts once
+
+
+def unit_order(unit: str) -> int:
+    return UNITS.index(unit) if unit in UNITS else len(UNITS)
+
+
+def lanes_of(events: Events, rows: Ints) -> Iterator[Ints]:
+    """The given rows, split by core and unit, each lane in order of starting."""
+    lane = events.core[rows].astype(np.int64) * len(events.units) + events.unit[rows]
+    order = np.argsort(lane.astype(np.min_scalar_type(lane.max(initial=0))), kind="stable")
+    for lane_rows in np.split(rows[order], np.flatnonzero(np.diff(lane[order])) + 1):
+        start = events.start[lane_rows]
+        if (start[1:] < start[:-1]).any():
+            yield lane_rows[np.argsort(start, kind="stable")]
+        elif len(lane_rows):
+            yield lane_rows
+
+
+@once_per_run
+def own_ticks(run: Run) -> NDArray[Any]:
+    """Each event's duration, less what earlier work on its lane already covers. Sums are unions."""
+    events = run.trace.events
+    assert events is not None
+    ticks = events.end - events.start
+    if run.whole.simulation is None:  # only a file's slices can overlap
+        for rows in lanes_of(events, np.flatnonzero(events.role == Role.WORK)):
+            start, end = events.start[rows[1:]], events.end[rows]
+            if (start < end[:-1]).any():
+                ticks[rows[1:]] = np.maximum(end[1:] - np.maximum(start, np.maximum.accumulate(end[:-1])), 0)
+    return ticks
+
+
+@once_per_run
+def totals(run: Run) -> Sequence[Total]:
+    """One row for each core and kind of event that occur together."""
+    events = run.trace.events
+    if not events:
+        return ()
+    # Operands' text tells a file's kinds apart by the thousand, and no total depends on it.
+    index: dict[Kind, int] = {}
+    kind = events.by_kind(lambda kind: index.setdefault(kind._replace(detail=""), len(index)), np.int64)
+    kinds = list(index)
+    pair = kind * len(run.trace.cores) + events.core
+    counts, ticks = np.bincount(pair), np.bincount(pair, own_ticks(run))
+    used = np.flatnonzero(counts)
+    return [
+        Total(at % len(run.trace.cores), kinds[at // len(run.trace.cores)], count, time)
+        for at, count, time in zip(used.tolist(), counts[used].tolist(), ticks[used].tolist(), strict=True)
+    ]
+
+
+def is_pipe_work(kind: Kind) -> bool:
+    return kind.role == Role.WORK and kind.unit not in NOT_PIPES
+
+
+def operations(kind: Kind) -> int:
+    """A multiply-add is two operations."""
+    return (kind.ops or 0) * (2 if kind.unit == "CUBE" else 1)
+
+
+@once_per_run
+def core_counters(run: Run) -> Sequence[CoreCounters]:
+    """The measured counters, or else the same figures from the events. Cores that ran nothing are left out."""
+    trace = run.trace
+    if trace.counters or not trace.events:
+        return trace.counters
+    by_core: defaultdict[int, list[Total]] = defaultdict(list)
+    for total in totals(run):
+        by_core[total.core].append(total)
+    spans = _core_spans(run, trace.events)
+    return [_add_up(run, core, by_core[core], float(spans[core])) for core in sorted(by_core)]
+
+
+def _core_spans(run: Run, events: Events) -> NDArray[Any]:
+    """Each core's own time, in ticks."""
+    last = np.full(len(run.trace.cores), events.end.min())
+    np.maximum.at(last, events.core, events.end)
+    if run.trace.timing in ("device", "mskpp") and run.part is None:
+        # A model's cores start together. One that first waits for another has no slice to show for it.
+        first = events.start.min()
+    else:
+        first = np.full(len(run.trace.cores), events.start.max())
+        np.minimum.at(first, events.core, events.start)
+    return np.asarray(last - first)
+
+
+def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> CoreCounters:
+    trace = run.trace
+    busy: defaultdict[str, float] = defaultdict(float)
+    instructions: defaultdict[str, int] = defaultdict(int)
+    moved: defaultdict[str, float] = defaultdict(float)
+    ops: defaultdict[str, float] = defaultdict(float)
+    for _, kind, count, ticks in core_totals:
+        if not is_pipe_work(kind):
+            continue
+        busy[kind.unit] += ticks
+        instructions[kind.unit] += count
+        if kind.path and kind.bytes is not None:
+            moved[kind.path] += count * kind.bytes
+        for path, size in kind.traffic:
+            moved[path] += count * size
+        if kind.ops is not None and kind.unit in ("CUBE", "VECTOR"):
+            ops[kind.unit] += count * operations(kind)
+    cube = bool({"CUBE", "MTE1", "FIXP"} & set(busy)) or any("L1" in path or "L0" in path for path in moved)
+    vector = "VECTOR" in busy or any("UB" in path for path in moved)
+    name = trace.cores[core]
+    if not (cube or vector):
+        cube = "cube" in name or name.startswith("AIC")
+    return CoreCounters(
+        core=name,
+        kind="mix" if cube and vector else "cube" if cube else "vector",
+        duration_us=span / trace.ticks_per_us,
+        cycles=to_cycles(run, span / trace.ticks_per_us),
+        busy_us={unit: busy[unit] / trace.ticks_per_us for unit in sorted(busy, key=unit_order)},
+        instructions=dict(instructions),
+        bytes=dict(moved),
+        ops=dict(ops),
+        l2_hit_rate=trace.l2_hit_rate,
+    )
+
+
+def to_cycles(run: Run, microseconds: float) -> int | None:
+    """None if the clock is not known."""
+    return round(microseconds * run.trace.mhz) if run.trace.mhz else None
+
+
+def op_type(run: Run) -> str | None:
+    """ "vector", "cube" or "mix", by the units that did work. None if nothing tells."""
+    counters = core_counters(run)
+    # Only measured counters are noisy. In a model, one instruction is meant.
+    floor = IDLE_SHARE * run.trace.duration_us if run.trace.timing == "measured" else 0
+    working = {unit for core in counters for unit, busy in core.busy_us.items() if busy > floor}
+    kinds = {kind for kind in ("cube", "vector") if kind.upper() in working}
+    if not kinds and run.trace.timing != "foreign":  # it only moves data
+        kinds = {core.kind for core in counters if working & set(core.busy_us) - {"SCALAR"}}
+    return "mix" if len(kinds) > 1 else next(iter(kinds), None)
