@@ -61,7 +61,7 @@ class Profile:
 
     @property
     def events(self) -> pd.DataFrame:
-        """One row an instruction, in issue order: core, unit, name, start_us, end_us, cycles, bytes, ops, line."""
+        """In issue order: core, unit, name, start_us, end_us, cycles, bytes, ops, line."""
         from msot_jupyter.analysis.tables import events_table
 
         return events_table(self.run)

@@ -13,7 +13,7 @@ from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
 
 # Lanes that annotate a core's time. They are never busy, and never a bottleneck.
 NOT_PIPES = ("ALL", "CACHEMISS", "USEMASK")
-# A vector kernel recorded as "mix" shows a few cycles on its cube. Under this share of the run, a unit is idle.
+# A vector kernel recorded as "mix" shows a few cycles on its cube. A unit under this share is idle.
 IDLE_SHARE = 0.001
 
 
@@ -86,7 +86,7 @@ def operations(kind: Kind) -> int:
 
 @once_per_run
 def core_counters(run: Run) -> Sequence[CoreCounters]:
-    """The measured counters, or else the same figures from the events. Cores that ran nothing are left out."""
+    """The measured counters, or else the same figures from the events. Idle cores are left out."""
     trace = run.trace
     if trace.counters or not trace.events:
         return trace.counters
