@@ -1,0 +1,81 @@
+"""What one instruction costs under timing="mskpp"."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.hardware import mskpp_costs as costs
+from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE
+from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.hardware.mskpp_costs import Curve
+
+
+def cycles(
+    name: str,
+    dtype: str,
+    out_dtype: str,
+    work: NDArray[np.int64],
+    *,
+    repeat: int = 1,
+    converts: bool = False,
+    hit_ratio: float = 0.0,
+) -> NDArray[np.int64]:
+    """Whole cycles for each amount of `work`: at least one, and never fewer for more work.
+
+    `name` is a path such as "GM_TO_UB" (work in bytes), "mmad" (m * k * n) or a vector instruction
+    (elements). `converts` says that a transfer changes the format on the way.
+    """
+    if name in costs.RATES_BY_REPEAT:
+        time = work / rate_at_repeat(costs.RATES_BY_REPEAT[name], repeat)
+    elif name in costs.TRANSFERS:
+        curves = costs.CONVERTING_TRANSFERS if converts else costs.TRANSFERS
+        time = curve_time(curves.get(name, costs.TRANSFERS[name]), work)
+    elif name == "mmad":
+        time = curve_time(costs.MMAD, work * (CUBE_MACS_PER_CYCLE["FP16"] / CUBE_MACS_PER_CYCLE[dtype]))
+    else:
+        time = curve_time(_vector_curve(name, dtype, out_dtype), work)
+    if name in costs.CACHED_PATHS:
+        time = time / (hit_ratio + (1 - hit_ratio) / costs.MISS_SLOWDOWN)
+    whole: NDArray[np.int64] = np.maximum(np.ceil(time), 1).astype(np.int64)
+    return whole
+
+
+def curve_time(curve: Curve, work: NDArray[Any]) -> NDArray[np.float64]:
+    """Cycles before they are rounded up."""
+    sizes = [0, *curve.knots]
+    time = np.interp(work, sizes, [0, *curve.knots.values()])
+    return np.where(work > sizes[-1], np.maximum(time, work / curve.rate), time)
+
+
+def rate_at_repeat(rates: Mapping[int, float], repeat: int) -> float:
+    """The repeats share a start-up cost, so the time of a byte is linear in 1 / repeat between knots."""
+    return 1 / float(np.interp(-1 / repeat, [-1 / at for at in rates], [1 / rate for rate in rates.values()]))
+
+
+@cache
+def _vector_curves() -> dict[str, dict[tuple[str, str], Curve]]:
+    curves: dict[str, dict[tuple[str, str], Curve]] = {}
+    for curve, names_by_dtypes in costs.VECTOR:
+        for dtypes, names in names_by_dtypes.items():
+            dtype, _, out_dtype = dtypes.partition(">")
+            for name in names.split():
+                curves.setdefault(name, {})[dtype, out_dtype or dtype] = curve
+    return curves
+
+
+@cache
+def _vector_curve(name: str, dtype: str, out_dtype: str) -> Curve:
+    """The curve of these dtypes, or else of the same instruction on the dtypes most like them."""
+    curves = _vector_curves().get(name)
+    if curves is None:
+        raise ValueError(f"msKPP has no cost for {name}")
+
+    def distance(dtypes: tuple[str, str]) -> tuple[int, ...]:
+        given, result = dtypes
+        widths = abs(BITS[given] - BITS[dtype]), abs(BITS[result] - BITS[out_dtype])
+        return widths[0], given != dtype, widths[1], result != out_dtype
+
+    return curves[min(curves, key=distance)]
