@@ -20,6 +20,8 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--no-first-run",
 ]
+# JupyterLab asks for files that may not exist, and its debugger minds a kernel that is shut down.
+LABS_OWN_ERRORS = ("Failed to load resource", "Could not restore the debugger state")
 PANEL = "jupyterapp.shell.currentWidget"
 
 
@@ -83,14 +85,14 @@ class Tab:
         self.page.on("console", self._log)
 
     def _log(self, message):
-        # JupyterLab itself asks for files that may not exist, such as a new workspace.
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+        if message.type == "error" and not message.text.startswith(LABS_OWN_ERRORS):
             self.errors.append(message.text)
 
     def assert_no_errors(self, *expected):
         """Fails on any page error so far that holds none of the `expected` phrases."""
         errors, self.errors = self.errors, []
-        assert [error for error in errors if not any(phrase in error for phrase in expected)] == []
+        unexpected = [error for error in errors if not any(phrase in error for phrase in expected)]
+        assert not unexpected, "\n".join(unexpected)
 
     def screenshot(self, path, selector=None):
         (self.page.locator(selector).first if selector else self.page).screenshot(path=path)
