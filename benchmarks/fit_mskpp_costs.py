@@ -25,7 +25,7 @@ from msot_jupyter.simulate.mskpp_cycles import curve_time, rate_at_repeat
 MAX_KNOTS = 10
 # msKPP's curves are not monotonic. Where ours must choose, it follows the sizes that most tiles have.
 WEIGHT_BY_ODD_FACTOR = {1: 4, 3: 2}  # powers of two, and three times them; other sizes weigh 1
-# A count that is a cycle out loses 1, and each percent beyond that one more, up to a cap that ignores noise.
+# A count that is a cycle out loses 0.7, and each percent beyond that 1.5 more, up to a cap that ignores noise.
 MAX_LOSS = 8
 KNOT_LOSS = 1.9
 # A count of c cycles is a time in (c - 1, c]. Knots try these parts of the cycle, the middle first.
@@ -36,7 +36,7 @@ COMMENTS = {
     "CONVERTING_TRANSFERS": "Transfers that change the format on the way.",
     "MMAD": "Work is m * k * n, in FP16.",
     "RATES_BY_REPEAT": "{repeat: bytes a cycle}. Size does not change the rate of a load into L0A or L0B.",
-    "VECTOR": 'Work is in elements. A curve, and {"dtype" or "dtype>output dtype": the instructions it fits}.',
+    "VECTOR": 'Work is in elements. A curve, and {"dtype" or "dtype>output dtype": its instructions}.',
 }
 
 Points = tuple[tuple[int, int], ...]  # (work, cycles), by work
@@ -66,7 +66,7 @@ def read_samples(path: Path) -> list[Sample]:
 def losses(time: NDArray[Any], work: NDArray[Any], cycles: NDArray[Any]) -> NDArray[Any]:
     off = np.abs(np.ceil(time) - cycles)
     weight = np.array([WEIGHT_BY_ODD_FACTOR.get(odd, 1) for odd in work // (work & -work)])
-    return weight * np.where(off, np.minimum(1 + 100 * (off - 1) / cycles, MAX_LOSS), 0)
+    return weight * np.where(off, np.minimum(0.7 + 150 * (off - 1) / cycles, MAX_LOSS), 0)
 
 
 def fit_rate(points: Points) -> float:
@@ -135,7 +135,7 @@ def fit_vector(series: dict[tuple[str, str], Points]) -> list[tuple[Curve, dict[
 
     own = {points: fit_curve(points) for points in dict.fromkeys(series.values())}
     served = [
-        (curve, {points for points in own if loss(curve, points) <= loss(own[points], points) + 1})
+        (curve, {points for points in own if loss(curve, points) <= loss(own[points], points) + 0.75})
         for curve in own.values()
     ]
     rows, left = [], dict(sorted(series.items()))

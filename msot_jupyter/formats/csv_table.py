@@ -14,7 +14,7 @@ MAX_FILE_BYTES = 256 << 20  # a profile's tables have a row a core, or a row an 
 
 _SEPARATORS = ",;\t"
 _MAX_TITLE_ROWS = 20
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "-"})
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "unknown", "-"})
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
