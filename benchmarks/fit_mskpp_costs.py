@@ -25,7 +25,7 @@ from msot_jupyter.simulate.mskpp_cycles import curve_time, rate_at_repeat
 MAX_KNOTS = 10
 # msKPP's curves are not monotonic. Where ours must choose, it follows the sizes that most tiles have.
 WEIGHT_BY_ODD_FACTOR = {1: 4, 3: 2}  # powers of two, and three times them; other sizes weigh 1
-# A count that is a cycle out loses 0.7, and each percent beyond that 1.5 more, up to a cap that ignores noise.
+# A count that is a cycle out loses 0.7, and each percent beyond that 1.5 more, up to a cap for outliers.
 MAX_LOSS = 8
 KNOT_LOSS = 1.9
 # A count of c cycles is a time in (c - 1, c]. Knots try these parts of the cycle, the middle first.

@@ -45,6 +45,7 @@ ARGUMENTS = {
     "y, {out_dtype!r}": "vconv vconv_deq vconv_vdeq",
     "x, y, {out_dtype!r}": "vmulconv",
     "x, y, {mixes}": "vaxpy vmla",
+    'ready("UB", "UINT64", x.size), y': "vmrgsort",
     "x, y, 1": "vreduce vreducev2",
 }
 ARGUMENTS_OF = {name: arguments for arguments, names in ARGUMENTS.items() for name in names.split()}
@@ -86,7 +87,8 @@ def single(random: Random, sample: Sample) -> tuple[str, Sample, str]:
         )
         work = log_uniform(random, 32, 65536 if sample.repeat else 524288)
         repeat = log_uniform(random, 1, 255) if sample.repeat else 1
-        code = f'moved(ready({source!r}, "INT8", [{work}], {formats[0]!r}), {target!r}, {formats[1]!r}, {repeat})'
+        data = f'ready({source!r}, "INT8", [{work}], {formats[0]!r})'
+        code = f"moved({data}, {target!r}, {formats[1]!r}, {repeat})"
         family = "load into L0A, L0B" if sample.repeat else "other transfer"
         return (
             "converting transfer" if sample.converts else family,
@@ -175,9 +177,8 @@ def whole_models(folder: Path, mskpp: Path, random: Random, count: int) -> None:
     for label, sides in ("powers of two", [32, 64, 128, 256]), ("multiples of 16", list(range(16, 257, 16))):
         found, wanted = np.array([durations(random_model(random, sides), mskpp) for _ in range(count)]).T
         errors = np.abs(found / wanted - 1)
-        print(
-            f"{label:25} {count:6} {np.median(errors):7.2%} {errors.max():7.2%} {np.mean(errors <= 0.08):10.0%}"
-        )
+        near = np.mean(errors <= 0.08)
+        print(f"{label:25} {count:6} {np.median(errors):7.2%} {errors.max():7.2%} {near:10.0%}")
 
 
 def main() -> None:
