@@ -48,6 +48,12 @@ ARGUMENTS = {
     'ready("UB", "UINT64", x.size), y': "vmrgsort",
     "x, y, 1": "vreduce vreducev2",
 }
+# The sides of tiles, and the formats of a matrix in GM. ND is converted on its way to and from the cube.
+RANDOM_MODELS = {
+    "powers of two": ([32, 64, 128, 256], ["ND", "NZ"]),
+    "multiples of 16, no conversion": (list(range(16, 257, 16)), ["NZ"]),
+    "multiples of 16, ND to NZ": (list(range(16, 257, 16)), ["ND"]),
+}
 ARGUMENTS_OF = {name: arguments for arguments, names in ARGUMENTS.items() for name in names.split()}
 
 
@@ -141,9 +147,9 @@ def vector_core(random: Random, sides: list[int]) -> list[str]:
     return [f"x, y = {load}, {load}", *steps, 'moved(x, "GM")'] * random.randint(1, 12)
 
 
-def cube_core(random: Random, sides: list[int]) -> list[str]:
+def cube_core(random: Random, sides: list[int], layouts: list[str]) -> list[str]:
     m, k, n = random.choices(sides, k=3)
-    layout, repeat = random.choice(["ND", "NZ"]), random.choice([1, 2, 4, 8, 16])
+    layout, repeat = random.choice(layouts), random.choice([1, 2, 4, 8, 16])
     left, right = (
         f'moved(moved(ready("GM", "FP16", {size}, {layout!r}), "L1", "NZ"), {memory!r}, None, {repeat})'
         for size, memory in (([m, k], "L0A"), ([k, n], "L0B"))
@@ -153,11 +159,11 @@ def cube_core(random: Random, sides: list[int]) -> list[str]:
     return tile * random.randint(1, 4)
 
 
-def random_model(random: Random, sides: list[int]) -> str:
+def random_model(random: Random, sides: list[int], layouts: list[str]) -> str:
     """One to three cores that reuse no buffer and meet none of msKPP's faults."""
     lines = []
     for core in range(random.randint(1, 3)):
-        body = random.choice([vector_core, cube_core])(random, sides)
+        body = vector_core(random, sides) if random.random() < 0.5 else cube_core(random, sides, layouts)
         lines += [f'with Core("core{core}"):', *(f"    {line}" for line in body)]
     return model(lines, random.choice([0.0, 0.3, 0.6, 1.0]))
 
@@ -173,12 +179,13 @@ def whole_models(folder: Path, mskpp: Path, random: Random, count: int) -> None:
     for path in sorted(folder.glob("*.py")):
         found, wanted = durations(path.read_text(), mskpp)
         print(f"{path.stem:15} {found:8} {wanted:8} {found / wanted - 1:7.2%}")
-    print("\nRandom models, tile sides  count  median   worst  within 8%")
-    for label, sides in ("powers of two", [32, 64, 128, 256]), ("multiples of 16", list(range(16, 257, 16))):
-        found, wanted = np.array([durations(random_model(random, sides), mskpp) for _ in range(count)]).T
+    print("\nRandom models, by tile sides    count  median   worst  within 8%")
+    for label, (sides, layouts) in RANDOM_MODELS.items():
+        scripts = (random_model(random, sides, layouts) for _ in range(count))
+        found, wanted = np.array([durations(script, mskpp) for script in scripts]).T
         errors = np.abs(found / wanted - 1)
         near = np.mean(errors <= 0.08)
-        print(f"{label:25} {count:6} {np.median(errors):7.2%} {errors.max():7.2%} {near:10.0%}")
+        print(f"{label:30} {count:6} {np.median(errors):7.2%} {errors.max():7.2%} {near:10.0%}")
 
 
 def main() -> None:

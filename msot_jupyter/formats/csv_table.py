@@ -137,7 +137,7 @@ def _find_header(path: Path, text: str, known: Sequence[str]) -> tuple[int, str,
         if keys.intersection(map(column_key, cells))
     ]
     if not found:
-        cause = f"no header row names {' or '.join(known)}" if text.strip() else "the file is empty"
+        cause = f"no header row names {' or '.join(known[:3])}" if text.strip() else "the file is empty"
         raise ValueError(f"{path}: {cause}")
     # A title may be one of the known names, but it has fewer cells than the header.
     return min(found, key=lambda header: (len(header[2]) == 1, header[0], -len(header[2])))
@@ -156,12 +156,14 @@ def write_table(
 ) -> None:
     """Writes rows, the header first, to a new file. Text that would be a formula gets a `'` in front."""
     with path.open("x", encoding="utf-8", newline="") as file:
-        quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-        csv.writer(file, quoting=quoting, lineterminator=line_end).writerows(map(_inert, row) for row in rows)
+        writer = csv.writer(
+            file, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL, lineterminator=line_end
+        )
+        writer.writerows(map(_inert, row) for row in rows)
 
 
 def _inert(cell: object) -> object:
     # A lone dash, which msKPP writes for "none", is text to a spreadsheet.
-    if isinstance(cell, str) and cell != "-" and (cell.lstrip(" ").startswith(_FORMULA_STARTS)):
+    if isinstance(cell, str) and cell != "-" and cell.lstrip(" ").startswith(_FORMULA_STARTS):
         return "'" + cell
     return cell

@@ -95,7 +95,7 @@ class JsonArray:
         fields = _fields([_SEPARATOR, *pieces_of(slice(first, stop))], stop - first)
         widths = [field.lengths if isinstance(field, _Chosen) else field.itemsize for field in fields]
         lengths = sum(widths, np.zeros(stop - first, np.int64))
-        ends = lengths.cumsum()
+        ends = np.cumsum(lengths)
         if ends[-1] > _CHUNK_BYTES and stop - first > 1:
             middle = (first + stop) // 2
             self._add_chunk(first, middle, pieces_of)

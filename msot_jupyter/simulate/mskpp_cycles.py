@@ -46,8 +46,9 @@ def cycles(
 def curve_time(curve: Curve, work: NDArray[Any]) -> NDArray[np.float64]:
     """Cycles before they are rounded up."""
     sizes = [0, *curve.knots]
-    time = np.interp(work, sizes, [0, *curve.knots.values()])
-    return np.where(work > sizes[-1], np.maximum(time, work / curve.rate), time)
+    time: NDArray[np.float64] = np.interp(work, sizes, [0, *curve.knots.values()])
+    np.maximum(time, work / curve.rate, out=time, where=work > sizes[-1])
+    return time
 
 
 def rate_at_repeat(rates: Mapping[int, float], repeat: int) -> float:
