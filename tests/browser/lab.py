@@ -39,6 +39,9 @@ def jupyter_lab(folder):
     private.mkdir()
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = os.environ | {name: str(private / name) for name in places}
+    notifications = private / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
+    notifications.mkdir(parents=True)
+    (notifications / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     command = [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
         f"--IdentityProvider.token={token}",
@@ -157,7 +160,7 @@ class Notebook(Tab):
         """What `code` prints in the notebook's kernel, outside any cell."""
         reply = self.page.evaluate(
             f"""async code => {{
-                const future = {PANEL}.sessionContext.session.kernel.requestExecute({{code}});
+                const future = {PANEL}.sessionContext.session.kernel.requestExecute({{code, silent: true}});
                 let printed = "";
                 future.onIOPub = message => {{ printed += message.content.text ?? "" }};
                 return {{...(await future.done).content, printed}};

@@ -1,0 +1,181 @@
+"""What the browser is told about a trace: a small outline at once, and named parts when it asks for them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypedDict
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.analysis.critical_path import critical_path
+from msot_jupyter.analysis.density import Shares, coarsen, lane_density, unit_density
+from msot_jupyter.analysis.flows import Flows, flows
+from msot_jupyter.analysis.lanes import Layout
+from msot_jupyter.analysis.throughput import counter, counter_units
+from msot_jupyter.trace import Ints, Series
+from msot_jupyter.views.palette import unit_color
+
+PAGE = 1024  # slices whose details travel together
+_PREVIEW_BYTES = 50_000
+_OVERVIEW_UNITS = 8
+
+
+class Part(TypedDict):
+    type: str  # "json", or the name of a numpy dtype that JavaScript has an array for
+    data: memoryview
+
+
+class Parts:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.trace = layout.trace
+        self.counters = counter_units(self.trace)
+        self._whole: dict[str, Callable[[], Part]] = {
+            "start": lambda: _column(layout.start),
+            "end": lambda: _column(layout.end),
+            "label": lambda: _column(_narrow(self._labels[1]).take(layout.kind)),
+            "labels": lambda: _json(self._labels[0]),
+            "sources": self._sources,
+            "critical": lambda: self.slices(critical_path(self.trace)),
+            "directions": lambda: _json([direction._asdict() for direction in self._flows.directions]),
+            "flows": lambda: _column(layout.slice_of_row[self._flows.rows.ravel()]),
+        }
+        self._numbered: dict[str, tuple[int, Callable[[int], Part]]] = {
+            "details": (-(-len(layout) // PAGE), self._details),
+            "counter": (len(self.counters), self._counter),
+        }
+
+    def names(self) -> list[str]:
+        numbered = (f"{name}/{at}" for name, (count, _) in self._numbered.items() for at in range(count))
+        return [*self._whole, *numbered]
+
+    def get(self, name: str) -> Part:
+        name, _, number = name.partition("/")
+        return self._numbered[name][1](int(number)) if number else self._whole[name]()
+
+    def slices(self, rows: Ints) -> Part:
+        return _column(self.layout.slice_of_row[rows])
+
+    @cached_property
+    def density(self) -> Shares:
+        return lane_density(self.layout)
+
+    def outline(self) -> dict[str, Any]:
+        """Enough to draw the lanes and the ruler. `Outline` in state.js describes it."""
+        layout, trace = self.layout, self.trace
+        units = {unit: at for at, unit in enumerate(layout.events.units)}
+        overview = list(unit_density(layout, self.density).items())[:_OVERVIEW_UNITS]
+        return {
+            "ticksPerUs": float(trace.ticks_per_us),
+            "mhz": trace.mhz,
+            "extent": layout.extent,
+            "launched": float(layout.start.min()) if trace.timing == "device" and len(layout) else None,
+            "cores": [core_label(core) for core in trace.cores],
+            "units": [{"name": unit, "color": unit_color(unit)} for unit in units],
+            "lanes": [(lane.core, units[lane.unit], *lane[2:]) for lane in layout.lanes],
+            "tracks": layout.tracks.tolist(),
+            "counterGroup": "MTE Throughput" if any(self.counters.values()) else "Counters",
+            "counters": [
+                {"name": name, "unit": unit, "color": unit_color("MTE3" if name[-3:] == "_GM" else "MTE2")}
+                for name, unit in self.counters.items()
+            ],
+            "overview": [{"unit": units[unit], "busy": _bytes(busy).tolist()} for unit, busy in overview],
+            "hasCauses": bool(trace.events and trace.events.find_causes),
+            "page": PAGE,
+        }
+
+    def preview(self) -> Part:
+        """The lanes' density, to paint until the slices arrive."""
+        return _column(_bytes(coarsen(self.density, _PREVIEW_BYTES)).ravel())
+
+    @cached_property
+    def _labels(self) -> tuple[list[tuple[str, int]], Ints]:
+        """The distinct names, each with its role, and for each kind its place among them."""
+        numbers: dict[tuple[str, int], int] = {}
+        kinds = self.layout.events.kinds
+        label = [numbers.setdefault((kind.name, kind.role), len(numbers)) for kind in kinds]
+        return list(numbers), np.array(label, np.int32)
+
+    @cached_property
+    def _flows(self) -> Flows:
+        return flows(self.trace.events or self.layout.events)
+
+    @cached_property
+    def _flag_partner(self) -> Ints | None:
+        """For each row, the set that released it, or a wait that it released."""
+        if self.trace.events is None or (pairs := self.trace.events.flows) is None:
+            return None
+        partner = np.full(self.layout.instructions, -1, np.int32)
+        partner[pairs] = pairs[:, ::-1]
+        return partner
+
+    def _sources(self) -> Part:
+        sources = self.trace.sources
+        return _json(
+            [
+                site._asdict() | {"file": sources.files[site.file].name, "text": sources.text(at)}
+                for at, site in enumerate(sources.sites)
+            ]
+        )
+
+    def _counter(self, number: int) -> Part:
+        series: Series = counter(self.trace, list(self.counters)[number])
+        return _column(np.append(series.times, series.values))
+
+    def _details(self, page: int) -> Part:
+        """`Page` in details.js describes it."""
+        layout, events = self.layout, self.trace.events or self.layout.events
+        part = slice(page * PAGE, (page + 1) * PAGE)
+        rows = layout.row[part]
+        is_event = rows < layout.instructions
+        kinds, kind = np.unique(layout.kind[part], return_inverse=True)
+
+        def column(values: Ints | None, *, of_rows: bool = False) -> list[int] | None:
+            if values is None or not is_event.any():
+                return None
+            found = np.full(len(rows), -1)
+            found[is_event] = values[rows[is_event]]
+            return (layout.slice_of_row[found] if of_rows else found).tolist()  # type: ignore[no-any-return]
+
+        operands = events.details
+        return _json(
+            {
+                "row": np.where(is_event, rows, -1).tolist(),
+                "stall": (layout.events.start[rows] - layout.start[part]).tolist(),
+                "kinds": [layout.events.kinds[at]._asdict() for at in kinds],
+                "kind": kind.tolist(),
+                "operands": operands and [operands[r] if r < len(events) else None for r in rows.tolist()],
+                "site": column(events.site),
+                "flag": column(events.flag_id),
+                "address": column(events.address),
+                "cause": column(events.cause, of_rows=True),
+                "partner": column(self._flag_partner, of_rows=True),
+            }
+        )
+
+
+def core_label(core: str) -> str:
+    return core or "Core"
+
+
+def _bytes(shares: Shares) -> NDArray[np.uint8]:
+    """Rounds up, so that a little work is not none."""
+    return np.ceil(shares * 255 - 1e-6).astype(np.uint8)
+
+
+def _narrow(values: NDArray[Any]) -> NDArray[Any]:
+    """In the smallest type that holds the values exactly."""
+    if values.dtype.kind in "iu" and values.min(initial=0) >= 0 and (top := values.max(initial=0)) < 1 << 32:
+        return values.astype(np.min_scalar_type(top), copy=False)
+    return values.astype(np.float64, copy=False)
+
+
+def _column(values: NDArray[Any]) -> Part:
+    values = np.ascontiguousarray(_narrow(values))
+    return {"type": values.dtype.name, "data": values.view(np.uint8).data}
+
+
+def _json(value: object) -> Part:
+    data = msgspec.json.encode(value, enc_hook=lambda number: number.item())  # numpy's scalars
+    return {"type": "json", "data": memoryview(data)}
