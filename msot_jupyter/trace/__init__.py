@@ -14,6 +14,7 @@ from msot_jupyter.trace.report import (
     Table,
 )
 from msot_jupyter.trace.sources import Site, SourceFile, Sources
+from msot_jupyter.trace.text_column import TextColumn
 from msot_jupyter.trace.trace import Range, Series, Trace
 
 __all__ = [
@@ -36,5 +37,6 @@ __all__ = [
     "SourceFile",
     "Sources",
     "Table",
+    "TextColumn",
     "Trace",
 ]

@@ -51,7 +51,7 @@ class Trace:
     ranges: Sequence[Range] = ()
     # Measured totals. Without them, analysis adds up the events.
     counters: Sequence[CoreCounters] = ()
-    l2_hit_rate: float | None = None  # of a model's reads from GM, 0 to 1
+    l2_hit_rate: float | None = None  # 0 to 1: of a model's reads from GM, or all measured requests
     notes: Sequence[str] = ()  # what a reader of the result must know, such as "this chip is uncalibrated"
     series: Mapping[str, Series] = field(default_factory=dict)  # a file's: GM_TO_UB, TOTAL_TO_GM, ...
     report: Report = field(default_factory=Report)  # empty for a model

@@ -1,0 +1,1 @@
+"""The files of `msprof op`, on a device and in its simulator."""
