@@ -42,7 +42,7 @@ def pipeline(tiles=4, cores=2):
         cores=[f"AIV{number}" for number in range(cores)],
         events=events,
         sources=Sources([SourceFile("Cell 1", LINES)], [Site(0, line + 1) for line in range(5)]),
-        ranges=[Range(MARKUP, "", 0, LAUNCH, LAUNCH + 2 * TILE), Range("inner", "", 0, 600, 800)],
+        ranges=[Range(MARKUP, "", 0, LAUNCH, LAUNCH + min(tiles, 2) * TILE), Range("inner", "", 0, 600, 800)],
     )
 
 

@@ -31,7 +31,20 @@ class Parts:
         self.layout = layout
         self.trace = layout.trace
         self.counters = counter_units(self.trace)
-        self._whole: dict[str, Callable[[], Part]] = {
+
+    def names(self) -> list[str]:
+        pages = (f"details/{page}" for page in range(-(-len(self.layout) // PAGE)))
+        return [*self._makers(), *pages, *(f"counter/{at}" for at in range(len(self.counters)))]
+
+    def get(self, name: str) -> Part:
+        name, _, number = name.partition("/")
+        if not number:
+            return self._makers()[name]()
+        return (self._details if name == "details" else self._counter)(int(number))
+
+    def _makers(self) -> dict[str, Callable[[], Part]]:
+        layout = self.layout
+        return {
             "start": lambda: _column(layout.start),
             "end": lambda: _column(layout.end),
             "label": lambda: _column(_narrow(self._labels[1]).take(layout.kind)),
@@ -39,20 +52,8 @@ class Parts:
             "sources": self._sources,
             "critical": lambda: self.slices(critical_path(self.trace)),
             "directions": lambda: _json([direction._asdict() for direction in self._flows.directions]),
-            "flows": lambda: _column(layout.slice_of_row[self._flows.rows.ravel()]),
+            "flows": lambda: self.slices(self._flows.rows.ravel()),
         }
-        self._numbered: dict[str, tuple[int, Callable[[int], Part]]] = {
-            "details": (-(-len(layout) // PAGE), self._details),
-            "counter": (len(self.counters), self._counter),
-        }
-
-    def names(self) -> list[str]:
-        numbered = (f"{name}/{at}" for name, (count, _) in self._numbered.items() for at in range(count))
-        return [*self._whole, *numbered]
-
-    def get(self, name: str) -> Part:
-        name, _, number = name.partition("/")
-        return self._numbered[name][1](int(number)) if number else self._whole[name]()
 
     def slices(self, rows: Ints) -> Part:
         return _column(self.layout.slice_of_row[rows])

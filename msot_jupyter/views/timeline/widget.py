@@ -40,7 +40,7 @@ class TimelineWidget(AnyWidget):
 
     def __init__(self, get_part: Callable[[str], Part], **traits: Any) -> None:
         self.links: list[traitlets.link] = []
-        self._get_part = get_part
+        self._get_part: Any = get_part
         super().__init__(**traits)
         self.on_msg(self._answer)
 
@@ -58,6 +58,6 @@ class TimelineWidget(AnyWidget):
     def close(self) -> None:
         """Also lets go of the trace, without waiting for the garbage collector."""
         while self.links:
-            self.links.pop().unlink()  # type: ignore[no-untyped-call]
-        vars(self).pop("_get_part", None)
+            self.links.pop().unlink()
+        self._get_part = None
         super().close()

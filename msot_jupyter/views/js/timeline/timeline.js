@@ -98,7 +98,10 @@ export function mountTimeline(host, model, parts) {
 
   const resized = new ResizeObserver(() => ((labelsAreStale = true), paint()));
   resized.observe(lanes);
-  lanes.addEventListener("transitionend", repaint); // the style sheet turns a change of theme into this
+  // Notebooks name their theme in the body's attributes; the offline page follows the system's.
+  const themed = new MutationObserver(repaint);
+  themed.observe(document.body, { attributes: true });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint, removed);
   window.addEventListener("resize", repaint, removed); // the screen's pixel ratio may have changed
   scrollbar.addEventListener(
     "scroll",
@@ -120,6 +123,7 @@ export function mountTimeline(host, model, parts) {
   return () => {
     removed.abort();
     resized.disconnect();
+    themed.disconnect();
     cancelAnimationFrame(frame);
     state.close();
   };
