@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis import scope
@@ -12,6 +13,15 @@ from msot_jupyter.analysis.verdict import Bottleneck, bottleneck, verdict
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from msot_jupyter.views.memory import Memory
+    from msot_jupyter.views.occupancy import Occupancy
+    from msot_jupyter.views.report import Report
+    from msot_jupyter.views.roofline import Roofline
+    from msot_jupyter.views.source import Source
+    from msot_jupyter.views.timeline import Timeline
+    from msot_jupyter.views.utilization import Utilization
+    from msot_jupyter.views.verdict import Verdict
 
 
 class Profile:
@@ -87,6 +97,69 @@ class Profile:
     def on_core(self, core: str) -> Profile:
         """A Profile of one core, such as "AIV3"."""
         return Profile(scope.on_core(self.run, core))
+
+    def report(self) -> Report:
+        """The summary line and all the views, in tabs. Displaying a Profile shows this."""
+        from msot_jupyter.views.report import Report
+
+        return Report(self.run)
+
+    def timeline(self) -> Timeline:
+        """Each core's pipes over time."""
+        from msot_jupyter.views.timeline import Timeline
+
+        return Timeline(self.run)
+
+    def waiting(self, **chosen: str | None) -> Verdict:
+        """Each pipe's busy time and its waits by cause. Choices: `core`, `range`."""
+        from msot_jupyter.views.verdict import Verdict
+
+        return Verdict(self.run, caption=True, **chosen)
+
+    def utilization(self, **chosen: str | None) -> Utilization:
+        """The Pipe Utilization bars and the instruction table. Choices: `core`, `range`."""
+        from msot_jupyter.views.utilization import Utilization
+
+        return Utilization(self.run, caption=True, **chosen)
+
+    def roofline(self, **chosen: str | None) -> Roofline:
+        """The roofline charts. Choices: `core`, `range`, `view`, `roofs`."""
+        from msot_jupyter.views.roofline import Roofline
+
+        return Roofline(self.run, caption=True, **chosen)
+
+    def memory(self, **chosen: str | None) -> Memory:
+        """The memory diagram and buffer occupancy. Choices: `core`, `range`, `show`."""
+        from msot_jupyter.views.memory import Memory
+
+        return Memory(self.run, caption=True, **chosen)
+
+    def occupancy(self, **chosen: str | None) -> Occupancy:
+        """Base Info and Core Occupancy. Choices: `core`, `range`, `show`."""
+        from msot_jupyter.views.occupancy import Occupancy
+
+        return Occupancy(self.run, caption=True, **chosen)
+
+    def source(self, **chosen: str | None) -> Source:
+        """The code with each line's figures, above a timeline. Choices: `core`, `range`, `file`."""
+        from msot_jupyter.views.source import Source
+
+        return Source(self.run, None, caption=True, **chosen)
+
+    def save(self, folder: str | Path) -> None:
+        """Writes a new folder that `read`, Insight and Perfetto open."""
+        from msot_jupyter.formats.saved import save
+
+        save(self.run.trace, folder)
+
+    def to_html(self, path: str | Path) -> None:
+        """Writes one page with every view, which needs no kernel and no network."""
+        Path(path).expanduser().write_text(self.report().page(), "utf-8")
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.report())
 
     def __repr__(self) -> str:
         return summary_text(self.run)

@@ -7,7 +7,7 @@ import numpy as np
 
 from msot_jupyter.analysis.run import Part, Run
 from msot_jupyter.analysis.totals import core_counters
-from msot_jupyter.trace import Events, Ints, Range, Trace
+from msot_jupyter.trace import CoreCounters, Events, Ints, Range, Report, Trace
 
 _NAMES_LISTED = 12
 
@@ -20,6 +20,16 @@ def core_names(run: Run) -> list[str]:
     return [core.core for core in core_counters(run)]
 
 
+def select(run: Run, core: str | None, range_name: str | None) -> Run:
+    """A range, a core, both or neither. A core that took no part in the range gives an empty run."""
+    part = run if range_name is None else within(run, range_name)
+    if core is None:
+        return part
+    if core in core_names(run) and core not in core_names(part):
+        return _cut(part, core, np.zeros(0, np.int64), [], 0, _bare(part.trace))
+    return on_core(part, core)
+
+
 def on_core(run: Run, core: str) -> Run:
     """What one core did. Times stay as they are."""
     trace = run.trace
@@ -29,7 +39,19 @@ def on_core(run: Run, core: str) -> Run:
     at = trace.cores.index(core) if core in trace.cores else -1
     rows = None if trace.events is None else np.flatnonzero(trace.events.core == at)
     ranges = [marked for marked in trace.ranges if marked.core == at]
-    return _cut(run, core, rows, ranges, 0, replace(_bare(trace), counters=counters))
+    part = replace(_bare(trace), counters=counters, report=_core_report(trace.report, counters[0]))
+    return _cut(run, core, rows, ranges, 0, part)
+
+
+def _core_report(report: Report, core: CoreCounters) -> Report:
+    return Report(
+        report.info,
+        advice=[advice for advice in report.advice if core.block in advice.blocks],
+        tables=[table for table in report.tables if table.block is not None and table.block == core.block],
+        lines=[line for line in report.lines if line.core == core.core],
+        instructions=[row for row in report.instructions if row.core == core.core],
+        missing=report.missing,
+    )
 
 
 def within(run: Run, name: str) -> Run:
@@ -65,6 +87,7 @@ def _bare(trace: Trace) -> Trace:
         sources=trace.sources,
         l2_hit_rate=trace.l2_hit_rate,
         notes=trace.notes,
+        report=Report(trace.report.info, missing=trace.report.missing),
     )
 
 
@@ -146,4 +169,6 @@ def _take(events: Events, rows: Ints, offset: float) -> Events:
         flag_id=None if events.flag_id is None else events.flag_id[rows],
         flows=None if flows is None else flows[(flows >= 0).all(axis=1)],
         find_causes=find_causes if events.find_causes else None,
+        details=None if events.details is None else [events.details[row] for row in rows.tolist()],
+        address=None if events.address is None else events.address[rows],
     )

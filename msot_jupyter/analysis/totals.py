@@ -1,8 +1,8 @@
 """Events added up by core, into the counters that a device would report."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
 NOT_PIPES = ("ALL", "CACHEMISS", "USEMASK")
 # A vector kernel recorded as "mix" shows a few cycles on its cube. A unit under this share is idle.
 IDLE_SHARE = 0.001
+GB = 1 << 30  # the GB of Insight's GB/s
+
+Number = TypeVar("Number", int, float)
 
 
 class Total(NamedTuple):
@@ -24,6 +27,20 @@ class Total(NamedTuple):
     kind: Kind
     events: int
     ticks: float  # busy time for work; overlapping work counts once
+
+
+def total_of(figures: Iterable[Number | None]) -> Number | None:
+    """The sum of the known figures. None if none is known."""
+    known = [figure for figure in figures if figure is not None]
+    return sum(known[1:], known[0]) if known else None
+
+
+def ratio(part: float | None, whole: float | None) -> float | None:
+    return None if part is None or not whole else part / whole
+
+
+def gb_per_s(size: float | None, time_us: float | None) -> float | None:
+    return ratio(size, time_us and time_us * GB / 1e6)
 
 
 def unit_order(unit: str) -> int:
@@ -47,7 +64,7 @@ def own_ticks(run: Run) -> NDArray[Any]:
     """Each event's duration, less what earlier work on its lane already covers. Sums are unions."""
     events = run.trace.events
     assert events is not None
-    ticks = events.end - events.start
+    ticks: NDArray[Any] = events.end - events.start
     if run.whole.simulation is None:  # only a file's slices can overlap
         for rows in lanes_of(events, np.flatnonzero(events.role == Role.WORK)):
             start, end = events.start[rows[1:]], events.end[rows]
@@ -62,11 +79,8 @@ def totals(run: Run) -> Sequence[Total]:
     events = run.trace.events
     if not events:
         return ()
-    # Operands' text tells a file's kinds apart by the thousand, and no total depends on it.
-    index: dict[Kind, int] = {}
-    kind = events.by_kind(lambda kind: index.setdefault(kind._replace(detail=""), len(index)), np.int64)
-    kinds = list(index)
-    pair = kind * len(run.trace.cores) + events.core
+    kinds = events.kinds
+    pair = events.kind.astype(np.int64) * len(run.trace.cores) + events.core
     counts, ticks = np.bincount(pair), np.bincount(pair, own_ticks(run))
     used = np.flatnonzero(counts)
     return [
@@ -128,7 +142,7 @@ def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> C
         if kind.ops is not None and kind.unit in ("CUBE", "VECTOR"):
             ops[kind.unit] += count * operations(kind)
     cube = bool({"CUBE", "MTE1", "FIXP"} & set(busy)) or any("L1" in path or "L0" in path for path in moved)
-    vector = "VECTOR" in busy or any("UB" in path for path in moved)
+    vector = "VECTOR" in busy or any("UB" in path.split("_TO_") for path in moved)
     name = trace.cores[core]
     if not (cube or vector):
         cube = "cube" in name or name.startswith("AIC")
@@ -151,7 +165,7 @@ def to_cycles(run: Run, microseconds: float) -> int | None:
 
 
 def op_type(run: Run) -> str | None:
-    """ "vector", "cube" or "mix", by the units that did work. None if nothing tells."""
+    """One of "vector", "cube" and "mix", by the units that did work. None if nothing tells."""
     counters = core_counters(run)
     # Only measured counters are noisy. In a model, one instruction is meant.
     floor = IDLE_SHARE * run.trace.duration_us if run.trace.timing == "measured" else 0

@@ -1,0 +1,142 @@
+"""Where each pipe's time goes: into work, or into waiting, and for what."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.analysis.run import Run, once_per_run
+from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, lanes_of, to_cycles
+from msot_jupyter.analysis.verdict import bottleneck
+from msot_jupyter.trace import Events, Ints, Role
+
+BUSY = "busy"
+# A set that follows a wait passes the blame on. Longer chains are blamed on the flag where the search stops.
+_MOST_FLAG_HOPS = 8
+
+
+class Spent(NamedTuple):
+    """One way in which one pipe spent the run. A pipe's rows add up to the duration."""
+
+    core: str
+    unit: str
+    cause: str  # BUSY, "waiting for VECTOR", "launch", ...
+    on_unit: str | None  # that was waited for
+    cycles: int | None
+    time_us: float
+    share: float  # of the run, 0 to 1
+    line: int | None  # of the instruction that waited longest in all
+    on_line: int | None  # of the instruction that it waited for
+
+
+class _Piece(NamedTuple):
+    cause: str
+    ticks: float
+    on_unit: str | None = None
+    line: int | None = None
+    on_line: int | None = None
+
+
+@once_per_run
+def time_split(run: Run) -> Sequence[Spent]:
+    """For each pipe of the bottleneck's core: the busiest pipe first, and its busy time first."""
+    trace, found = run.trace, bottleneck(run)
+    if found is None:
+        return ()
+    core = next(core for core in core_counters(run) if core.core == found.core)
+    duration = max(trace.duration, core.busy_us[found.unit] * trace.ticks_per_us)
+    lanes = dict(_idle_by_lane(run, found.core))
+    rows = []
+    for unit, busy_us in sorted(core.busy_us.items(), key=lambda item: -item[1]):
+        if not busy_us:
+            continue
+        pieces = [_Piece(BUSY, busy_us * trace.ticks_per_us), *lanes.get(unit, ())]
+        rest = duration - sum(piece.ticks for piece in pieces)
+        if unit in lanes:
+            pieces.append(_Piece("finished early", rest))
+        else:
+            idle = min(rest, (core.duration_us - busy_us) * trace.ticks_per_us)
+            pieces += [_Piece("idle", idle), _Piece("launch and other cores", rest - idle)]
+        for cause, ticks, on_unit, line, on_line in pieces:
+            if ticks > duration * 1e-9:
+                time = ticks / trace.ticks_per_us
+                figures = to_cycles(run, time), time, ticks / duration
+                rows.append(Spent(found.core, unit, cause, on_unit, *figures, line, on_line))
+    return rows
+
+
+def _idle_by_lane(run: Run, core: str) -> Iterator[tuple[str, list[_Piece]]]:
+    """Each lane's time outside its work, up to the end of its last work."""
+    # A part's instructions wait for instructions outside it, so the blame is sought in the whole run.
+    whole, part = run.whole.trace, run.part
+    events = whole.events
+    if not events or not run.trace.events or core not in whole.cores:
+        return
+    rows: Ints = np.flatnonzero(run.trace.events.core == whole.cores.index(core))
+    offset = part.offset if part else 0
+    if part is not None and part.rows is not None:
+        rows = part.rows[rows]
+    begin = max(offset, events.start.min()) if whole.timing in ("device", "mskpp") else offset
+    blame = _direct_blame(events)
+    for lane in lanes_of(events, rows):
+        unit = events.units[events.unit[lane[0]]]
+        work = np.flatnonzero(events.role[lane] == Role.WORK)
+        if unit not in NOT_PIPES and len(work):
+            pieces = _lane_pieces(run.whole, events, lane[: work[-1] + 1], begin, blame)
+            launch = begin - offset
+            if not offset:  # device timing also spends a fixed time after the last instruction
+                launch += max(0, run.trace.duration - events.end.max()) * (run.trace.timing == "device")
+            yield unit, [*pieces, _Piece("launch", float(launch))]
+
+
+def _direct_blame(events: Events) -> Ints:
+    """For each row, the row that held it up, or -1."""
+    if events.cause is not None:
+        return events.cause
+    blame = np.full(len(events), -1)
+    if events.flows is not None:
+        blame[events.flows[:, 1]] = events.flows[:, 0]
+    return blame
+
+
+def _lane_pieces(run: Run, events: Events, lane: Ints, begin: float, blame: Ints) -> list[_Piece]:
+    start, end, is_work = events.start[lane], events.end[lane], events.role[lane] == Role.WORK
+    covered = np.maximum.accumulate(np.concatenate([[begin], end[:-1]]))
+    # A flag's own slice is idle time too, unless later work starts inside it, as it can in a file.
+    next_work = np.minimum.accumulate(np.where(is_work, start, np.inf)[::-1])[::-1]
+    idle = np.where(is_work, start, np.minimum(end, next_work)) - covered
+    rows, idle = lane[idle > 0], idle[idle > 0]
+    culprit = blame[rows]
+    for _ in range(_MOST_FLAG_HOPS):
+        passes_on = (culprit >= 0) & (events.role[culprit] != Role.WORK) & (blame[culprit] >= 0)
+        culprit = np.where(passes_on, blame[culprit], culprit)
+    known = culprit >= 0
+    site = np.full(len(events), -1) if events.site is None else events.site
+    keys = (
+        events.role[rows],
+        np.where(known, events.unit[culprit], -1),
+        known & (events.core[culprit] != events.core[rows]),
+        site[rows],
+        np.where(known, site[culprit], -1),
+    )
+    sizes = [int(key.max(initial=0)) + 2 for key in keys]
+    _, first, group = np.unique(
+        np.ravel_multi_index([key + 1 for key in keys], sizes), return_index=True, return_inverse=True
+    )
+    own_unit, sites = events.units[events.unit[lane[0]]], run.trace.sources.sites
+    by_cause: defaultdict[str, list[_Piece]] = defaultdict(list)
+    for at, ticks in zip(first.tolist(), np.bincount(group, idle).tolist(), strict=True):
+        role, unit, elsewhere, here, there = (int(key[at]) for key in keys)
+        on_unit = events.units[unit] if unit >= 0 and (elsewhere or events.units[unit] != own_unit) else None
+        if on_unit:
+            cause = f"waiting for {on_unit}" + " of another core" * elsewhere
+        else:
+            cause = "idle" if role == Role.WORK else "flags and barriers"
+        lines = (sites[found].line if found >= 0 and on_unit else None for found in (here, there))
+        by_cause[cause].append(_Piece(cause, ticks, on_unit, *lines))
+    merged = [
+        max(pieces, key=lambda piece: piece.ticks)._replace(ticks=sum(piece.ticks for piece in pieces))
+        for pieces in by_cause.values()
+    ]
+    return sorted(merged, key=lambda piece: -piece.ticks)

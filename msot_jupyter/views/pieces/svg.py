@@ -1,0 +1,60 @@
+"""SVG that follows the theme when it is inline, and is light inside an <img>."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+TEXT = "var(--msot-text,#212121)"
+MUTED = "var(--msot-muted,#636363)"
+GRID = "var(--msot-grid,#e9e9e9)"
+BORDER = "var(--msot-border,#cecece)"
+PANEL = "var(--msot-panel,#f4f4f4)"
+BACKGROUND = "var(--msot-background,#fff)"
+# Generous for 12-pixel type, since the reader's font is not known.
+LETTER_WIDTH = 7.4
+
+Point = tuple[float, float]
+
+_NOT_XML = re.compile("[\x00-\x09\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def document(width: float, height: float, parts: Iterable[str]) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="msot-svg" width="{width:g}" height="{height:g}" '
+        f'viewBox="0 0 {width:g} {height:g}" font-family="sans-serif" font-size="12">'
+        f"{rect(0, 0, width, height, BACKGROUND)}{''.join(parts)}</svg>"
+    )
+
+
+def _xml(text: str) -> str:
+    return escape(_NOT_XML.sub(" ", text))
+
+
+def text(x: float, y: float, words: str, anchor: str = "start", color: str = TEXT, extra: str = "") -> str:
+    """`y` is the middle of the line."""
+    place = f'x="{x:.1f}" y="{y + 4:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} style="fill:{color}" {extra}>{_xml(words)}</text>'
+
+
+def rect(
+    x: float, y: float, width: float, height: float, fill: str, extra: str = "", stroke: str = "none"
+) -> str:
+    size = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'
+    return f'<rect {size} style="fill:{fill};stroke:{stroke}" {extra}/>'
+
+
+def line(points: Sequence[Point], color: str, width: float = 1, extra: str = "", fill: str = "none") -> str:
+    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    return f'<polyline points="{path}" style="stroke:{color};fill:{fill}" stroke-width="{width:g}" {extra}/>'
+
+
+def with_tip(tip: str, shapes: str, extra: str = "") -> str:
+    return f"<g {extra}><title>{_xml(tip)}</title>{shapes}</g>"
+
+
+def arrow_head(tail: Point, tip: Point, size: float = 9) -> list[Point]:
+    """A closed triangle at `tip`."""
+    end, step = complex(*tip), complex(*tip) - complex(*tail)
+    step *= size / abs(step)
+    corners = (end, end - step * (1 + 0.5j), end - step * (1 - 0.5j), end)
+    return [(corner.real, corner.imag) for corner in corners]

@@ -1,0 +1,77 @@
+"""All the views of a run: a summary line, then tabs that are built when first opened."""
+
+from collections.abc import Callable
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.summary import duration_text, facts, summary_text
+from msot_jupyter.analysis.verdict import bottleneck, verdict
+from msot_jupyter.views.memory import Memory
+from msot_jupyter.views.occupancy import Occupancy
+from msot_jupyter.views.page import page
+from msot_jupyter.views.palette import unit_color
+from msot_jupyter.views.pieces.html import Html, Stack, styled
+from msot_jupyter.views.roofline import Roofline
+from msot_jupyter.views.section import Section
+from msot_jupyter.views.source import Source
+from msot_jupyter.views.tabs import Tabs
+from msot_jupyter.views.timeline import Timeline
+from msot_jupyter.views.utilization import Utilization
+from msot_jupyter.views.verdict import Verdict
+from msot_jupyter.views.view import View
+
+
+def summary_line(run: Run) -> Html:
+    found, sentence = bottleneck(run), escape(verdict(run))
+    if found:
+        bound, _, reason = sentence.partition(": ")
+        sentence = f'<b class="msot-bound" style="--msot-tint:{unit_color(found.unit)}">{bound}</b> {reason}'
+    notes = "".join(f'<div class="msot-muted">{escape(note)}</div>' for note in run.trace.notes)
+    html = (
+        f'<div class="msot-summary"><b>{escape(run.trace.name)} · {duration_text(run)}</b> · {sentence}'
+        f'<div class="msot-muted">{escape(" · ".join(facts(run)))}</div>{notes}</div>'
+    )
+    return Html(html, summary_text(run))
+
+
+class Report(View):
+    """`tabs["Roofline"]` is that tab's view, and `tabs.open("Roofline")` shows it."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.timeline = Timeline(run)
+
+    @cached_property
+    def tabs(self) -> Tabs:
+        run = self.run
+        makers: dict[str, Callable[[], View]] = {
+            "Timeline": lambda: self.timeline,
+            "Verdict": lambda: Verdict(run, caption=False),
+            "Pipe utilization": lambda: Utilization(run, caption=False),
+            "Roofline": lambda: Roofline(run, caption=False),
+            "Memory": lambda: Memory(run, caption=False),
+            "Cores": lambda: Occupancy(run, caption=False),
+            "Source": lambda: Source(run, self.timeline, caption=False),
+        }
+        return Tabs(makers, first="Pipe utilization" if run.trace.events is None else "Timeline")
+
+    def build(self) -> Any:
+        return Stack([summary_line(self.run), self.tabs]).build()
+
+    def still(self) -> str:
+        pieces: list[View] = [summary_line(self.run), *([self.timeline] if self.run.trace.events else [])]
+        for title in ("Pipe utilization", "Roofline", "Memory"):
+            section = self.tabs[title]
+            assert isinstance(section, Section)
+            pieces += section.brief_pieces(self.run)
+        return styled(Stack(pieces).still())
+
+    def text(self) -> str:
+        return summary_text(self.run)
+
+    def page(self) -> str:
+        """One offline page with every view."""
+        summary = Html(styled(summary_line(self.run).still()))
+        return page(self.run.trace.name, [("", summary), *((at, self.tabs[at]) for at in self.tabs.titles)])
