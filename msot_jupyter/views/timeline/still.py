@@ -1,6 +1,7 @@
 """The timeline as an SVG picture of a bounded size."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from html import escape
 from itertools import groupby
@@ -23,13 +24,14 @@ _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def timeline_svg(layout: Layout, density: Shares) -> str:
-    shown = layout.lanes[:_MAX_LANES]
-    one_by_one = layout.lane_bounds[len(shown)] <= _MAX_SLICES
-    shades = np.ceil(coarsen(density[: len(shown)], len(shown) * _BINS) * _SHADES - 1e-6).astype(int)
+    numbers = _lanes_to_show(layout)
+    shown = [layout.lanes[number] for number in numbers]
+    one_by_one = np.diff(layout.lane_bounds)[numbers].sum() <= _MAX_SLICES
+    shades = np.ceil(coarsen(density[numbers], len(shown) * _BINS) * _SHADES - 1e-6).astype(int)
     body = []
     y = _RULER
     for at, lane in enumerate(shown):
-        if at == 0 or layout.lanes[at - 1].core != lane.core:
+        if at == 0 or shown[at - 1].core != lane.core:
             body.append(f'<path d="M0 {y}H{_WIDTH}" stroke="#d5d5d5"/>')
             body.append(_text(6, y + 14, core_label(layout.trace.cores[lane.core]), 100, 'font-weight="600"'))
         body.append(_text(_LEFT - 8, y + 14, lane.unit, 76, 'text-anchor="end"'))
@@ -51,6 +53,22 @@ def timeline_svg(layout: Layout, density: Shares) -> str:
         f'viewBox="0 0 {_WIDTH} {y + 4}" font-family="sans-serif" font-size="11" fill="#222">'
         f'<rect width="100%" height="100%" fill="#fff"/>{grid}{"".join(body)}</svg>'
     )
+
+
+def _lanes_to_show(layout: Layout) -> list[int]:
+    """Whole cores while they fit: the first of each kind, then the second of each kind, and so on."""
+    seen: Counter[str] = Counter()
+    cores = []
+    for core, lanes in groupby(range(len(layout.lanes)), lambda at: layout.lanes[at].core):
+        kind = re.sub(r"\d+", "", layout.trace.cores[core])
+        seen[kind] += 1
+        cores.append((seen[kind], list(lanes)))
+    chosen: list[int] = []
+    for _, numbers in sorted(cores):
+        if chosen and len(chosen) + len(numbers) > _MAX_LANES:
+            break
+        chosen += numbers[:_MAX_LANES]
+    return sorted(chosen)
 
 
 def _x(layout: Layout, tick: float) -> float:
@@ -79,7 +97,7 @@ def _slices(layout: Layout, track: int, y: int) -> Iterator[str]:
         waits = kind.role == Role.WAIT
         faint = ' opacity=".18"' if waits else ""
         yield f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{_ROW - 2}"{faint}/>'
-        if width > 6 * _LETTER_WIDTH:
+        if width > 8 + 4 * _LETTER_WIDTH:
             ink = f'text-anchor="middle" fill="{"#555" if waits else "#fff"}"'
             yield _text(x + width / 2, y + 12, kind.name, width - 8, ink)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from abc import ABCMeta
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from math import isfinite
@@ -15,7 +16,7 @@ import traitlets
 
 from msot_jupyter.analysis.lanes import Layout, lay_out
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.trace import Ints
+from msot_jupyter.trace import Events, Ints, Trace
 from msot_jupyter.views.timeline.offline import offline_html
 from msot_jupyter.views.timeline.parts import Part, Parts
 from msot_jupyter.views.timeline.still import timeline_svg
@@ -76,8 +77,6 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
     @property
     def selection(self) -> pd.DataFrame:
         """The selected rows of `profile.events`. Set it to such rows, to their numbers, or to None."""
-        from msot_jupyter.analysis.tables import events_table
-
         rows: Ints | list[int] = [] if self.row is None else [self.row]
         if self.area is not None:
             # Rounding undoes the trip from ticks to µs and back.
@@ -86,7 +85,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
             rows = self._layout.rows_in(start, end, self.area["lanes"])
         elif self.picked:
             rows = self._row_sets["picked"]
-        return events_table(self.run).take(rows)
+        return _table_of_rows(self.run.trace, np.asarray(rows, np.int64))
 
     @selection.setter
     def selection(self, rows: pd.DataFrame | Sequence[int] | Ints | int | None) -> None:
@@ -256,6 +255,19 @@ def lock_axes(*timelines: Timeline) -> None:
     axis = uuid.uuid4().hex
     for timeline in timelines:
         timeline.span, timeline.window, timeline.axis, timeline.time_unit = span, span, axis, "us"
+
+
+def _table_of_rows(trace: Trace, rows: Ints) -> pd.DataFrame:
+    """Those rows of `profile.events`, without making all the others."""
+    from msot_jupyter.analysis.tables import events_table
+
+    if events := trace.events:
+        kind, core, start, end = (
+            column[rows] for column in (events.kind, events.core, events.start, events.end)
+        )
+        site = None if events.site is None else events.site[rows]
+        trace = replace(trace, events=Events(events.kinds, kind, core, start, end, site=site))
+    return events_table(Run(trace)).set_axis(rows)
 
 
 def _stretch(what: str, start: float, end: float) -> tuple[float, float]:

@@ -12,7 +12,8 @@ import { SET, WAIT, WORK, firstAbove } from "./slices.js";
 const WIDE = 5;
 const LETTER_WIDTH = 7;
 // A closed lane draws its first tracks over one another.
-const TRACKS_WHEN_CLOSED = 6;
+const TRACKS_IN_A_BAND = 4;
+const TRACKS_WHEN_CLOSED = 32;
 
 /** @type {Map<string, CanvasPattern>} */
 const hatchings = new Map();
@@ -40,7 +41,7 @@ export function drawSlices(pen, state, slices, lanes) {
     const { unit, firstTrack, depth } = state.rows.lanes[lane];
     const { color } = state.outline.units[unit];
     const box = /** @type {Box} */ (state.rows.boxes[lane]);
-    const levels = box.step ? depth : Math.min(depth, box.isBand ? 2 : TRACKS_WHEN_CLOSED);
+    const levels = box.step ? depth : Math.min(depth, box.isBand ? TRACKS_IN_A_BAND : TRACKS_WHEN_CLOSED);
     for (let level = levels - 1; level >= 0; level--) {
       const y = box.y + level * box.step - state.scrollTop;
       if (y > pen.height || y + box.height < 0) continue;

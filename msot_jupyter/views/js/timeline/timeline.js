@@ -54,6 +54,11 @@ export function mountTimeline(host, model, parts) {
     plot,
     pane.element,
   );
+  const names = [...state.outline.cores, ...state.outline.units.map(({ name }) => name)];
+  root.style.setProperty(
+    "--tl-labels",
+    `calc(${names.reduce((most, name) => Math.max(most, name.length), 0)}ch + 44px)`,
+  );
   host.append(root);
 
   let frame = 0;
