@@ -14,6 +14,7 @@ from msot_jupyter.analysis.verdict import Bottleneck, bottleneck, verdict
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msot_jupyter.views.cache import Cache
     from msot_jupyter.views.memory import Memory
     from msot_jupyter.views.occupancy import Occupancy
     from msot_jupyter.views.report import Report
@@ -145,6 +146,12 @@ class Profile:
         from msot_jupyter.views.source import Source
 
         return Source(self.run, None, caption=True, **chosen)
+
+    def cache(self) -> Cache:
+        """The hits and misses of each line of L2, from `msprof op`."""
+        from msot_jupyter.views.cache import Cache
+
+        return Cache(self.run)
 
     def save(self, folder: str | Path) -> None:
         """Writes a new folder that `read`, Insight and Perfetto open."""

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.analysis.totals import GB, core_counters, gb_per_s, ratio, total_of, totals
+from msot_jupyter.analysis.totals import GB, core_counters, gb_per_s, ratio, total_of, totals, working_cores
 from msot_jupyter.trace import CoreCounters
 
 # These two are the whole chip's. Every other path is inside a core, or between a core and L2.
@@ -41,7 +41,7 @@ class PathLoad(NamedTuple):
 
 
 def l2_hit_rate(run: Run) -> float | None:
-    rates = [core.l2_hit_rate for core in core_counters(run) if core.l2_hit_rate is not None]
+    rates = [core.l2_hit_rate for core in working_cores(run) if core.l2_hit_rate is not None]
     return fmean(rates) if rates else run.trace.l2_hit_rate
 
 
@@ -52,7 +52,7 @@ def path_bytes(run: Run) -> dict[str, float]:
     for core in core_counters(run):
         for path, size in core.bytes.items():
             moved[path] += size
-    if not run.trace.counters or run.trace.timing != "measured":
+    if run.trace.timing != "measured":
         reads = total_of(size for path, size in moved.items() if path.startswith("GM_TO_"))
         writes = total_of(size for path, size in moved.items() if path.endswith("_TO_GM"))
         if reads is not None:
@@ -66,7 +66,8 @@ def peak_gb_per_s(run: Run, path: str) -> float | None:
     chip, mhz = run.trace.chip, run.trace.mhz
     if path in ("UB_TO_VECTOR", "VECTOR_TO_UB") and mhz:
         return VECTOR_PORT_BYTES * mhz * 1e6 / GB
-    if chip is None:
+    # Some releases count L2 hits as traffic with GM, so measured figures cannot be set against its peak.
+    if chip is None or (path in CHIP_PATHS and run.trace.timing == "measured"):
         return None
     return chip.hbm_tb_per_s * 1e12 / GB if path in CHIP_PATHS else chip.path_gb_per_s.get(path)
 

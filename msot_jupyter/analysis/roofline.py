@@ -16,6 +16,7 @@ from msot_jupyter.trace import RooflinePoint
 VIEWS = ("Memory Unit", "Memory Transfer", "Pipeline")
 
 _TO_L0A, _TO_L0B = ("L1_TO_L0A", "GM_TO_L0A"), ("L1_TO_L0B", "GM_TO_L0B")
+_VECTOR_PORTS = ("UB_TO_VECTOR", "VECTOR_TO_UB")
 _FROM_L0C = ("L0C_TO_GM", "L0C_TO_L1")
 _TO_L1, _FROM_L1 = ("GM_TO_L1", "L0C_TO_L1"), ("L1_TO_L0A", "L1_TO_L0B", "L1_TO_GM", "L1_TO_BT", "L1_TO_FB")
 
@@ -36,7 +37,7 @@ _ROOFS = (
     _Roof("Memory Unit", "CUBE", "Write to L0A", _TO_L0A, 256),
     _Roof("Memory Unit", "CUBE", "Write to L0B", _TO_L0B, 128),
     _Roof("Memory Unit", "CUBE", "Read from L0C", _FROM_L0C, 128),
-    _Roof("Memory Unit", "VECTOR", "UB Read + Write", ("GM_TO_UB", "UB_TO_GM"), 512),
+    _Roof("Memory Unit", "VECTOR", "UB Read + Write", ("GM_TO_UB", "UB_TO_GM", *_VECTOR_PORTS), 512),
     _Roof("Memory Unit", "VECTOR", "Read from UB", ("UB_TO_GM",), 128),
     _Roof("Memory Unit", "VECTOR", "Write to UB", ("GM_TO_UB",), 128),
     _Roof("Memory Unit", "VECTOR", "Vector Read UB", ("UB_TO_VECTOR",), VECTOR_PORT_BYTES),
@@ -73,14 +74,13 @@ def is_one_core(run: Run) -> bool:
 
 
 def roofline_points(run: Run, *, whole_chip: bool | None = None) -> Sequence[RooflinePoint]:
-    """The profiler's own points if it stored any. Empty without arithmetic, a chip or a clock.
+    """Of a measured run, the points that its profiler stored. Empty without arithmetic, a chip or a clock.
 
     The roofs are the whole chip's, as in msOpProf, or else those of the cores in use.
     """
-    whole_chip = not is_one_core(run) if whole_chip is None else whole_chip
-    if whole_chip and run.trace.report.roofline:
+    if run.trace.timing == "measured":
         return run.trace.report.roofline
-    return list(_points(run, whole_chip))
+    return list(_points(run, not is_one_core(run) if whole_chip is None else whole_chip))
 
 
 def _points(run: Run, whole_chip: bool) -> Iterator[RooflinePoint]:

@@ -1,11 +1,12 @@
 """A run in a few lines of text."""
 
-from collections import defaultdict
 
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles, unit_order
+from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles
 from msot_jupyter.analysis.verdict import verdict
+from msot_jupyter.analysis.workload import pipe_loads
 
+_MOST_PIPES = 12
 _TIMINGS = {
     "device": "device timing",
     "mskpp": "msKPP timing",
@@ -46,12 +47,7 @@ def facts(run: Run) -> list[str]:
 
 
 def summary_text(run: Run) -> str:
-    shares = defaultdict(list)
-    for core in core_counters(run):
-        for unit, busy in core.busy_us.items():
-            if busy and core.duration_us:
-                shares[unit].append(busy / core.duration_us)
-    pipes = [f"{unit} {sum(shares[unit]) / len(shares[unit]):.0%}" for unit in sorted(shares, key=unit_order)]
+    pipes = [f"{pipe.label} {pipe.utilization:.0%}" for pipe in pipe_loads(run)[:_MOST_PIPES] if pipe.busy_us]
     lines = [
         f"{run.trace.name}: {duration_text(run)}, {verdict(run)}",
         ", ".join(facts(run)),

@@ -159,6 +159,22 @@ def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> C
     )
 
 
+def working_cores(run: Run) -> Sequence[CoreCounters]:
+    """Without the side of a compiled "mix" kernel that only starts and stops, whose shares would mislead."""
+    counters = core_counters(run)
+    if run.trace.timing not in ("measured", "simulator"):
+        return counters
+    floor = 10 * IDLE_SHARE * run.trace.duration_us
+    kinds = {
+        core.kind
+        for core in counters
+        for unit, busy in core.busy_us.items()
+        if unit not in ("SCALAR", "FLOWCTRL") and busy > floor
+    }
+    kinds.add(op_type(run) or "")
+    return [core for core in counters if core.kind in kinds or "mix" in kinds] or counters
+
+
 def to_cycles(run: Run, microseconds: float) -> int | None:
     """None if the clock is not known."""
     return round(microseconds * run.trace.mhz) if run.trace.mhz else None

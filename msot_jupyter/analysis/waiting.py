@@ -8,7 +8,7 @@ import numpy as np
 
 from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, lanes_of, to_cycles
-from msot_jupyter.analysis.verdict import bottleneck
+from msot_jupyter.analysis.verdict import bottleneck, judged_us
 from msot_jupyter.trace import Events, Ints, Role
 
 BUSY = "busy"
@@ -45,7 +45,7 @@ def time_split(run: Run) -> Sequence[Spent]:
     if found is None:
         return ()
     core = next(core for core in core_counters(run) if core.core == found.core)
-    duration = max(trace.duration, core.busy_us[found.unit] * trace.ticks_per_us)
+    duration = max(judged_us(run), core.busy_us[found.unit]) * trace.ticks_per_us
     lanes = dict(_idle_by_lane(run, found.core))
     rows = []
     for unit, busy_us in sorted(core.busy_us.items(), key=lambda item: -item[1]):
@@ -57,7 +57,7 @@ def time_split(run: Run) -> Sequence[Spent]:
             pieces.append(_Piece("finished early", rest))
         else:
             idle = min(rest, (core.duration_us - busy_us) * trace.ticks_per_us)
-            pieces += [_Piece("idle", idle), _Piece("launch and other cores", rest - idle)]
+            pieces += [_Piece("idle", idle), _Piece("launch or other cores", rest - idle)]
         for cause, ticks, on_unit, line, on_line in pieces:
             if ticks > duration * 1e-9:
                 time = ticks / trace.ticks_per_us

@@ -16,6 +16,7 @@ from msot_jupyter.analysis.totals import (
     total_of,
     totals,
     unit_order,
+    working_cores,
 )
 from msot_jupyter.trace import CoreCounters
 
@@ -62,7 +63,7 @@ class _Part(NamedTuple):
 
 def _labeller(run: Run) -> Callable[[str, str], str]:
     """From a core and a unit to the pipe's label."""
-    kinds = {core.core: core.kind for core in core_counters(run)}
+    kinds = {core.core: core.kind for core in working_cores(run)}
     several = len(set(kinds.values())) > 1
 
     def label(core: str, unit: str) -> str:
@@ -77,7 +78,7 @@ def pipe_loads(run: Run) -> Sequence[PipeLoad]:
     """The busiest first."""
     label_of = _labeller(run)
     groups: defaultdict[tuple[str, str], list[CoreCounters]] = defaultdict(list)
-    for core in core_counters(run):
+    for core in working_cores(run):
         for unit in core.busy_us:
             groups[label_of(core.core, unit), unit].append(core)
     loads = [_pipe_load(run, label, unit, cores) for (label, unit), cores in groups.items()]
@@ -122,8 +123,9 @@ def instruction_loads(run: Run) -> Sequence[InstructionLoad]:
     label_of = _labeller(run)
     groups: defaultdict[tuple[str, str], list[_Part]] = defaultdict(list)
     pipe_busy: defaultdict[str, float] = defaultdict(float)
+    idle = {core.core for core in core_counters(run)} - {core.core for core in working_cores(run)}
     for part in _parts(run):
-        if part.unit in NOT_PIPES and part.unit != "ALL":
+        if part.core in idle or (part.unit in NOT_PIPES and part.unit != "ALL"):
             continue
         label = label_of(part.core, part.unit)
         groups[label, part.name].append(part)

@@ -44,5 +44,6 @@ class Memory(Section):
         return [MemoryDiagram(memory_load(run), str(self.chosen["show"]))] if path_loads(run) else []
 
     def pieces(self, run: Run) -> list[View]:
-        paths = [table("Paths", path_loads(run), PATH_COLUMNS, _PATHS_HINT)] if path_loads(run) else []
+        used = [path for path in path_loads(run) if path.bytes or path.gb_per_s]
+        paths = [table("Paths", used, PATH_COLUMNS, _PATHS_HINT)] if used else []
         return [*self.brief_pieces(run), *paths, *stored_pieces(run, "memory")]

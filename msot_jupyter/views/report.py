@@ -8,6 +8,7 @@ from typing import Any
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import duration_text, facts, summary_text
 from msot_jupyter.analysis.verdict import bottleneck, verdict
+from msot_jupyter.views.cache import Cache
 from msot_jupyter.views.memory import Memory
 from msot_jupyter.views.occupancy import Occupancy
 from msot_jupyter.views.page import page
@@ -55,6 +56,8 @@ class Report(View):
             "Cores": lambda: Occupancy(run, caption=False),
             "Source": lambda: Source(run, self.timeline, caption=False),
         }
+        if run.trace.report.cache_map:
+            makers["Cache"] = lambda: Cache(run, caption=False)
         return Tabs(makers, first="Pipe utilization" if run.trace.events is None else "Timeline")
 
     def build(self) -> Any:

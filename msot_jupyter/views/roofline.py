@@ -42,7 +42,7 @@ class Roofline(Section):
 
     def choices(self) -> dict[str, Choice]:
         trace = self.run.trace
-        fixed = is_one_core(self.run) or trace.report.roofline or not trace.chip
+        fixed = is_one_core(self.run) or trace.timing == "measured" or not trace.chip
         roofs = {} if fixed else {"roofs": Choice("Roofs", (WHOLE_CHIP, CORES_IN_USE))}
         return {"view": Choice("", VIEWS, buttons=True), **roofs}
 
@@ -61,6 +61,8 @@ class Roofline(Section):
     def nothing_to_show(self, run: Run) -> str:
         if self.topic in run.trace.report.missing or not core_counters(run):
             return super().nothing_to_show(run)
+        if run.whole.trace.report.roofline:
+            return "msprof stores roofline points only for all the cores together."
         if run.trace.chip is None or not run.trace.mhz:
             return "There are no roofs to draw: this run does not record its chip and its clock."
         if not any(core.ops for core in core_counters(run)):

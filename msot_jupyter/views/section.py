@@ -61,7 +61,9 @@ class Section(View):
     def nothing_to_show(self, run: Run) -> str:
         if run.trace.events is not None and not run.trace.events:
             return "No instructions were issued."
-        return run.trace.report.missing.get(self.topic, "This run holds no figures for this view.")
+        return (
+            f"This run has no figures for this view. {run.trace.report.missing.get(self.topic, '')}".strip()
+        )
 
     @property
     def scoped(self) -> Run:

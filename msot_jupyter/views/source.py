@@ -10,7 +10,14 @@ from msot_jupyter.views.pieces.html import Html, notice
 from msot_jupyter.views.pieces.numbers import byte_size
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.section import Choice, Section, frame, stored_pieces
-from msot_jupyter.views.source_listing import code_of, listing, other_columns, pick_key, time_column
+from msot_jupyter.views.source_listing import (
+    code_of,
+    listing,
+    other_columns,
+    pick_key,
+    place_name,
+    time_column,
+)
 from msot_jupyter.views.timeline import Timeline
 from msot_jupyter.views.view import View
 
@@ -102,7 +109,7 @@ class Source(Section):
         return [lines, self._issued_table(run), *stored_pieces(run, "source")]
 
     def _issued_table(self, run: Run) -> Html:
-        rows, files = issued_by(run, self._place), run.trace.sources.files
+        rows = issued_by(run, self._place)
         columns = [
             Column("Address", "address", hex),
             Column("Pipe", "unit"),
@@ -114,7 +121,7 @@ class Source(Section):
             Column(
                 "Issued at",
                 lambda row: row.place if row.place != self._place else None,
-                lambda place: f"{files[place[0]].name.rpartition('/')[2]}:{place[1]}",
+                lambda place: place_name(run, place),
             ),
             Column("Operands", "detail"),
         ]

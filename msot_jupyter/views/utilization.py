@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.summary import counted
+from msot_jupyter.analysis.totals import core_counters, working_cores
 from msot_jupyter.analysis.workload import InstructionLoad, PipeLoad, breakdown, instruction_loads, pipe_loads
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces.bar_chart import MOST_SHADES, Bar, BarChart
@@ -58,6 +60,8 @@ class Utilization(Section):
         several = any(pipe.cores > 1 for pipe in pipes)
         if pipes:
             hint = "busy time over the core's own time" + ", as the mean of the cores" * several
+            if idle := len(core_counters(run)) - len(working_cores(run)):
+                hint += f"; {counted(idle, 'idle core')} left out"
             pieces.append(
                 BarChart("Pipe Utilization", [_bar(run, at) for at in pipes[:_MOST_BARS]], hint=hint)
             )

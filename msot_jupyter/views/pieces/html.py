@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from msot_jupyter.views.view import View
+from msot_jupyter.views.view import View, picture
 
 
 @cache
@@ -33,8 +33,22 @@ class Html(View):
     def still(self) -> str:
         return self._html
 
+    def fragment(self) -> str:
+        return self._html
+
     def text(self) -> str:
         return self._text
+
+
+class Drawing(Html):
+    """A titled SVG document. Only inline does it follow the theme and show its tips."""
+
+    def __init__(self, title: str, hint: str, svg: str) -> None:
+        self.title, self.svg, self._header = title, svg, heading_html(title, hint)
+        super().__init__(f'<div class="msot-drawing">{self._header}{svg}</div>')
+
+    def still(self) -> str:
+        return f"<div>{self._header}{picture(self.svg, self.title)}</div>"
 
 
 def heading(title: str, hint: str = "") -> Html:

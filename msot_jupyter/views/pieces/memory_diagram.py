@@ -1,15 +1,14 @@
 """The block diagram of a core's memories, with an arrow for each path."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msot_jupyter.analysis.memory import MemoryLoad, PathLoad
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces import svg
-from msot_jupyter.views.pieces.html import Html, heading_html
+from msot_jupyter.views.pieces.html import Drawing
 from msot_jupyter.views.pieces.numbers import MISSING, byte_size, percent, significant, whole
 from msot_jupyter.views.pieces.svg import Point
-from msot_jupyter.views.view import View, picture
 
 
 def _short_count(count: float) -> str:
@@ -23,8 +22,6 @@ METRICS: dict[str, tuple[str, Callable[[float], str]]] = {
     "Bytes": ("bytes", lambda size: byte_size(size, 3)),
     "Requests": ("requests", _short_count),
 }
-# For each fifth of the peak. They stand out on a light and on a dark ground.
-_HEAT = ("#4c9be8", "#3fb5a3", "#c9b227", "#f08a24", "#e5383b")
 _MEMORY_COLOR = "#4c7fb8"
 
 
@@ -73,7 +70,7 @@ _VECTOR_ROUTES = {
 _SIDES = {"cube": (274, _CUBE_BOXES, _CUBE_ROUTES), "vector": (124, _VECTOR_BOXES, _VECTOR_ROUTES)}
 
 
-class MemoryDiagram(View):
+class MemoryDiagram(Drawing):
     """With a baseline, each label reads "comparison (baseline)". Colours are always the comparison's."""
 
     def __init__(self, load: MemoryLoad, metric: str, baseline: MemoryLoad | None = None) -> None:
@@ -82,21 +79,9 @@ class MemoryDiagram(View):
         hint = ", as comparison (baseline)" * (baseline is not None)
         if self._field == "gb_per_s":
             hint += ": a core's mean, and between GM and L2 all cores together"
-        self._header = heading_html("Memory Workload", metric + hint)
+        super().__init__("Memory Workload", metric + hint, self._draw())
 
-    def build(self) -> Any:
-        return Html(self.fragment()).build()
-
-    def still(self) -> str:
-        return f"<div>{self._header}{picture(self.svg(), 'Memory Workload')}</div>"
-
-    def fragment(self) -> str:
-        return f'<div class="msot-diagram">{self._header}{self.svg()}</div>'
-
-    def text(self) -> str:
-        return ""  # the table of paths gives its figures
-
-    def svg(self) -> str:
+    def _draw(self) -> str:
         used = {path.path for load in self._loads for path in load.paths if path.bytes or path.gb_per_s}
         sides = [name for name, (_, _, routes) in _SIDES.items() if used & set(routes)] or ["vector"]
         panels, top = [], 4
@@ -145,7 +130,7 @@ class MemoryDiagram(View):
         if own and (own.bytes or own.gb_per_s):
             share = own.peak_share
             color, width = (
-                svg.MUTED if share is None else _HEAT[min(int(share * len(_HEAT)), len(_HEAT) - 1)],
+                svg.MUTED if share is None else svg.heat(share),
                 2.5,
             )
         head = svg.arrow_head(route.points[-2], route.points[-1])
@@ -173,7 +158,7 @@ def _tip(path: str, load: PathLoad | None) -> str:
 
 def _scale(y: float) -> Iterator[str]:
     yield svg.text(_PANEL - 10, y, "Share of the path's peak bandwidth", "end", svg.MUTED)
-    steps = [(color, f"{at * 20}–{at * 20 + 20}%") for at, color in enumerate(_HEAT)]
+    steps = [(color, f"{at * 20}–{at * 20 + 20}%") for at, color in enumerate(svg.HEAT)]
     for at, (color, words) in enumerate([*steps, (svg.MUTED, "no known peak")]):
         yield svg.rect(_PANEL + at * 100, y - 3, 22, 6, color)
         yield svg.text(_PANEL + at * 100 + 28, y, words, color=svg.MUTED)

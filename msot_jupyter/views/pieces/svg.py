@@ -10,12 +10,18 @@ GRID = "var(--msot-grid,#e9e9e9)"
 BORDER = "var(--msot-border,#cecece)"
 PANEL = "var(--msot-panel,#f4f4f4)"
 BACKGROUND = "var(--msot-background,#fff)"
+# For each fifth of a scale. They stand out on a light and on a dark ground.
+HEAT = ("#4c9be8", "#3fb5a3", "#c9b227", "#f08a24", "#e5383b")
 # Generous for 12-pixel type, since the reader's font is not known.
 LETTER_WIDTH = 7.4
 
 Point = tuple[float, float]
 
 _NOT_XML = re.compile("[\x00-\x09\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def heat(share: float) -> str:
+    return HEAT[min(max(int(share * len(HEAT)), 0), len(HEAT) - 1)]
 
 
 def document(width: float, height: float, parts: Iterable[str]) -> str:
