@@ -7,6 +7,7 @@ from msot_jupyter.analysis.lanes import RANGE_UNIT, Layout
 from msot_jupyter.trace import Role
 
 _BINS = 512
+_MAX_TRACKS = 32  # of a lane: a slice starts deeper only while these are all busy
 _MAX_FIGURES = 1 << 22  # a trace with thousands of lanes gets fewer bins
 
 Shares = NDArray[np.float64]
@@ -21,7 +22,7 @@ def lane_density(layout: Layout) -> Shares:
     works = np.array([kind.role == Role.WORK for kind in layout.events.kinds], bool).take(layout.kind)
     busy = np.zeros((len(layout.lanes), bins))
     for at, lane in enumerate(layout.lanes):
-        for track in range(lane.first_track, lane.stop_track):
+        for track in range(lane.first_track, lane.stop_track)[:_MAX_TRACKS]:
             part = slice(layout.tracks[track], layout.tracks[track + 1])
             start, end = layout.start[part], layout.end[part]
             length = (end - start) * works[part]

@@ -59,6 +59,13 @@ def test_lanes_are_drawn_in_their_colours_in_both_themes(show, notebook):
         assert shown.color("VECTOR", 1.2) not in (UNIT_COLORS["VECTOR"], background)  # a wait
 
 
+def test_crowded_pixels_are_shaded_by_their_share_of_work(show):
+    shown = show("pipeline(tiles=40_000, cores=1)")
+    for lane, share in ("MTE2", 0.4), ("VECTOR", 0.198):  # the vector pipe waits for the rest
+        found, solid = (bytes.fromhex(color[1:]) for color in (shown.color(lane, 21_234), UNIT_COLORS[lane]))
+        assert list(found) == pytest.approx([255 - (0.3 + 0.7 * share) * (255 - c) for c in solid], abs=4)
+
+
 def test_hover_gives_the_slice_or_the_rate(show):
     shown = show()
     shown.hover("MTE2", 1.4)
@@ -247,6 +254,9 @@ def test_the_critical_path_stays_bright(show):
     shown = show()
     shown.button("Critical Path").click()
     assert shown.color("MTE2", 0.4, 0) != UNIT_COLORS["MTE2"] == shown.color("MTE2", 0.4, 1)
+    shown = show("pipeline(cores=72)")
+    shown.press("c")
+    expect(shown.button("AIV71")).to_have_attribute("aria-expanded", "true")
 
 
 def test_markers_are_made_renamed_visited_and_deleted(show, notebook):
@@ -278,6 +288,8 @@ def test_python_moves_selects_and_highlights(show, notebook):
     shown.expect_color(UNIT_COLORS["MTE2"], "MTE2", 1.4, equal=False)
     assert shown.color("VECTOR", 1.7) == UNIT_COLORS["VECTOR"]
     assert shown.color("MTE3", 2.3) == "#1976d2"
+    shown.button("Clear highlight").click()
+    shown.expect_color(UNIT_COLORS["MTE2"], "MTE2", 1.4)
     notebook.python("t.jump_to(11_998)")
     shown.expect_fact("Row", "11998")
     assert "AIV39" in shown.labels

@@ -16,7 +16,7 @@ COUNT = "print(len(ipywidgets.Widget.get_manager_state()['state']))"
 
 
 def test_a_view_is_live_once_and_still_when_reopened(open_notebook):
-    notebook = open_notebook(DEFINE, "Greeting()", "Greeting()")
+    notebook = open_notebook(DEFINE, "greeting = Greeting(); greeting", "Greeting()")
     notebook.run(0)
     cell = notebook.run(1)
     expect(cell.get_by_role("button", name="live")).to_be_visible()
@@ -31,6 +31,8 @@ def test_a_view_is_live_once_and_still_when_reopened(open_notebook):
 
     notebook.reload()
     expect(cell.get_by_role("button", name="live")).to_be_visible()
+    notebook.python("greeting.close()")
+    expect(cell.get_by_alt_text("still")).to_be_visible()
     notebook.assert_no_errors()
 
     notebook.reopen()

@@ -63,7 +63,7 @@ class Parts:
         return lane_density(self.layout)
 
     def outline(self) -> dict[str, Any]:
-        """Enough to draw the lanes and the ruler. `Outline` in state.js describes it."""
+        """Enough to draw the lanes and the ruler. `Outline` in contract.js describes it."""
         layout, trace = self.layout, self.trace
         units = {unit: at for at, unit in enumerate(layout.events.units)}
         overview = list(unit_density(layout, self.density).items())[:_OVERVIEW_UNITS]

@@ -246,7 +246,8 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
     def _complete_markers(self, proposal: Any) -> list[dict[str, Any]]:
         if any("start_us" not in marker for marker in proposal.value):
             raise ValueError('A marker needs a time, as in {"name": "stall", "start_us": 1.5}')
-        return [{"name": "", "end_us": marker["start_us"], **marker} for marker in proposal.value]
+        markers = [{"name": "", "end_us": marker["start_us"], **marker} for marker in proposal.value]
+        return [marker | {key: float(marker[key]) for key in ("start_us", "end_us")} for marker in markers]
 
 
 def lock_axes(*timelines: Timeline) -> None:

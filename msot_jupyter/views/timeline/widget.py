@@ -18,7 +18,7 @@ def _synced() -> Any:
 
 
 class TimelineWidget(AnyWidget):
-    """`Traits` in state.js describes the traits. Bulk data is not among them, since a page reload resends
+    """`Traits` in contract.js describes the traits. Bulk data is not among them, since a page reload resends
     every widget's traits and a saved notebook may hold them."""
 
     _esm = bundle("timeline/widget.js")

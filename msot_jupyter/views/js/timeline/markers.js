@@ -1,7 +1,8 @@
 import { el, fill, iconButton, linkButton } from "./dom.js";
 import { formatTime } from "./format.js";
 
-/** @import {Marker, State} from "./state.js" */
+/** @import {Marker} from "./contract.js" */
+/** @import {State} from "./state.js" */
 
 /** @param {Marker} marker */
 export function markerColor({ color }) {

@@ -8,7 +8,7 @@ export function mountOffline(host) {
   const { traits, packed } = JSON.parse(script.textContent);
   script.remove();
   const changes = new EventTarget();
-  /** @type {import("./state.js").Model} */
+  /** @type {import("./contract.js").Model} */
   const model = {
     get: (name) => traits[name],
     set(name, value) {

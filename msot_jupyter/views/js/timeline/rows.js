@@ -1,6 +1,6 @@
 // Where each core, lane and counter lies, from top to bottom.
 
-/** @import {Outline} from "./state.js" */
+/** @import {Outline} from "./contract.js" */
 
 const TRACK_HEIGHT = 18;
 const LANE_PADDING = 2;

@@ -27,7 +27,7 @@ export function sliceDetail(state) {
     );
     // The times are here already; the rest may have to wait for a busy kernel.
     const times = timeFacts(state, slices, slice);
-    fill(panel, heading, factList(times));
+    fill(panel, heading, factList(times), el("p", { class: "tl-muted tl-late" }, "Waiting for the kernel…"));
     const details = await detailsOf(state, slice);
     const why = await whyItStarted(state, slices, details);
     if (mine !== version) return;

@@ -4,47 +4,8 @@ import { Rows } from "./rows.js";
 import { Slices } from "./slices.js";
 
 /** @import {Column, Parts} from "./parts.js" */
+/** @import {Model, Stretch, Traits} from "./contract.js" */
 
-/**
- * @typedef {object} Outline
- * @property {number} ticksPerUs
- * @property {number | null} mhz
- * @property {[number, number]} extent of the run
- * @property {number | null} launched when the launch cost has been paid
- * @property {string[]} cores
- * @property {{name: string, color: string}[]} units
- * @property {[core: number, unit: number, firstTrack: number, stopTrack: number][]} lanes
- * @property {number[]} tracks
- * @property {string} counterGroup
- * @property {{name: string, unit: string, color: string}[]} counters
- * @property {{unit: number, busy: number[]}[]} overview 0 to 255, over the extent
- * @property {boolean} hasCauses
- * @property {number} page slices in each part of details
- */
-/** @typedef {{start_us: number, end_us: number}} Stretch */
-/** @typedef {Stretch & {name: string, color?: string}} Marker */
-/**
- * @typedef {object} Traits what Python sees too
- * @property {Outline} outline
- * @property {[number, number]} span
- * @property {[number, number]} window
- * @property {string} axis
- * @property {"cycles" | "us"} time_unit
- * @property {number} slice the selected one, or -1
- * @property {Stretch & {lanes: number[]} | null} area
- * @property {string} picked the part that lists the slices selected from Python
- * @property {string} highlighted the part that lists the slices that stay bright
- * @property {Marker[]} markers
- * @property {number | null} cursor
- * @property {boolean} critical_path
- */
-/**
- * @typedef {object} Model
- * @property {(name: string) => any} get
- * @property {(name: string, value: unknown) => void} set
- * @property {(name: string, listener: () => void) => void} on
- * @property {() => void} save_changes
- */
 /** @typedef {keyof Traits | "rows" | "scroll" | "loaded" | "matches" | "drawing" | "trouble"} Topic */
 
 const SHARED_TRAITS = /** @type {const} */ ([
@@ -268,14 +229,20 @@ export class State {
     this.reveal(slice);
   }
 
-  /** Opens, scrolls and pans as little as will bring a slice into view. @param {number} slice */
-  reveal(slice) {
-    if (!this.slices || slice < 0) return;
+  /** Opens and scrolls as little as will bring a slice's lane into view. @param {number} slice */
+  revealLane(slice) {
+    if (!this.slices) return;
     const track = this.slices.track(slice);
     this.rows.expose(track);
     this.rearrange();
     const y = this.rows.trackBox(track)?.y ?? 0;
     if (y < this.scrollTop || y + 8 > this.scrollTop + this.height) this.scrollTo(y - this.height / 2);
+  }
+
+  /** The same, and pans to the slice if need be. @param {number} slice */
+  reveal(slice) {
+    if (!this.slices || slice < 0) return;
+    this.revealLane(slice);
     const [from, to] = this.window;
     const [start, end] = [this.slices.start[slice], this.slices.end[slice]];
     if (end < from || start > to) this.show((start + end - (to - from)) / 2, (start + end + (to - from)) / 2);

@@ -11,7 +11,7 @@ import { Toolbar } from "./toolbar.js";
 import { Tooltip } from "./tooltip.js";
 
 /** @import {Parts} from "./parts.js" */
-/** @import {Model} from "./state.js" */
+/** @import {Model} from "./contract.js" */
 
 const MAX_LANES_HEIGHT = 400; // until the user drags the corner
 const MIN_LANES_HEIGHT = 110;
@@ -121,7 +121,7 @@ export function mountTimeline(host, model, parts) {
   listenToRuler(ruler, state);
   listenToOverview(overview, state);
   listenToWheel(plot, root, state);
-  followPython(state);
+  followChoices(state);
   shareAxis(state, removed);
   state.watch(state.load());
 
@@ -134,9 +134,14 @@ export function mountTimeline(host, model, parts) {
   };
 }
 
-/** Brings into view a slice that was selected from outside, and drops lists that have been replaced. @param {State} state */
-function followPython(state) {
+/** Brings into view what has been chosen, and drops lists that have been replaced. @param {State} state */
+function followChoices(state) {
   state.on(["slice", "loaded"], () => state.reveal(state.get("slice")));
+  // The path may lie on a core that is closed or out of view.
+  state.on(["critical_path", "loaded"], async () => {
+    const path = state.get("critical_path") ? await state.parts.get("critical") : [];
+    if (path.length) state.revealLane(path.at(-1));
+  });
   for (const trait of /** @type {const} */ (["picked", "highlighted"])) {
     let name = state.get(trait);
     state.on([trait], () => {

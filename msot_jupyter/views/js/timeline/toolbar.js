@@ -26,6 +26,9 @@ export class Toolbar {
     const length = el("span", { class: "tl-length", title: "The visible time" });
     const critical = iconButton("path", "Critical Path", () => this.toggleCriticalPath());
     critical.append(el("span", { class: "tl-wide-only" }, "Critical path"));
+    const highlight = iconButton("close", "Clear highlight", () => state.set("highlighted", ""));
+    highlight.prepend("Highlight");
+    highlight.classList.add("tl-active");
     const units = /** @type {const} */ (["cycles", "us"]).map((unit) =>
       el("button", { value: unit, click: () => state.set("time_unit", unit) }, unit === "us" ? "µs" : unit),
     );
@@ -54,6 +57,7 @@ export class Toolbar {
       el(
         "div",
         { class: "tl-end" },
+        highlight,
         critical,
         el("div", { class: "tl-pill" }, ...units),
         this.#popoverButton("help", "Help", helpPanel),
@@ -64,6 +68,7 @@ export class Toolbar {
     const refresh = () => {
       const [from, to] = state.window;
       length.textContent = `${formatFigure((to - from) * state.unitsPerTick)} ${state.unitName}`;
+      highlight.hidden = !state.get("highlighted");
       critical.ariaPressed = String(state.get("critical_path"));
       for (const button of units) button.ariaPressed = String(button.value === state.get("time_unit"));
       filter.classList.toggle(
@@ -72,7 +77,7 @@ export class Toolbar {
       );
       flows.classList.toggle("tl-active", state.directions.size > 0);
     };
-    state.on(["window", "time_unit", "critical_path", "rows"], refresh);
+    state.on(["window", "time_unit", "critical_path", "highlighted", "rows"], refresh);
     refresh();
   }
 
