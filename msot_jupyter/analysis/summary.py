@@ -1,6 +1,5 @@
 """A run in a few lines of text."""
 
-
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles
 from msot_jupyter.analysis.verdict import verdict

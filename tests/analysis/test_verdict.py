@@ -1,0 +1,45 @@
+import pytest
+
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.verdict import bottleneck, verdict
+from msot_jupyter.trace import CoreCounters, Kind, Trace
+from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (LOAD, "memory bound: MTE2 is busy for 90% of the run"),
+        (VADD, "compute bound: VECTOR is busy for 90% of the run"),
+        (MMAD, "compute bound: CUBE is busy for 90% of the run"),
+        (Kind("SCALAR", "SCALAR"), "latency bound: SCALAR is busy for 90% of the run"),
+    ],
+)
+def test_a_saturated_pipe_names_the_bound(kind, expected):
+    assert verdict(run_of([(0, kind, 10, 100)])) == expected
+
+
+def test_pipes_that_take_turns_are_latency_bound():
+    assert bottleneck(serial_add()) == ("latency", "MTE2", "AIV0", 0.5)
+
+
+def test_a_long_launch_is_latency_bound():
+    assert bottleneck(run_of([(0, LOAD, 900, 1000)])).bound == "latency"
+
+
+def test_cores_that_fill_gm_together_are_memory_bound():
+    # 48 cores move 3,375 bytes each in 0.1 µs: 1.62 TB/s of 1.8.
+    rows = [(core, LOAD._replace(bytes=3375), 50, 100) for core in range(48)]
+    assert verdict(run_of(rows)).startswith("memory bound: GM runs at 90% of its bandwidth")
+    assert bottleneck(run_of(rows, l2_hit_rate=1.0)).bound == "latency"
+
+
+@pytest.mark.parametrize(("task_us", "bound"), [(15, "memory"), (40, "latency")])
+def test_measured_pipes_are_set_against_their_cores_unless_launch_dominates(task_us, bound):
+    counters = [CoreCounters("v", "vector", 10, busy_us={"MTE2": 9})]
+    assert bottleneck(Run(Trace("k", "measured", task_us, 1, counters=counters))).bound == bound
+
+
+def test_no_verdict_without_work():
+    assert verdict(run_of([])) == "no instructions were issued"
+    assert verdict(run_of([(0, Kind("step", "thread 1"), 0, 5)], timing="foreign")).startswith("no verdict")
