@@ -164,9 +164,9 @@ class _Scanner:
             raise self._stream.error(f"{what} {self._seen + int(index or 0) + 1}: {cause}") from None
         except ValueError as error:
             cause, _, byte = str(error).partition(" (byte ")
-            near = self._stream.position + int(byte.rstrip(")") or 0)
-            cause = "the text is not UTF-8" if isinstance(error, UnicodeError) else cause
-            raise self._stream.error(f"{cause}, near byte {near}") from None
+            if not byte:
+                raise self._stream.error("the text is not UTF-8; save the trace as UTF-8") from None
+            raise self._stream.error(f"{cause}, near byte {self._stream.position + int(byte[:-1])}") from None
 
     def _refuse(self, events: list[Event], faulty: list[Event], cause: str) -> None:
         if faulty:

@@ -14,7 +14,7 @@ MAX_TRACE_BYTES = 4 << 30
 MAX_PIECE_BYTES = 64 << 20  # of one event, and of what stands before or after the events
 MAX_NESTING = 100
 
-_CHUNK_BYTES = 1 << 19  # its objects stay in the processor's cache
+_CHUNK_BYTES = 1 << 18  # its objects stay in the processor's cache
 _BARE_ARRAY = re.compile(rb"\s*\[")
 _COMMA = re.compile(rb"\s*,")
 _EVENTS_KEY = re.compile(rb'"traceEvents"\s*:\s*\[', re.IGNORECASE)
@@ -95,15 +95,16 @@ class EventStream:
 
     def _last_boundary(self, text: bytes) -> tuple[int, bool]:
         """Where the last whole event ends, and whether the array closes there."""
-        if b"\\" in text:
-            text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         codes = np.frombuffer(text, np.uint8)
+        quotes = codes == ord('"')
+        if (quotes[1:] & (codes[:-1] == ord("\\"))).any():
+            unescaped = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+            quotes = np.frombuffer(unescaped, np.uint8) == ord('"')
         braces = codes | 32  # turns [ and ] into { and }
         marks = np.flatnonzero((braces == ord("{")) | (braces == ord("}")))
         if not len(marks):
             return 0, False
-        quotes = (codes == ord('"')).view(np.uint8)
-        before = np.bitwise_xor.reduceat(quotes, np.concatenate([[0], marks]))[:-1]
+        before = np.bitwise_xor.reduceat(quotes.view(np.uint8), np.concatenate([[0], marks]))[:-1]
         marks = marks[np.bitwise_xor.accumulate(before) == 0]  # those outside strings
         depth = np.where(braces[marks] == ord("{"), 1, -1).cumsum()
         if depth.max(initial=0) > MAX_NESTING:

@@ -96,7 +96,7 @@ class Container:
                 start = at + _HEADER.size + _PATH_BYTES * (kind == Block.SOURCE_FILE)
                 if start + size > file_size:
                     raise self.error(
-                        f"the file is truncated or damaged: the size of the block at byte {at}, {size} bytes, "
+                        f"the file is truncated or damaged: the block at byte {at}, of size {size}, "
                         f"runs past the end of the file at byte {file_size}"
                     )
                 self._spans[kind].append(Span(path, start, size - padding))

@@ -163,7 +163,7 @@ def _ratio_window_us(core: Core, figure: Figure, device: Device) -> float | None
     if not device.is_mix or "950" in (device.info.soc or ""):
         return core.duration_us
     floored = math.floor(device.duration_us or 0) or None
-    ratio, time = max((figure(f"{name}_ratio") or 0, figure(f"{name}_time(us)") or 0) for name in _UNITS)
+    time, ratio = max((figure(f"{name}_time(us)") or 0, figure(f"{name}_ratio") or 0) for name in _UNITS)
     if not (ratio and time):
         return floored
     # A pipe with both a time and a ratio tells: a run profiled with KernelScale uses the core's time.
