@@ -63,9 +63,13 @@ def read_statistics(pipes: Table | None, instructions: Table | None) -> Trace:
     names = [name or "" for name in pipes.texts("Pipe")]
     times, cycles, ops = (pipes.numbers(column) for column in ("Duration(us)", "Cycle", "Ops"))
     duration_us, mhz, longest = None, _MSKPP_CHIP.mhz, 0.0
+    seen = set()
     by_core: dict[str, dict[str, int]] = defaultdict(dict)
     for row, name in enumerate(names):
         core, found, pipe = name.rpartition("PIPE-")
+        if name.casefold() in seen:
+            raise pipes.error(row, f"{name!r} has a row already")
+        seen.add(name.casefold())
         if name.casefold() == "total":
             duration_us = times[row]
         elif found and found + pipe in UNIT_OF_PIPE:
@@ -81,10 +85,10 @@ def read_statistics(pipes: Table | None, instructions: Table | None) -> Trace:
     # The table of instructions adds up all cores, so it tells the paths only of a run on one.
     moved: dict[str, float] = {}
     if instructions and len(by_core) == 1:
-        for name, size in zip(
+        for instruction, size in zip(
             instructions.texts("Instruction"), instructions.numbers("Size(B)"), strict=True
         ):
-            if (path := path_of(name or "")) and size is not None:
+            if (path := path_of(instruction or "")) and size is not None:
                 moved[path] = moved.get(path, 0) + size
     counters = [
         CoreCounters(

@@ -42,6 +42,7 @@ def _read(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
         return saved.load(manifest)
     roles = {role for role, _ in launch.files}
     if roles <= {Role.MSKPP_PIPES, Role.MSKPP_INSTRUCTIONS}:
-        paths = (launch.files.get((role, "")) for role in (Role.MSKPP_PIPES, Role.MSKPP_INSTRUCTIONS))
-        return replace(read_statistics(*(path and read_csv(path) for path in paths)), name=launch.name)
+        tables = {role: read_csv(path) for (role, _), path in launch.files.items()}
+        trace = read_statistics(tables.get(Role.MSKPP_PIPES), tables.get(Role.MSKPP_INSTRUCTIONS))
+        return replace(trace, name=launch.name)
     return read_launch(launch, progress)

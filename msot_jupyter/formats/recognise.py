@@ -15,10 +15,7 @@ CORE_NAME = re.compile(r"core\d+(\.[a-z]+\d+)?", re.IGNORECASE)
 _HEAD_BYTES = 1 << 16
 _HEADER_LINES = 30
 _TIME_STAMP = re.compile(r"_\d{17}$")
-_HEADINGS = (
-    *("Op Name", "block_id", "aic_time(us)", "aic_l2_cache_hit_rate(%)"),
-    *("call_count", "Duration(us)"),
-)
+_HEADINGS = ("Op Name", "block_id", "call_count", "Cycle", "aic_total_cycles", "aic_l2_cache_hit_rate(%)")
 
 
 class Role(Enum):

@@ -226,7 +226,7 @@ def _trace(manifest: _Manifest, columns: dict[str, NDArray[Any]]) -> Trace:
             )
         events = Events(
             from_columns(Kind, manifest.kinds),
-            **{name: columns[name] for name in _EVENT_COLUMNS if name in columns},  # type: ignore[arg-type]
+            **{name: columns[name] for name in _EVENT_COLUMNS if name in columns},
             find_causes=None if cause is None else lambda: cause,
             details=details,
         )
@@ -275,7 +275,7 @@ def _checked(trace: Trace) -> Trace:
     callers = np.array([site.caller for site in sites], np.int64)
     indexes: list[tuple[str, Any, int, int]] = [
         ("caller", callers, -1, len(sites)),
-        ("file", [row.file for row in (*sites, *trace.report.lines)], 0, len(files)),
+        ("file", [site.file for site in sites] + [row.file for row in trace.report.lines], 0, len(files)),
         ("site", [row.site for row in trace.report.instructions], -1, len(sites)),
         ("range's core", [each.core for each in trace.ranges], 0, len(trace.cores)),
     ]

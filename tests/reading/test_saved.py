@@ -115,7 +115,7 @@ def test_version_1_still_opens(tmp_path):
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
     manifest = save(model(), tmp_path) / "profile.json"
     write(manifest, {"format": "msot_jupyter.profile", "version": saved.VERSION + 1})
-    with pytest.raises(ValueError, match="format version 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
         read_trace(tmp_path)
 
 

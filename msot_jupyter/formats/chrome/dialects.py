@@ -133,4 +133,4 @@ def dialect_of(slices: Slices, core: str) -> Foreign:
 
 
 def _text(value: Id, default: str) -> str:
-    return default if value in (None, "None") else str(value)
+    return default if value in (None, "None") else str(value).strip()

@@ -1,7 +1,7 @@
 """Turns the events of one trace into columns, whoever wrote it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -26,6 +26,7 @@ _GROUP_OF_PHASE: dict[str | None, int] = {
 }
 _EXACT_US = 2.0**32  # below this, a float64 keeps picoseconds; epoch times are far above
 _MAX_US = 1e19
+_PHASES_LISTED = 8
 _OPERATOR_HEAD = re.compile(rb'"profilingType"\s*:\s*"op"')
 _NO_ARGS = msgspec.Raw(b"{}")
 
@@ -33,8 +34,8 @@ _NO_ARGS = msgspec.Raw(b"{}")
 class Event(msgspec.Struct, gc=False):
     ph: str | None = None
     name: Id = None
-    pid: Id = None
-    tid: Id = None
+    pid: int | str | None = None
+    tid: int | str | None = None
     ts: float | None = None
     dur: float | None = None
     id: Id = None
@@ -130,6 +131,7 @@ class _Scanner:
         self._flow_lanes = Numbering[tuple[Id, Id]]()
         self._columns: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self._details = bytearray()
+        self._left_out = Counter[str]()  # by phase
         self._metadata: dict[tuple[str, str, str], Any] = {}
         self._counters: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
 
@@ -139,6 +141,7 @@ class _Scanner:
         for event in events:
             groups[_GROUP_OF_PHASE.get(event.ph, -1)].append(event)
         self._refuse(events, [each for each in unknown if not each.ph and each != Event()], 'has no "ph"')
+        self._left_out.update(each.ph for each in unknown if each.ph)
         begins = [event.ph in ("B", "b") for event in edges]
         slices[:0] = compress(edges, begins)
         times = self._times(text, events, slices + edges + flow_ends + samples)
@@ -214,7 +217,9 @@ class _Scanner:
         self._columns["operand"].append(operand)
         self._columns["label"].append(self._labels.column(map(_label_of, slices)))
         self._columns["start"].append(start)
-        self._columns["dur"].append(np.array([event.dur or 0.0 for event in slices], np.float64))
+        self._columns["dur"].append(
+            np.array([-(event.ph == "X") if event.dur is None else event.dur for event in slices], np.float64)
+        )
 
     def _known_args(self, text: bytes, raw: list[msgspec.Raw]) -> list[_Args]:
         """Nothing for another tool's arguments, which are kept as they are."""
@@ -254,11 +259,14 @@ class _Scanner:
 
     def finish(self) -> Slices:
         notes = ["The trace has no closing bracket, so it may be cut short."] * self._stream.unclosed
+        if self._left_out:
+            phases = ", ".join(map(repr, list(self._left_out)[:_PHASES_LISTED]))
+            notes.append(f'Events whose "ph" is {phases} are left out: {self._left_out.total()}.')
         start, dur = self._column("start", np.float64), self._column("dur", np.float64)
         if not (np.abs(dur) < _MAX_US).all():
             raise self._stream.error('a slice has no usable length, "dur"')
         if negative := np.count_nonzero(dur < 0):
-            notes.append(f"Slices with a negative length are shown with none: {negative}.")
+            notes.append(f"Slices with a missing or negative length are shown with none: {negative}.")
         end = start + dur.clip(0)
         rows = self._column("edge_row", np.int64)
         notes += self._end_begun(rows, end)

@@ -59,7 +59,7 @@ class EventStream:
                 if cut:
                     # After the first cut, the text starts with the comma that followed the last event.
                     comma = _COMMA.match(text)
-                    yield b"[%b]" % memoryview(text)[comma.end() if comma else 0 : cut]
+                    yield b"".join([b"[", memoryview(text)[comma.end() if comma else 0 : cut], b"]"])
                     self.position += cut
                     text = text[cut:]
                 if closed:

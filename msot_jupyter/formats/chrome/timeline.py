@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.formats.call_stacks import SourceIndex
-from msot_jupyter.formats.chrome.dialects import RANGE_LANE, THROUGHPUT, Foreign, Mskpp, dialect_of
+from msot_jupyter.formats.chrome.dialects import OWN_KEY, RANGE_LANE, THROUGHPUT, Foreign, Mskpp, dialect_of
 from msot_jupyter.formats.chrome.flows import bind_by_time, pair_flags
 from msot_jupyter.formats.chrome.scan import Floats, Slices, scan
 from msot_jupyter.formats.chrome.stream import Span
@@ -19,6 +19,7 @@ from msot_jupyter.trace import Events, Ints, Kind, Range, Role, Series, TextColu
 
 # The simulator's clocks, from msOpProf. Its traces record none.
 _SIMULATOR_MHZ = (1850, 1800, 1650, 1500, 1224, 1060)
+_DESCRIBED = {"kind": np.int32, "core": np.int32, "site": np.int32, "address": np.int64, "cycles": np.int64}
 _FLAG_ID = re.compile(r"FLAGID:(\d{1,9})")
 
 
@@ -66,7 +67,8 @@ class _Builder:
         if self._origin is None:
             self._origin, self._timing, self._is_mskpp = slices.origin, dialect.timing, type(dialect) is Mskpp
         shift = slices.origin - self._origin
-        part = self._describe(dialect) | {"start": slices.start + shift, "end": slices.end + shift}
+        part = self._describe(dialect)
+        part["start"], part["end"] = slices.start + shift, slices.end + shift
         part["flag_id"], flows = self._join_flags(slices, part["kind"], part["core"])
         part["flows"] = flows + self.rows
         self._parts.append(part)
@@ -93,11 +95,12 @@ class _Builder:
             )
             if isinstance(rank := slices.metadata.get(("process_sort_index", str(pid), "")), int | float):
                 self._ranks[core] = rank
-        kind, core, site, address, cycles = np.array(described, np.int64).reshape(-1, 5).T
-        narrow = {"kind": kind, "core": core, "site": site}
-        wide = {"address": address} | ({"cycles": cycles} if self._is_mskpp else {})
-        columns = {name: column.astype(np.int32) for name, column in narrow.items()} | wide
-        return {name: column.take(pair) for name, column in columns.items()}
+        table = np.array(described, np.int64).reshape(-1, len(_DESCRIBED))
+        return {
+            name: column.astype(dtype).take(pair)
+            for (name, dtype), column in zip(_DESCRIBED.items(), table.T, strict=True)
+            if name != "cycles" or self._is_mskpp
+        }
 
     def _join_flags(self, slices: Slices, kind: Ints, core: Ints) -> tuple[Ints, Ints]:
         """Each row's flag id, and the flows.
@@ -126,7 +129,7 @@ class _Builder:
         key = np.unique(scope * len(texts) + text, return_inverse=True)[1]
         by_id = pair_flags(rows[linked], slices.link[rows[linked]], role, slices.end)
         flows = np.concatenate([by_id, pair_flags(rows[described], key[described], role, slices.end)])
-        if not len(flows) and len(slices.flow_ends):
+        if len(slices.flow_ends) and (not len(flows) or OWN_KEY in slices.envelope):
             flows = bind_by_time(slices)
         return flag_id, flows
 

@@ -36,7 +36,7 @@ def write_trace(trace: Trace, path: Path) -> None:
 
 def _nanoseconds(trace: Trace, ticks: Any) -> NDArray[np.int64]:
     """Viewers round a start and a length apart, which would make neighbours overlap. So ends are rounded."""
-    return np.rint(np.asarray(ticks) * (1000 / trace.ticks_per_us)).astype(np.int64)
+    return np.asarray(np.rint(np.asarray(ticks) * (1000 / trace.ticks_per_us)), np.int64)
 
 
 def _microseconds(nanoseconds: Ints) -> Numbers:
@@ -93,7 +93,7 @@ def _write_events(array: JsonArray, trace: Trace, events: Events) -> None:
     site = np.zeros(len(events), np.int32) if events.site is None else events.site.astype(np.int32) + 1
     kind_details = Texts(quote(kind.detail) for kind in events.kinds)
     own_details = None if events.details is None else TextColumn.of(events.details)
-    addresses, address = Texts([""]), np.zeros_like(site)
+    addresses, address = Texts([""]), np.zeros(len(events), np.intp)
     if events.address is not None:
         used, address = np.unique(events.address, return_inverse=True)
         addresses = Texts(f',"pc_addr":"{each:#x}"' if each >= 0 else "" for each in used.tolist())
@@ -128,12 +128,13 @@ def _write_events(array: JsonArray, trace: Trace, events: Events) -> None:
     def flow_ends(at: slice) -> list[Piece]:
         flow, side = np.divmod(np.arange(at.start, at.stop), 2)
         ids = Texts(f',"id":"{each}","ts":' for each in range(flow[0], flow[-1] + 1))
-        middle = (start[rows[at]] + end[rows[at]]) // 2
+        # From the set's first nanosecond to the wait's last: inside both, and never backwards.
+        time = np.maximum(start[rows[at]], side * (end[rows[at]] - 1))
         return [
             phases[side],
             categories[route[flow]],
             ids[flow - flow[0]],
-            _microseconds(middle),
+            _microseconds(time),
             ",",
             lanes[lane[rows[at]]],
             "}",

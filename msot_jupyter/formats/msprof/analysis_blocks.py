@@ -61,7 +61,7 @@ class _Rooflines(Struct):
 
 
 class _Accesses(Struct, rename={"value": "Value", "addresses": "Address Range"}):
-    value: list[Number] = []
+    value: tuple[Number, Number]  # the count, and its share of the line's accesses
     addresses: list[list[Number]] | None = None
 
 
@@ -141,8 +141,10 @@ def read_cache_map(container: Container) -> list[CacheLine]:
     return [
         CacheLine(
             each.line,
-            *(count(part.value[0]) or 0 if part.value else 0 for part in (each.hit, each.miss)),
-            *(address_ranges(part.addresses) for part in (each.hit, each.miss)),
+            count(each.hit.value[0]) or 0,
+            count(each.miss.value[0]) or 0,
+            address_ranges(each.hit.addresses),
+            address_ranges(each.miss.addresses),
         )
         for each in (container.json(Block.CACHE_MAP, _CacheMap) or _CacheMap()).lines or []
     ]

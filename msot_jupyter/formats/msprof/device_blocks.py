@@ -233,7 +233,7 @@ def _read_diagram(diagram: _Diagram, device: Device, mhz: float | None) -> None:
 
     arrows = {count(arrow.memory_path): arrow for arrow in diagram.memory_unit or [] if count(arrow.display)}
     is_old = not any(units.values()) and all(isinstance(each.request, int) for each in arrows.values())
-    for at in sorted(arrows.keys() & _ARROWS.keys(), key=lambda at: (at not in _SPLIT_ARROWS, at)):
+    for at in sorted((at for at in _ARROWS if at in arrows), key=lambda at: at not in _SPLIT_ARROWS):
         sub_block, path = _ARROWS[at]
         core, requests, rate = (
             core_of(device, block, sub_block),

@@ -1,6 +1,7 @@
 """The eight CSVs of an on-board run. Columns are found by name, whichever file and release they come in."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 
 from msot_jupyter.formats.csv_table import Table as CsvTable
@@ -21,6 +22,7 @@ METRIC_FILES = {
 }
 KEY_COLUMNS = ("block_id", "sub_block_id")
 
+_SUB_BLOCK = re.compile(r"(cube|vector)[0-9]*")
 _UNITS = {
     "cube": "CUBE",
     "vec": "VECTOR",
@@ -117,6 +119,8 @@ def _row_keys(table: CsvTable) -> list[tuple[int | None, str]]:
         if block is None or sub_block is None:
             raise table.error(row, "the row has no block_id or no sub_block_id")
         key = int(block), sub_block.lower()
+        if not _SUB_BLOCK.fullmatch(key[1]):
+            raise table.error(row, f"sub_block_id is {sub_block!r}, not cube0, vector0 or vector1")
         if key in keys:
             raise table.error(row, f"block {key[0]}'s {key[1]} has a row already")
         keys[key] = None

@@ -12,7 +12,7 @@ from msot_jupyter.formats.msprof.container import Block, Container
 from msot_jupyter.formats.msprof.device import Device
 from msot_jupyter.formats.msprof.source import SourceFigures
 from msot_jupyter.formats.recognise import Role, read_csv
-from msot_jupyter.trace import BaseInfo, Report, Trace
+from msot_jupyter.trace import BaseInfo, InstructionFigures, LineFigures, Report, Trace
 
 _NAMES_LISTED = 4
 _ON_BOARD = "It is collected on a device, by `msprof op --aic-metrics={}`."
@@ -60,10 +60,10 @@ def read_launch(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
     )
     trace = replace(trace, name=device.name or launch.name, sources=index.sources(), report=report)
     trace = _with_figured_cores(_with_counters(trace, device))
-    if not (
-        trace.events or trace.series or trace.ranges or trace.counters or report != Report() or index.texts
-    ):
-        raise ValueError(f"{launch.place}: the files hold no figures. {_COLLECTED_BY['source']}")
+    if not trace.duration and (launch.of(Role.BASIC_INFO) or launch.of(Role.METRICS)):
+        raise ValueError(f"{launch.place}: neither Task Duration(us) nor any core's time is given")
+    if not (spans or trace.duration or report.lines or report.instructions or container):
+        raise ValueError(f"{launch.place}: the table has no rows, as for a kernel built without `-g`")
     return trace if trace.timing in ("foreign", "mskpp", "device") else _with_missing(trace)
 
 
@@ -127,7 +127,7 @@ def _with_counters(trace: Trace, device: Device) -> Trace:
 
 def _with_figured_cores(trace: Trace) -> Trace:
     """Adds the cores that have only figures by line or by instruction."""
-    rows = (*trace.report.lines, *trace.report.instructions)
+    rows: list[LineFigures | InstructionFigures] = [*trace.report.lines, *trace.report.instructions]
     figured = {row.core for row in rows}
     untraced = sorted(figured - {"ALL", *trace.cores}, key=core_order)
     notes = []

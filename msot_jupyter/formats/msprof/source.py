@@ -68,8 +68,10 @@ class SourceFigures:
                 )
 
     def read_code_table(self, table: Table, core: str) -> None:
-        for place, figures in zip(table.texts("code"), _executions(table), strict=True):
-            path, line = split_place(place or "")
+        for row, (place, figures) in enumerate(zip(table.texts("code"), _executions(table), strict=True)):
+            if place is None or ":" not in place:
+                raise table.error(row, f"code is {place or ''!r}, which is not path:line")
+            path, line = split_place(place)
             file = self._index.files[path]
             known = self.lines.get((core, file, line), LineFigures(file, line, core, *figures))
             self.lines[core, file, line] = known._replace(busy_us=figures[-1])
