@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Ints, Trace
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ class Part:
 @dataclass(frozen=True, eq=False)
 class Run:
     trace: Trace
-    simulation: Any = None  # None for a file, and for a part: its rows are not the Program's
+    simulation: Simulation | None = None  # None for a file, and for a part: its rows are not the Program's
     part: Part | None = None
     _results: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 

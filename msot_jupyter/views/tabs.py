@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from msot_jupyter.views.pieces.html import notice
+from msot_jupyter.views.pieces.deferred import widget_or_failure
 from msot_jupyter.views.view import View
 
 
@@ -42,12 +42,7 @@ class Tabs(View):
     def _fill(self, holder: Any, title: str) -> None:
         self.current = title
         if not holder.children:
-            try:
-                holder.children = [self[title].widget]
-            except Exception as error:
-                # A callback's traceback goes only to the log, and the tab would stay blank.
-                holder.children = [notice(f"This tab failed: {error!r}", warning=True).widget]
-                raise
+            holder.children = [widget_or_failure(lambda: self[title])]
 
     def still(self) -> str:
         return self[self.current].still()

@@ -38,12 +38,13 @@ CLASHES = """root => {
     const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1
         && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
     for (const svg of root.querySelectorAll("svg.svg-figure, svg.msot-svg")) {
-        const labels = [...svg.querySelectorAll("text")].map(text => [text.textContent, text.getBoundingClientRect()])
+        const labels = [...svg.querySelectorAll("text")]
+            .map(text => [text.textContent, text.getBoundingClientRect()])
             .filter(([words, box]) => words && box.width);
-        const boxes = [...svg.querySelectorAll("rect[fill-opacity]")].map(rect => rect.getBoundingClientRect());
+        const boxes = [...svg.querySelectorAll("rect[fill-opacity]")].map(at => at.getBoundingClientRect());
         labels.forEach(([words, box], at) => {
             if (!within(box, svg.getBoundingClientRect())) found.push(`${words} is cut off`);
-            if (boxes.some(other => meet(box, other) && !within(box, other))) found.push(`${words} meets a box`);
+            if (boxes.some(at => meet(box, at) && !within(box, at))) found.push(`${words} meets a box`);
             for (const [other, place] of labels.slice(0, at)) {
                 if (meet(box, place)) found.push(`${words} meets ${other}`);
             }

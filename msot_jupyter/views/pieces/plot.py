@@ -11,6 +11,7 @@ from msot_jupyter.views.pieces.svg import Point
 
 _MARGIN = {"top": 10.0, "bottom": 44.0, "left": 70.0, "right": 28.0}
 _MOST_TICKS = 7
+SERIES_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b68c8", "#999933")
 
 
 class Axis(NamedTuple):

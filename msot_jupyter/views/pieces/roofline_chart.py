@@ -7,9 +7,7 @@ from msot_jupyter.analysis.roofline import ridge, roof_at
 from msot_jupyter.trace import RooflinePoint
 from msot_jupyter.views.palette import OTHER_COLOR
 from msot_jupyter.views.pieces.numbers import MISSING, percent, significant
-from msot_jupyter.views.pieces.plot import Arrow, Axis, Curve, Dot, Plot, log_axis, ring_radius
-
-_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b68c8", "#999933")
+from msot_jupyter.views.pieces.plot import SERIES_COLORS, Arrow, Axis, Curve, Dot, Plot, log_axis, ring_radius
 
 
 def can_plot(point: RooflinePoint) -> bool:
@@ -27,7 +25,7 @@ def roofline_chart(
     points, baseline = list(filter(can_plot, points)), list(filter(can_plot, baseline))
     both = [*points, *baseline]
     names = list(dict.fromkeys(point.name for point in both))
-    colors = {name: _COLORS[at % len(_COLORS)] for at, name in enumerate(names)}
+    colors = {name: SERIES_COLORS[at % len(SERIES_COLORS)] for at, name in enumerate(names)}
     x = log_axis("Arithmetic intensity (Ops/Byte)", [at for p in both for at in (p.intensity, ridge(p))])
     y = log_axis("Performance (TOps/s)", [at for p in both for at in (p.tops, p.peak_tops)])
 

@@ -1,0 +1,121 @@
+"""How full each on-chip memory is over time. Only a model can tell, since files do not record tensors."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.analysis.occupancy import cores_by_kind
+from msot_jupyter.analysis.run import Run, once_per_run
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.simulate.accesses import GM
+from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.simulate.graph import rows_at
+from msot_jupyter.simulate.rotation import pins_within, turns
+from msot_jupyter.simulate.schedule import NEVER
+from msot_jupyter.simulate.simulation import Simulation
+
+
+class BufferLoad(NamedTuple):
+    """One memory of one core."""
+
+    core: str
+    memory: str
+    capacity: int
+    peak_bytes: int
+    mean_bytes: float
+    peak_share: float  # of the capacity. Above 1, this schedule would not fit on the chip
+    times_us: NDArray[np.float64]  # from 0. Each of `bytes` holds until the next time
+    bytes: Index
+
+
+def shown_cores(run: Run) -> list[str]:
+    """Of each kind of core, the one that runs longest. Empty unless the run is a model's."""
+    kinds = cores_by_kind(run).values() if run.whole.simulation else ()
+    return [max(loads, key=lambda load: load.duration_us).core for loads in kinds]
+
+
+def rows_to_read(run: Run) -> int:
+    """What `buffer_loads` costs."""
+    trace = run.whole.trace
+    cores = [trace.cores.index(core) for core in shown_cores(run)]
+    return sum(int(np.count_nonzero(trace.events.core == core)) for core in cores) if trace.events else 0
+
+
+@once_per_run
+def buffer_loads(run: Run) -> Sequence[BufferLoad]:
+    """For the `shown_cores`. A buffer is in use, whole, from each filling until the last use of that data."""
+    simulation, trace = run.whole.simulation, run.trace
+    if simulation is None or trace.chip is None or not trace.duration:
+        return ()
+    begin = run.part.offset if run.part else 0
+    loads = []
+    for core in shown_cores(run):
+        for memory, start, end, size in _spells(simulation, trace.cores.index(core)):
+            start, end = (np.clip(at - int(begin), 0, int(trace.duration)) for at in (start, end))
+            times, held = _steps(start, end, size)
+            if peak := int(held.max()):
+                mean, capacity = (
+                    float((end - start) @ size.astype(float)) / trace.duration,
+                    trace.chip.capacity[memory],
+                )
+                figures = capacity, peak, mean, peak / capacity, times / trace.ticks_per_us, held
+                loads.append(BufferLoad(core, memory, *figures))
+    return loads
+
+
+def _spells(simulation: Simulation, core: int) -> Iterator[tuple[str, Index, Index, Index]]:
+    """For each memory: the start, the end and the bytes of each stretch for which a buffer is in use."""
+    rows = simulation.graph.core_rows[core]
+    accesses, buffers, turn = simulation.graph.accesses(core)
+    memory = accesses.operands.memory.take(accesses.operand)
+    if ((buffers == 1) & (memory != GM)).any():
+        # Had a single buffer a twin, it would move on at each new filling: so count those moves.
+        pins = pins_within(simulation.program.pins, rows)
+        turn = turns(accesses, pins, np.where(memory == GM, 1, np.maximum(buffers, 2)))
+    row = rows_at(rows, accesses.row)
+    start, end = simulation.times.start.take(row), simulation.times.end.take(row)
+    kept = np.flatnonzero((memory != GM) & (start != NEVER))
+    if not len(kept):
+        return
+    filling = (accesses.first + turn).take(kept)
+    order = np.argsort(filling, kind="stable")
+    firsts, kept = np.flatnonzero(run_starts(filling.take(order))), kept.take(order)
+    start, end = np.minimum.reduceat(start.take(kept), firsts), np.maximum.reduceat(end.take(kept), firsts)
+    reach = np.maximum.reduceat(accesses.regions.high[0].take(kept), firsts) // 8 + 1
+
+    one = kept.take(firsts)  # an access of each filling
+    buffer = accesses.first.take(one) + turn.take(one) % buffers.take(one)
+    order = np.lexsort((start, buffer))
+    start, end, memory = start.take(order), end.take(order), memory.take(one).take(order)
+    is_new = run_starts(buffer.take(order))
+    number = is_new.cumsum() - 1
+    size = np.maximum.reduceat(reach.take(order), np.flatnonzero(is_new)).take(number)
+    # Fillings of parts of one buffer may overlap in time, and the buffer must count once.
+    lift = number * (int(end.max()) + 1)
+    covered = np.concatenate([[0], np.maximum.accumulate(end + lift)[:-1]]) - lift
+    start = np.minimum(np.maximum(start, covered), end)
+    for at in np.unique(memory).tolist():
+        yield MEMORIES[at], start[memory == at], end[memory == at], size[memory == at]
+
+
+def _steps(start: Index, end: Index, size: Index) -> tuple[Index, Index]:
+    times = np.concatenate([[0], start, end])
+    order = np.argsort(times, kind="stable")
+    times, held = times.take(order), np.concatenate([[0], size, -size]).take(order).cumsum()
+    last = np.append(times[1:] != times[:-1], True)
+    times, held = times[last], held[last]
+    return times[run_starts(held)], held[run_starts(held)]
+
+
+def share_outline(load: BufferLoad, duration_us: float, most: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Times and shares of the capacity, in at most `most` steps. A merged step keeps its highest share."""
+    times, held = load.times_us, load.bytes
+    if len(times) > most:
+        times = np.linspace(0, duration_us, most, endpoint=False)
+        first = load.times_us.searchsorted(times, "right") - 1
+        # reduceat stops short of the step that is in force as the next stretch begins.
+        held = np.maximum(np.maximum.reduceat(held, first), held.take(np.append(first[1:], -1)))
+    kept = run_starts(held)
+    return times[kept], held[kept] / load.capacity
