@@ -1,1 +1,50 @@
 """MindStudio Operator Tools in a notebook, with no device and no CANN."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from msot_jupyter import language
+from msot_jupyter.language import *  # noqa: F403
+from msot_jupyter.model.errors import ModelError as ModelError
+from msot_jupyter.profile import Profile as Profile
+from msot_jupyter.read import read as read
+from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+# Names that are imported on first use, so that a script pays only for what it needs, and their modules.
+_LAZY = {"mskpp": "mskpp"}
+
+if not TYPE_CHECKING:
+    __all__ = [
+        *(name for name in vars(language) if name[0] != "_"),
+        "ModelError",
+        "DeadlockError",
+        "Profile",
+        "read",
+        *_LAZY,
+    ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = import_module(f"{__name__}.{_LAZY[name]}")
+    return module if name == _LAZY[name] else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    from msot_jupyter import magics
+
+    magics.load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    from msot_jupyter import stand_ins
+
+    stand_ins.uninstall()

@@ -1,0 +1,93 @@
+"""Runs the body of a cell as a model, in the notebook's namespace."""
+
+import ast
+import re
+import sys
+import traceback
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+
+from msot_jupyter.chip import Chip
+from msot_jupyter.magics.common import MagicParser, offer_language, users_errors
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.places import describe_line
+from msot_jupyter.model.recorder import Recorder
+from msot_jupyter.model_options import add_model_options, overruled
+from msot_jupyter.profile import Profile
+from msot_jupyter.surroundings import Surroundings, surrounded
+
+
+def add_cell_options(parser: MagicParser) -> None:
+    add_model_options(parser)
+    parser.add_argument("--quiet", action="store_true", help="show nothing")
+
+
+class ModelCell:
+    def __init__(self, shell: InteractiveShell, header: str, body: str) -> None:
+        """`header` is the magic's line. It counts as line 1, as it does in the editor."""
+        self.shell = shell
+        self.source = f"{header}\n{body}"
+        blank_lines = body[: len(body) - len(body.lstrip())].count("\n")  # IPython drops them
+        python = "\n" * (1 + blank_lines) + shell.transform_cell(body)
+        self.filename: str = shell.compile.cache(
+            header + python, _cell_number(shell), raw_code=f"{self.source}\n#"
+        )
+        with users_errors(), _syntax_errors():
+            self.tree: ast.Module = shell.transform_ast(
+                compile(python, self.filename, "exec", ast.PyCF_ONLY_AST)
+            )
+        self.recorder: Recorder | None = None  # of the last run, unless the cell opened its own Chip
+
+    def run(
+        self,
+        name: str | None,
+        options: dict[str, Any],
+        defaults: dict[str, Any],
+        *,
+        range_label: str | None = None,
+        continues: Recorder | None = None,
+    ) -> Profile:
+        """The cell's Profile or, if it issues nothing itself, that of the last Chip that it opens."""
+        offer_language(self.shell)
+        profiles: deque[Profile] = deque(maxlen=2)
+        with users_errors(), surrounded(Surroundings(name, defaults | options, range_label, profiles.append)):
+            with _syntax_errors():
+                code = compile(self.tree, self.filename, "exec")
+            chip = Chip()
+            chip.continues = continues
+            with chip:
+                exec(code, self.shell.user_global_ns, self.shell.user_ns)
+        issued = len(chip.profile.run.simulation.program)
+        if len(profiles) == 1 or (issued and continues is None):
+            self.recorder = chip.recorder
+            return chip.profile
+        if continues is not None:
+            raise UsageError("a cell that continues a model cannot open its own Chip or launch a kernel")
+        self.recorder = None
+        if warning := overruled(options, profiles[0]):
+            print(warning, file=sys.stderr)
+        return profiles[0]
+
+
+@contextmanager
+def _syntax_errors() -> Iterator[None]:
+    """IPython would show a SyntaxError under all our frames."""
+    try:
+        yield
+    except SyntaxError as error:
+        place = describe_line(error.filename or "", error.lineno or 0)
+        raise ModelError(f"{type(error).__name__}: {error.msg}", [place]) from None
+
+
+def _cell_number(shell: InteractiveShell) -> int:
+    """The running cell's, read from its frame: IPython's releases advance `execution_count` at different times."""
+    for frame, _ in traceback.walk_stack(sys._getframe(1)):
+        label = shell.compile.format_code_name(frame.f_code.co_filename)
+        if label and (number := re.search(r"\d+", label[1])):
+            return int(number[0])
+    return int(shell.execution_count)

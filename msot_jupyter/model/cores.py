@@ -1,0 +1,57 @@
+"""Core: chooses the core that instructions go to."""
+
+import re
+from typing import Any, Self
+
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
+from msot_jupyter.model.traced import Int, as_int
+from msot_jupyter.model.varying import number
+
+CORE_NAME = "[A-Za-z0-9]{1,128}"
+
+
+class Core:
+    """Within `with Core("AIV0"):`, instructions run on that core.
+
+    A name has 1 to 128 letters and digits. `Core("AIV", index)` is the core `AIV<index>`, where the
+    index may be an expression of a traced loop's. Without a Core, everything runs on one unnamed core.
+    """
+
+    def __init__(self, core_type_name: str, index: Int | None = None) -> None:
+        if not isinstance(core_type_name, str) or not re.fullmatch(CORE_NAME, core_type_name):
+            raise ModelError(
+                f'a core\'s name has 1 to 128 letters and digits, such as "AIV0", not {core_type_name!r}'
+            )
+        self.name = core_type_name
+        self.index = None if index is None else as_int(index, "a core's index")
+        self._outer: list[tuple[Recorder, Any]] = []
+
+    def number(self, recorder: Recorder) -> Any:
+        def numbered(index: int | None) -> int:
+            if index is not None and index < 0:
+                raise ModelError(f"a core's index cannot be negative, as {index} is")
+            return recorder.core_number(self.name if index is None else f"{self.name}{index}")
+
+        return number(recorder.lift(numbered, self.index))
+
+    def __enter__(self) -> Self:
+        recorder = open_recorder()
+        self._outer.append((recorder, recorder.core))
+        recorder.select_core(self.number(recorder))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        recorder, core = self._outer.pop()
+        recorder.select_core(core)
+
+
+def check_kind(kind: object) -> str:
+    if not isinstance(kind, str) or kind.upper() not in ("AIC", "AIV"):
+        raise ModelError(f'the kind of core is "AIC" (cube) or "AIV" (vector), not {kind!r}')
+    return kind.upper()
+
+
+def core_around() -> str:
+    """For `with Core(name), Chip(...)`: the core that was chosen before any Chip was open."""
+    return next(name for name, at in IDLE.cores.items() if at == IDLE.core)

@@ -1,0 +1,82 @@
+"""mmad, the cube's one instruction."""
+
+from typing import Any
+
+from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.model.instruction import Built
+from msot_jupyter.model.issue import issue, operations
+from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
+from msot_jupyter.model.spec import Spec, check_shape
+from msot_jupyter.model.tensor import Tensor
+from msot_jupyter.model.traced import Traced, as_bool
+from msot_jupyter.model.varying import every
+
+# The dtypes of x and y, and those that their sum may have; the first is the default.
+MMAD_DTYPES = {
+    ("FP16", "FP16"): ("FP32", "FP16"),
+    ("BF16", "BF16"): ("FP32",),
+    ("FP32", "FP32"): ("FP32",),
+    ("INT8", "INT8"): ("INT32",),
+    ("UINT8", "UINT8"): ("UINT32",),
+    ("UINT8", "INT8"): ("INT32",),
+    ("FP16", "UINT2"): ("FP16",),
+}
+
+
+def mmad(x: Tensor, y: Tensor, b: Tensor, is_inited: bool | Traced = False) -> Built:
+    """x @ y + b, for x [m, k] in L0A and y [k, n] in L0B. The result is [m, n] in L0C.
+
+    With `b` in L0C it accumulates in place; with `is_inited=True` it starts from zero instead, in b's
+    next buffer. With `b` in BT it is a bias [n], and the result is new.
+
+    Takes FP16, BF16 or FP32, summed in FP32 (or FP16 in FP16), and INT8, summed in INT32.
+    Build it, then call it: `total = mmad(x, y, total, k == 0)()[0]`.
+    """
+    if isinstance(b, Operand) and every(b._spec)[0].memory != "L0C":
+        return Built(issue, _operation(is_inited, True), Tensor("L0C"), x, y, b)
+    return Built(issue, _operation(is_inited, False), b, x, y)
+
+
+@operations
+def _operation(is_inited: Any, has_bias: bool) -> Operation:
+    starts = as_bool(is_inited, "is_inited")
+    return Operation(_rule, starts, "mmad", accumulates=not starts and not has_bias)
+
+
+def _rule(starts: bool, out: Spec, x: Spec, y: Spec, bias: Spec | None) -> tuple[Signature, Spec]:
+    inputs = require_complete(x, "x of mmad"), require_complete(y, "y of mmad")
+    if bias:
+        require_complete(bias, "b of mmad")
+    if len(x.shape) < 2 or len(y.shape) < 2:
+        raise ModelError(f"mmad takes matrices, not {list(x.shape)} and {list(y.shape)}; a vector is [1, k]")
+    sums = MMAD_DTYPES.get(inputs)
+    if sums is None:
+        same = one_of(a for a, b in MMAD_DTYPES if a == b)
+        raise ModelError(
+            f"mmad takes two matrices of {same}, not {inputs[0]} and {inputs[1]}; convert with vconv"
+        )
+    b = bias or out
+    dtype = b.dtype or sums[0]
+    if dtype not in sums:
+        raise ModelError(f"mmad sums {inputs[0]} in {one_of(sums)}, not {dtype}; declare b so")
+    m, k, n = x.shape[0], x.shape[1], y.shape[1]
+    result = out.holding(dtype, x.format if b.format in (None, "ND") else b.format, check_shape((m, n)))
+    is_empty = not y.count or (out.window and not out.count)
+    signature = Signature(
+        "mmad",
+        "MMAD",
+        "CUBE",
+        starts,
+        (result, x, y, bias),
+        (
+            WRITE if starts or bias else WRITE | READ,
+            READ,
+            READ,
+            (READ_IF_WRITTEN if starts else READ) if bias else 0,
+        ),
+        0 if is_empty else m * k * n,
+        room=None if out.shape is None else byte_count(out.count, dtype),
+    )
+    return signature, result

@@ -1,0 +1,69 @@
+"""Finds what the user calls a tensor, from the source, so that recording pays nothing for names."""
+
+import ast
+import linecache
+from functools import lru_cache
+
+from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.model.places import Place
+
+_PARAMETERS = {
+    "load": (("self", "tensor"), ("self", "tensor")),
+    "mmad": (("x", "y", "b"), ("b", "x", "y", "b")),
+}
+
+
+def tensor_name(use: Place, instruction: str, slot: int, origin: Place) -> str | None:
+    """The variable given for an operand at `use`, or else the one that its declaration was assigned to."""
+    operand = _operand(use, instruction, slot)
+    while isinstance(operand, ast.Subscript):
+        operand = operand.value
+    if isinstance(operand, ast.Name | ast.Attribute):
+        return ast.unparse(operand)
+    return _index(_text(origin))[1].get(origin.span)
+
+
+def _operand(use: Place, instruction: str, slot: int) -> ast.expr | None:
+    calls = _index(_text(use))[0]
+    call = calls.get(use.span[1::2])
+    if call is not None and isinstance(call.func, ast.Call):  # vadd(x, y, z)()
+        call = call.func
+    if call is None:
+        return None
+    arguments = list(call.args)
+    if instruction == "load" and isinstance(call.func, ast.Attribute):
+        arguments.insert(0, call.func.value)
+    parameters, by_slot = _PARAMETERS.get(instruction) or INSTRUCTIONS[instruction].form.names
+    given = dict(zip(parameters, arguments, strict=False)) | {
+        keyword.arg or "": keyword.value for keyword in call.keywords
+    }
+    return given.get(by_slot[slot]) if slot < len(by_slot) else None
+
+
+def _text(place: Place) -> str:
+    return "".join(linecache.getlines(place.code.co_filename))
+
+
+@lru_cache(maxsize=16)
+def _index(source: str) -> tuple[dict[tuple[int | None, ...], ast.Call], dict[tuple[int | None, ...], str]]:
+    """Each call by where it ends, and the name that each assigned expression is given, by its span."""
+    calls: dict[tuple[int | None, ...], ast.Call] = {}
+    names: dict[tuple[int | None, ...], str] = {}
+    # A cell's first line may be its magic.
+    python = "\n" + source.partition("\n")[2] if source.startswith("%%") else source
+    try:
+        nodes = list(ast.walk(ast.parse(python)))
+    except SyntaxError:
+        nodes = []
+    for node in nodes:
+        if isinstance(node, ast.Call):
+            calls[node.end_lineno, node.end_col_offset] = node
+        elif isinstance(node, ast.Assign):
+            target, value = node.targets[0], node.value
+            unpacks = isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)
+            for name, part in zip(target.elts, value.elts, strict=False) if unpacks else [(target, value)]:  # type: ignore[attr-defined]
+                if isinstance(name, ast.Name | ast.Attribute):
+                    names[part.lineno, part.end_lineno, part.col_offset, part.end_col_offset] = ast.unparse(
+                        name
+                    )
+    return calls, names

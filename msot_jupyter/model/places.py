@@ -1,0 +1,62 @@
+"""Places in the user's code: which frames are theirs, and how to name a line."""
+
+import linecache
+import sys
+from itertools import islice
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+_PACKAGE = Path(__file__).parents[1]
+# The ready models are written in the public language, so their lines count as a user's.
+_OURS, _READY_MODELS = str(_PACKAGE / "_")[:-1], str(_PACKAGE / "ops" / "_")[:-1]
+
+
+class Place(NamedTuple):
+    """One bytecode instruction, which is cheaper to note than a line and more exact."""
+
+    code: CodeType
+    offset: int
+
+    @property
+    def span(self) -> tuple[int | None, ...]:
+        """First line, last line, first column and last column."""
+        return next(islice(self.code.co_positions(), self.offset // 2, None))
+
+    @property
+    def line(self) -> int:
+        return self.span[0] or self.code.co_firstlineno
+
+    def __str__(self) -> str:
+        return describe_line(self.code.co_filename, self.line)
+
+
+def describe_line(filename: str, line: int) -> str:
+    text = linecache.getline(filename, line).strip()
+    return f"{file_label(filename)}, line {line}" + (f": {text}" if text else "")
+
+
+def is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(_OURS) and not code.co_filename.startswith(_READY_MODELS)
+
+
+def user_frame(frame: FrameType) -> FrameType:
+    while is_ours(frame.f_code) and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def user_place() -> Place:
+    frame = user_frame(sys._getframe(1))
+    return Place(frame.f_code, frame.f_lasti)
+
+
+def file_label(filename: str) -> str:
+    """What the user calls a file: "Cell In[3]" for a cell, whose real name changes from run to run."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell.compile.format_code_name(filename) if shell else None
+    if cell:
+        return " ".join(cell)
+    if filename.startswith(_READY_MODELS):
+        return Path(filename).relative_to(_PACKAGE.parent).as_posix()
+    return filename

@@ -1,0 +1,141 @@
+"""Collects the rows that a model issues. There is one Recorder for each open Chip."""
+
+import struct
+from collections.abc import Callable
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.model.body import ROW, Body
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.limits import (
+    MAX_CORES,
+    MAX_TENSORS,
+    OFFSET_BITS,
+    check_instruction_count,
+    too_many_tensors,
+)
+from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.places import Place
+from msot_jupyter.model.signature import Signature
+from msot_jupyter.model.sites import SiteTable
+from msot_jupyter.model.spec import Scope, Spec
+from msot_jupyter.model.varying import lift, now
+
+SITE_BITS = 32  # the core is above them
+# Rows leave the Python list for numpy while they are still in the processor's cache.
+FLUSH_AT = ROW * 4096
+
+
+class Recorder:
+    def __init__(self, top: FrameType | None = None, earlier: "Recorder | None" = None) -> None:
+        """`top` is the frame that opened the Chip. With `earlier`, this continues that finished model."""
+        self.top = top
+        self.scope: Scope = Scope(earlier.scope if earlier else None)
+        self.origins = self.scope.origins
+        self.sites: SiteTable = SiteTable(earlier.sites if earlier else None)
+        self.signatures: dict[Signature, int] = earlier.signatures.copy() if earlier else {}
+        self.cores: dict[str, int] = earlier.cores.copy() if earlier else {"": 0}
+        self.chunks: list[NDArray[np.int64]] = earlier.chunks.copy() if earlier else []
+        self.pin_chunks: list[NDArray[np.int64]] = earlier.pin_chunks.copy() if earlier else []
+        self.flushed: int = earlier.flushed if earlier else 0
+        self.range_count: int = earlier.range_count if earlier else 0
+        self.pushed: dict[str, tuple[int, ...]] = {}  # range_push's stack of ids, by domain
+
+        self.rows: list[Any] = []
+        self.pins: list[int] = []
+        self.core: Any = 0
+        self.frame: FrameType | None = None  # the frame that `site_base` is for
+        self.site_base: Any = 0
+        self.body: Body | None = None  # the innermost traced loop
+        self.abandoned: Place | None = None  # a traced loop that was left early
+
+        self.checked: dict[tuple[Any, ...], tuple[int, Spec | None]] = {}  # what each rule gave
+        # Short cuts for plain code, by the operands' Specs. Only this Chip's Specs are ever keys, and a
+        # traced loop swaps them for empty ones, so that every other case misses and takes the full path.
+        self.known_declarations: dict[Any, Spec] = {}
+        self.known_cuts: dict[tuple[Any, ...], Spec] = {}
+        self.known_issues: dict[tuple[Any, ...], tuple[int, Spec | None, bool]] = {}
+
+    def enter(self, frame: FrameType) -> None:
+        self.frame = frame
+        self.site_base = self.core * (1 << SITE_BITS) + self.sites.base(frame, self.top)
+
+    def select_core(self, core: Any) -> None:
+        self.core, self.frame = core, None
+
+    def core_number(self, name: str) -> int:
+        if name not in self.cores and len(self.cores) > MAX_CORES:
+            raise ModelError(f"the model has more than the limit of {MAX_CORES:,} cores")
+        return self.cores.setdefault(name, len(self.cores))
+
+    def new_addresses(self, origin: Place, count: int = 1) -> int:
+        """The address of the first of `count` new tensors."""
+        first = len(self.origins) // 2
+        if first + count > MAX_TENSORS:
+            raise too_many_tensors()
+        self.origins += origin * count
+        return first << OFFSET_BITS
+
+    def position(self) -> tuple[Body | None, int]:
+        """Where the next row will be."""
+        return self.body, len(self.rows) // ROW + (0 if self.body else self.flushed)
+
+    def flush(self) -> None:
+        if self.body is None and self.rows:
+            packed = struct.pack(f"{len(self.rows)}q", *self.rows)
+            self.rows.clear()
+            self.add_chunk(
+                np.frombuffer(packed, np.int64).reshape(-1, ROW).T, [np.reshape(self.pins, (-1, 3))]
+            )
+            self.pins = []
+
+    def add_chunk(self, columns: NDArray[np.int64], pins: list[NDArray[np.int64]]) -> None:
+        self.chunks.append(columns)
+        self.pin_chunks += [chunk for chunk in pins if len(chunk)]
+        self.flushed += columns.shape[1]
+        check_instruction_count(self.flushed)
+
+    def check_usable(self) -> None:
+        if self is IDLE:
+            raise ModelError(
+                'no Chip is open; put the model in a %%kpp cell or under `with Chip("Ascend910B1"):`'
+            )
+        if self.abandoned:
+            raise ModelError(
+                "a traced loop was left early, by break, return or an exception, but it stands for every pass at "
+                "once; give each_tile the count that you want, or loop with range",
+                [self.abandoned],
+            )
+
+    def lift(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return lift(function, *arguments, defer=self.defer)
+
+    def defer(self, error: ModelError) -> None:
+        if self.body is None:
+            raise error
+        self.body.error = self.body.error or error
+
+    def spec_of(self, tensor: Operand) -> Any:
+        if self.body:
+            self.body.note_read(tensor)
+        return now(tensor._spec)
+
+    def set_spec(self, tensor: Operand, spec: Any) -> None:
+        if self.body:
+            self.body.note_write(tensor, tensor._spec)
+        tensor._spec = spec
+
+    def close(self) -> None:
+        """Let go of the user's frames, which hold their variables."""
+        self.top = self.frame = None
+        self.checked, self.known_declarations, self.known_cuts, self.known_issues = {}, {}, {}, {}
+
+
+# Tensors declared outside any Chip belong to this one until a Chip adopts them.
+IDLE = Recorder()
+OPEN: ContextVar[Recorder] = ContextVar("recorder", default=IDLE)
+open_recorder = OPEN.get

@@ -1,0 +1,77 @@
+"""Numbers the call stacks that instructions are issued from."""
+
+import linecache
+from bisect import bisect_right
+from collections.abc import Iterable
+from types import CodeType, FrameType
+
+from msot_jupyter.model.places import Place, file_label, is_ours
+from msot_jupyter.trace import Site, SourceFile, Sources
+
+
+class SiteTable:
+    """A site is `base(frame) + frame.f_lasti`, so the stack is walked once a call, not once an instruction."""
+
+    def __init__(self, earlier: "SiteTable | None" = None) -> None:
+        self._by_stack: dict[tuple[int, ...], int] = {}
+        self._bases: list[int] = earlier._bases.copy() if earlier else []
+        self._stacks: list[tuple[CodeType, list[Place]]] = earlier._stacks.copy() if earlier else []
+        self.size: int = earlier.size if earlier else 0
+
+    def base(self, frame: FrameType, top: FrameType | None) -> int:
+        """`top` is the frame that opened the Chip, whose callers are no part of the model."""
+        key = [id(frame.f_code)]
+        caller = frame
+        while caller is not top and caller.f_back:
+            caller = caller.f_back
+            key += (id(caller.f_code), caller.f_lasti)
+        stack = tuple(key)
+        base = self._by_stack.get(stack)
+        if base is None:
+            base = self._by_stack[stack] = self.size
+            callers, caller = [], frame
+            while len(callers) < len(key) // 2 and caller.f_back:
+                caller = caller.f_back
+                callers.append(Place(caller.f_code, caller.f_lasti))
+            self._bases.append(base)
+            self._stacks.append((frame.f_code, callers))
+            self.size += len(frame.f_code.co_code)
+        return base
+
+    def stack(self, site: int) -> list[Place]:
+        """The user's frames, innermost first."""
+        at = bisect_right(self._bases, site) - 1
+        code, callers = self._stacks[at]
+        stack = [Place(code, site - self._bases[at])]
+        for caller in callers:
+            if stack[-1].code.co_name == "<module>":
+                break
+            if not is_ours(caller.code):
+                stack.append(caller)
+        return stack
+
+    def describe(self, used: Iterable[int]) -> tuple[Sources, list[Place]]:
+        """Sources whose first sites are the used ones, in order, and the Place of each of those."""
+        stacks = [self.stack(site) for site in used]
+        files: dict[str, int] = {}
+        lines: dict[int, list[int | None]] = {}
+        callers: dict[Site, int] = {}
+
+        def site_of(place: Place, caller: int) -> Site:
+            code = place.code
+            if id(code) not in lines:
+                lines[id(code)] = [span[0] for span in code.co_positions()]
+            line = lines[id(code)][place.offset // 2] or code.co_firstlineno
+            return Site(files.setdefault(code.co_filename, len(files)), line, caller, code.co_name)
+
+        innermost = []
+        for stack in stacks:
+            caller = -1
+            for place in stack[:0:-1]:
+                caller = callers.setdefault(site_of(place, caller), len(stacks) + len(callers))
+            innermost.append(site_of(stack[0], caller))
+        texts = [
+            SourceFile(file_label(name), [line.rstrip("\n") for line in linecache.getlines(name)] or None)
+            for name in files
+        ]
+        return Sources(texts, [*innermost, *callers]), [stack[0] for stack in stacks]

@@ -1,0 +1,204 @@
+"""What a tensor is at one moment: its type and the elements that it covers."""
+
+from enum import IntEnum
+from math import prod
+from typing import Any, NamedTuple
+
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.hardware.dtypes import BITS, FORMATS
+from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.model.limits import MAX_AXES, MAX_ELEMENTS
+
+Shape = tuple[int, ...]
+
+# An L0C tensor without `buffers=` gets a new buffer for every sum, as in msKPP.
+UNLIMITED = 1 << 40
+
+
+class Validity(IntEnum):
+    UNWRITTEN = 0  # a read needs a write
+    VALID = 1  # the data is already there
+    INVALID = 2  # a read waits for a write by any core
+    PARTLY_INVALID = 3  # a read waits for a write by any core, if there is one
+
+
+class Declaration(NamedTuple):
+    memory: str
+    dtype: str | None
+    shape: Shape | None
+    format: str | None
+    validity: Validity
+    is_inited: bool
+    buffers: int
+
+
+def check_dtype(dtype: object) -> str:
+    if not isinstance(dtype, str) or dtype not in BITS:
+        raise ModelError(f"unknown dtype {dtype!r}; use {one_of(BITS)}")
+    return dtype
+
+
+def check_shape(shape: Shape) -> Shape:
+    if min(shape, default=0) < 0:
+        raise ModelError(f"a size cannot be negative, as {list(shape)} is")
+    if len(shape) > MAX_AXES or max(prod(shape), *shape, 0) > MAX_ELEMENTS:
+        raise ModelError(
+            f"size {list(shape)} is past the limit of {MAX_ELEMENTS:,} elements on {MAX_AXES} axes"
+        )
+    return shape
+
+
+def declaration(
+    memory: Any, dtype: Any, format: Any, is_inited: bool, buffers: int | None, *size: int
+) -> Declaration:
+    if memory == "VEC":
+        raise ModelError("memory VEC belongs to a later chip than Atlas A2 and A3; use UB")
+    if memory not in MEMORIES:
+        raise ModelError(f"unknown memory {memory!r}; use {one_of(MEMORIES)}")
+    if format is not None and format not in FORMATS:
+        raise ModelError(f"unknown format {format!r}; use {one_of(FORMATS)}")
+    if buffers is not None and not 1 <= buffers <= UNLIMITED:
+        raise ModelError(f"buffers must be 1 or more, not {buffers}")
+    if buffers not in (None, 1) and memory == "GM":
+        raise ModelError("only on-chip tensors have buffers; slice a larger GM tensor instead")
+    return Declaration(
+        memory,
+        None if dtype is None else check_dtype(dtype),
+        check_shape(size) if size else None,
+        format,
+        Validity.VALID if is_inited or memory == "GM" else Validity.UNWRITTEN,
+        is_inited,
+        buffers or (UNLIMITED if memory == "L0C" else 1),
+    )
+
+
+def dense_strides(shape: Shape) -> Shape:
+    return tuple([prod(shape[axis + 1 :]) for axis in range(len(shape))])
+
+
+class Window(NamedTuple):
+    """How a view lies in its tensor. The position of its first element is in the operand's address."""
+
+    strides: Shape  # in elements, for each axis of the view
+    frame: Shape | None  # the tensor's shape when it was sliced; None if the view has been reshaped since
+    axes: Shape  # for each axis of the view, its axis of `frame`, or -1
+    # The view as it was before a result of another width or shape was written over it. It still covers that.
+    covers: "Spec | None" = None
+
+
+class Spec:
+    """Specs are interned by their Scope, so that they compare and hash by identity."""
+
+    __slots__ = (
+        "count",
+        "declared",
+        "dtype",
+        "format",
+        "memory",
+        "rotates",
+        "scope",
+        "shape",
+        "strides",
+        "window",
+    )
+
+    def __init__(
+        self,
+        scope: "Scope",
+        declared: Declaration,
+        dtype: str | None,
+        format: str | None,
+        shape: Shape | None,
+        window: Window | None,
+    ) -> None:
+        self.scope, self.declared, self.dtype, self.format, self.window = (
+            scope,
+            declared,
+            dtype,
+            format,
+            window,
+        )
+        self.shape: Any = shape  # None until a tensor without a size is written
+        self.memory = declared.memory
+        self.rotates = declared.buffers > 1
+        self.count = 0 if shape is None else prod(shape)
+        self.strides = window.strides if window else dense_strides(shape or ())
+
+    def __str__(self) -> str:
+        return f"{self.memory} {self.dtype} {list(self.shape or ())}"
+
+    @property
+    def is_contiguous(self) -> bool:
+        dense = dense_strides(self.shape)
+        return all(
+            length == 1 or a == b for length, a, b in zip(self.shape, self.strides, dense, strict=True)
+        )
+
+    def as_declared(self) -> "Spec":
+        return self.scope.fresh(self.declared)
+
+    def cut(self, *picks: int | None) -> "Spec":
+        """A view. `picks` has a length and a step for each axis: step 0 drops it, and None adds one."""
+        window = self.window or Window(self.strides, self.shape, tuple(range(len(self.shape))))
+        old = zip(self.shape, window.strides, window.axes, strict=True)
+        new: list[tuple[Any, int, int]] = []
+        for length, step in zip(picks[::2], picks[1::2], strict=True):
+            if step is None:
+                new.append((1, 0, -1))
+                continue
+            _, stride, axis = next(old)
+            if step:
+                new.append((length, stride * step if length != 1 else stride, axis))
+        new += old
+        shape, strides, axes = zip(*new, strict=True) if new else ((), (), ())
+        view = Window(strides, window.frame, axes, window.covers)
+        return self.scope.spec(self.declared, self.dtype, self.format, shape, view)
+
+    def holding(self, dtype: str, format: str | None, shape: Shape) -> "Spec":
+        """This tensor or view once a result has been written over it."""
+        window = self.window
+        if window is not None:
+            resized = self.dtype is not None and BITS[self.dtype] != BITS[dtype]
+            if resized or (shape != self.shape and (window.covers or not self.is_contiguous)):
+                covers = window.covers or self.scope.spec(
+                    self.declared, self.dtype or dtype, format, self.shape, window
+                )
+                window = Window((0,) * len(shape), None, (-1,) * len(shape), covers)
+            elif shape != self.shape:
+                window = Window(dense_strides(shape), None, (-1,) * len(shape))
+        return self.scope.spec(self.declared, dtype, format, shape, window)
+
+
+class Scope:
+    """What tensors are within one Chip. It is apart from the Recorder so that a tensor keeps little alive."""
+
+    def __init__(self, parent: "Scope | None" = None) -> None:
+        self.parent = parent  # the model that this one continues
+        self._specs: dict[tuple[Any, ...], Spec] = {}
+        # The code and the offset in it that declared each tensor, in turn.
+        self.origins: list[Any] = parent.origins.copy() if parent else []
+        # Tensors as they were here, when another Chip took them.
+        self.parked: dict[Any, tuple[Any, ...]] = {}
+        # set_valid and set_invalid: for each tensor, its address and what was said last.
+        self.validity: dict[Any, tuple[Any, Validity]] = parent.validity.copy() if parent else {}
+        self.written: Any = None  # once the Chip has ended: whether each tensor was written
+
+    def spec(
+        self,
+        declared: Declaration,
+        dtype: str | None,
+        format: str | None,
+        shape: Shape | None,
+        window: Window | None,
+    ) -> Spec:
+        key = declared, dtype, format, shape, window
+        found = self._specs.get(key)
+        if found is None:
+            found = self._specs[key] = Spec(self, *key)
+        return found
+
+    def fresh(self, declared: Declaration) -> Spec:
+        return self.spec(declared, declared.dtype, declared.format, declared.shape, None)
+
+    def own(self, spec: Spec) -> Spec:
+        return self.spec(spec.declared, spec.dtype, spec.format, spec.shape, spec.window)

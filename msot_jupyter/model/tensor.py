@@ -1,0 +1,297 @@
+"""Tensor: a declared block of memory, or a view of one."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from sys import _getframe
+from types import FrameType
+from typing import Any, Self
+
+import numpy as np
+
+from msot_jupyter.model.adoption import adopt
+from msot_jupyter.model.errors import ModelError, ModelTypeError
+from msot_jupyter.model.issue import issue
+from msot_jupyter.model.limits import MAX_TENSORS, OFFSET_BITS, too_many_tensors
+from msot_jupyter.model.operand import ABSENT, Operand, Version, literal
+from msot_jupyter.model.places import Place
+from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
+from msot_jupyter.model.slicing import axes_of, cut
+from msot_jupyter.model.spec import Spec, Validity, declaration
+from msot_jupyter.model.traced import Int, Traced, as_bool, as_int
+from msot_jupyter.model.transfers import load_operation
+from msot_jupyter.model.varying import every
+
+_ONCE, _NO_VALUE = 1, -1
+_PLAIN_LOAD = load_operation(_ONCE, False, False)
+_MAX_ORIGINS = 2 * MAX_TENSORS
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _token(*arguments: object) -> object:
+    """One object for equal arguments of equal types: True must not pass for 1."""
+    return object()
+
+
+class Tensor(Operand):
+    """A block of memory, which instructions read and write.
+
+    Parameters
+    ----------
+    mem_type
+        GM, UB, L1, L0A, L0B, L0C, FB or BT.
+    dtype, size, format
+        Such as "FP16", [32, 48] and "ND". What is left out comes from each write.
+    is_inited
+        The data is already there. In GM it always is.
+    buffers
+        How many buffers the tensor rotates through: 2 is double buffering.
+
+    Slices follow numpy's rules, and are views of the same memory.
+    """
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        mem_type: str,
+        dtype: str | None = None,
+        size: Sequence[Int] | None = None,
+        format: str | None = None,
+        is_inited: bool = False,
+        *,
+        buffers: int | None = None,
+    ) -> None:
+        recorder = open_recorder()
+        frame = _getframe(1)
+        self._root = None
+        try:
+            if size is None and dtype is None and format is None and is_inited is False and buffers is None:
+                key: object = mem_type
+            elif type(size) is list:
+                key = _token(mem_type, dtype, format, is_inited, buffers, *size)
+            else:
+                key = _token(mem_type, dtype, format, is_inited, buffers, None) if size is None else None
+            spec = recorder.known_declarations.get(key)
+        except TypeError:  # a traced size cannot be hashed
+            key = spec = None
+        if spec is None:
+            self._declare(recorder, frame, key, mem_type, dtype, size, format, is_inited, buffers)
+            return
+        origins = recorder.origins
+        at = len(origins)
+        if at > _MAX_ORIGINS:
+            raise too_many_tensors()
+        origins += (frame.f_code, frame.f_lasti)
+        self._spec = spec
+        self._address = at << (OFFSET_BITS - 1)
+        self._version = Version() if spec.rotates else None
+
+    def _declare(self, recorder: Recorder, frame: FrameType, key: object, *arguments: Any) -> None:
+        memory, dtype, size, format, is_inited, buffers = arguments
+        is_inited = as_bool(is_inited, "is_inited")
+        buffers = None if buffers is None else as_int(buffers, "buffers")
+        if isinstance(buffers, Traced):
+            raise ModelError("buffers cannot depend on the index of a traced loop")
+        declared = recorder.lift(declaration, memory, dtype, format, is_inited, buffers, *lengths_of(size))
+        self._spec = recorder.lift(recorder.scope.fresh, declared)
+        self._version = Version() if every(self._spec)[0].rotates else None
+        origin, body = Place(frame.f_code, frame.f_lasti), recorder.body
+        if body is None:
+            self._address = recorder.new_addresses(origin)
+            if key is not None:
+                recorder.known_declarations[key] = self._spec
+            return
+        level = body.level
+        first = level.remember(
+            ("tensor", id(level), body.next_name()), lambda: recorder.new_addresses(origin, level.size)
+        )
+        self._address = level.serial * (1 << OFFSET_BITS) + first
+        body.born.add(self)
+
+    def __getitem__(self, key: Any) -> Self:
+        recorder = open_recorder()
+        spec, address = self._spec, self._address
+        try:
+            if type(key) is slice:
+                start, stop, step = key.indices(spec.shape[0])
+                address += start * spec.strides[0]
+                picks = spec, stop - start, step
+            else:
+                picks = (spec,)  # type: ignore[assignment]
+                for axis, part in enumerate(key):
+                    if type(part) is int and 0 <= part < spec.shape[axis]:
+                        start, stop, step = part, part, 0
+                    else:
+                        start, stop, step = part.indices(spec.shape[axis])
+                    address += start * spec.strides[axis]
+                    picks += (stop - start, step)  # type: ignore[assignment]
+            known = recorder.known_cuts.get(picks)
+        except (
+            AttributeError,
+            IndexError,
+            TypeError,
+            ValueError,
+        ):  # the full path says what is wrong, if anything
+            known = picks = None  # type: ignore[assignment]
+        if known is None:
+            return self._cut(recorder, key, picks)
+        view = object.__new__(type(self))
+        view._spec = known
+        view._address = address
+        view._root = self._root or self
+        view._version = self._version
+        return view
+
+    def _cut(self, recorder: Recorder, key: Any, picks: tuple[Any, ...] | None) -> Self:
+        spec, offset = cut(recorder, self._current(), key)
+        view = self._handle(spec, self._address + offset)
+        if recorder.body:
+            recorder.body.born.add(view)
+        elif picks and picks[0] is self._spec and self._spec.scope is recorder.scope:
+            recorder.known_cuts[picks] = spec
+        return view
+
+    def load(
+        self,
+        tensor: "Tensor",
+        repeat: Int = _ONCE,
+        set_value: Int = _NO_VALUE,
+        expect_value: Int = _NO_VALUE,
+        *,
+        transpose: bool = False,
+    ) -> None:
+        """Copy `tensor` here, on the pipe that joins the two memories.
+
+        Parameters
+        ----------
+        repeat
+            For loads into L0A and L0B: how many fractals one instruction moves, which sets its rate.
+        set_value, expect_value
+            A load with `expect_value=v` waits for the load into its source that has `set_value=v`, on any core.
+        transpose
+            Swap the last two axes on the way.
+        """
+        if set_value is _NO_VALUE and expect_value is _NO_VALUE:
+            plain = repeat is _ONCE and transpose is False
+            operation = _PLAIN_LOAD if plain else load_operation(repeat, transpose, False)
+            issue(operation, self, tensor, ABSENT, ABSENT, _getframe(1))
+        else:
+            sets, expects = _signal(set_value, "set_value"), _signal(expect_value, "expect_value")
+            issue(load_operation(repeat, transpose, True), self, tensor, sets, expects, _getframe(1))
+
+    def _current(self) -> Any:
+        recorder = open_recorder()
+        adopt(recorder, self)
+        return recorder.spec_of(self)
+
+    def _agreed(self, field: str) -> Any:
+        values = {getattr(spec, field) for spec in every(self._current())}
+        if len(values) > 1:
+            raise ModelError(f"this tensor's {field} changes from pass to pass; loop with range")
+        return values.pop()
+
+    def _redeclare(self, **changes: Any) -> None:
+        """msKPP's attributes can be assigned, which amends the declaration."""
+
+        def amended(spec: Spec) -> Spec:
+            if spec.window is not None:
+                new = {"dtype": spec.dtype, "format": spec.format, "shape": spec.shape} | changes
+                return spec.holding(new["dtype"], new["format"], new["shape"])
+            old = spec.declared._replace(**changes)
+            declaration(old.memory, old.dtype, old.format, old.is_inited, None, *(old.shape or ()))
+            current = {
+                field: changes.get(field, getattr(spec, field)) for field in ("dtype", "format", "shape")
+            }
+            return spec.scope.spec(old, window=None, **current)
+
+        recorder = open_recorder()
+        recorder.set_spec(self, recorder.lift(amended, self._current()))
+
+    @property
+    def mem_type(self) -> str:
+        return str(self._agreed("memory"))
+
+    @property
+    def is_inited(self) -> bool:
+        return all(spec.declared.is_inited for spec in every(self._current()))
+
+    @property
+    def dtype(self) -> str | None:
+        dtype: str | None = self._agreed("dtype")
+        return dtype
+
+    @dtype.setter
+    def dtype(self, dtype: str) -> None:
+        self._redeclare(dtype=dtype)
+
+    @property
+    def format(self) -> str | None:
+        format: str | None = self._agreed("format")
+        return format
+
+    @format.setter
+    def format(self, format: str) -> None:
+        self._redeclare(format=format)
+
+    @property
+    def size(self) -> Any:
+        """The length of each axis, as a list; None until it is known."""
+        spec = self._current()
+        return None if all(option.shape is None for option in every(spec)) else axes_of(spec, "shape")
+
+    @size.setter
+    def size(self, size: Sequence[int]) -> None:
+        self._redeclare(shape=tuple(map(int, lengths_of(size))))
+
+    def is_complete(self) -> bool:
+        """Whether dtype, size and format are all known."""
+        return all(None not in (spec.dtype, spec.shape, spec.format) for spec in every(self._current()))
+
+    def set_valid(self) -> None:
+        """Say that the data is already there, so that a read needs no write."""
+        self._set_validity(Validity.VALID)
+
+    def set_invalid(self) -> None:
+        """Say that the data is not there yet, so that a read waits for its write, by any core."""
+        is_view = every(self._current())[0].window is not None
+        self._set_validity(Validity.PARTLY_INVALID if is_view else Validity.INVALID)
+
+    def _set_validity(self, validity: Validity) -> None:
+        recorder = open_recorder()
+        adopt(recorder, self)
+        root = self._root or self
+        assert isinstance(root, Tensor)
+        if recorder is IDLE:
+            root._spec.scope.validity.pop(root, None)
+            root._redeclare(validity=validity)
+        else:
+            recorder.scope.validity[root] = root._address, validity
+
+    def is_valid(self) -> bool:
+        """Whether the data is there from the start or, once the Chip has ended, was written."""
+        spec = every(self._current())[0]
+        root = self._root or self
+        if spec.scope.written is not None and spec.scope.written[root._address >> OFFSET_BITS]:
+            return True
+        declared = every(root._spec)[0].declared.validity
+        return bool(spec.scope.validity.get(root, (None, declared))[1] == Validity.VALID)
+
+    def __repr__(self) -> str:
+        spec = every(self._spec)[-1]
+        size = None if spec.shape is None else list(spec.shape)
+        return f"Tensor({spec.memory!r}, {spec.dtype!r}, {size}, {spec.format!r})"
+
+
+def lengths_of(size: Any) -> list[Int]:
+    if size is None:
+        return []
+    if not isinstance(size, list | tuple) or not size:
+        raise ModelTypeError(f"a size is a list of one or more ints, such as [32, 48], not {size!r}")
+    return [as_int(length, "each length of a size") for length in size]
+
+
+def _signal(value: Any, name: str) -> Operand:
+    checked = as_int(value, name)
+    if type(checked) is int and abs(checked) > np.iinfo(np.int64).max:
+        raise ModelError(f"{name} must fit in 64 bits, not be {checked}")
+    return literal(checked)

@@ -1,0 +1,225 @@
+"""The index of a traced loop: one number for each pass, which acts like a single number."""
+
+import operator
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import NDArray
+
+from msot_jupyter.model.errors import ModelError, ModelTypeError
+from msot_jupyter.model.limits import check_instruction_count
+
+# numpy adds bools as `or`; Python adds them as numbers.
+_ARITHMETIC = (np.add, np.subtract, np.multiply, np.negative, np.floor_divide, np.remainder, np.power)
+
+
+class Level:
+    """Every pass of one loop, over every pass of the loops around it, as one flat list."""
+
+    def __init__(self, parent: "Level | None", count: "Int") -> None:
+        self.parent, self.count = parent, count
+        self.depth: int = parent.depth + 1 if parent else 1
+        self.is_open = False
+        self.children: dict[int, Level] = {}
+        # A body is traced more than once. Remembering each result makes the later traces free.
+        self.results: dict[tuple[Any, ...], Any] = parent.results if parent else {}
+        counts = np.broadcast_to(values_at(count, parent), parent.size if parent else 1)
+        check_instruction_count(np.maximum(counts, 0).sum(dtype=float))
+        self.counts: NDArray[np.int64] = np.maximum(counts, 0)  # passes, for each pass of the parent
+        self.stops: NDArray[np.int64] = self.counts.cumsum()
+        self.size = int(self.stops[-1])
+
+    @cached_property
+    def firsts(self) -> NDArray[np.int64]:
+        """For each pass, the first pass of the same run of the loop."""
+        return (self.stops - self.counts).repeat(self.counts)
+
+    @cached_property
+    def serial(self) -> "Traced":
+        return Traced(self, np.arange(self.size))
+
+    @cached_property
+    def index(self) -> "Traced":
+        return Traced(self, self.serial.values - self.firsts)
+
+    def remember(self, key: tuple[Any, ...], compute: Callable[[], Any], *keep: object) -> Any:
+        """`keep` holds on to the objects whose ids are in the key."""
+        if key not in self.results:
+            self.results[key] = compute(), keep
+        return self.results[key][0]
+
+
+def _refusal(doing: str, cure: str) -> ModelError:
+    return ModelError(f"{doing} the index of each_tile or each_core, which holds every pass at once; {cure}")
+
+
+class Traced(NDArrayOperatorsMixin):
+    """A number that differs from pass to pass. After its loop it stands for the last pass, as in Python."""
+
+    __slots__ = ("level", "values")
+    __hash__ = None  # type: ignore[assignment]  # `i in {1, 2}` would be False in silence
+
+    def __init__(self, level: Level, values: NDArray[Any]) -> None:
+        self.level, self.values = level, values
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        # `at += n` passes out=(at,). Like an int, a Traced is never changed in place.
+        if method != "__call__" or options.keys() - {"out"}:
+            raise _refusal(f"np.{ufunc.__name__}.{method} cannot take", "use range")
+        if ufunc is np.divmod:
+            return np.floor_divide(*inputs), np.remainder(*inputs)
+        return apply(ufunc, *inputs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: dict[str, Any]) -> Any:
+        if function in (np.where, np.clip) and len(args) == 3:
+            return apply(function, *args)
+        if function is np.take and len(args) == 2 and not options and np.ndim(args[0]) == 1:
+            return look_up(args[0], args[1])
+        raise _refusal(
+            f"np.{function.__name__} cannot take", "use np.minimum, np.maximum, np.where or np.take"
+        )
+
+    def _number(self, doing: str, cure: str) -> Any:
+        value = settle(self)
+        if isinstance(value, Traced):
+            raise _refusal(doing, cure)
+        return value
+
+    def __bool__(self) -> bool:
+        return bool(
+            self._number("cannot branch on", "use np.minimum, np.maximum or np.where, or loop with range")
+        )
+
+    def __index__(self) -> int:
+        cure = "use each_tile for a loop and np.take(table, i) for a table, or loop with range"
+        return operator.index(self._number("Python needs one number, not", cure))
+
+    def __int__(self) -> int:
+        return int(self._number("int() cannot take", "use // to divide"))
+
+    def __float__(self) -> float:
+        return float(
+            self._number("float() and math cannot take", "use numpy's functions, or -(-a // b) to round up")
+        )
+
+    def __format__(self, spec: str) -> str:
+        return format(
+            self._number("cannot format", 'name a core with Core("AIV", index), or loop with range'), spec
+        )
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def __array__(self, *args: object, **options: object) -> NoReturn:
+        raise _refusal("an array cannot hold or be indexed by", "use np.take(table, i)")
+
+
+Int: TypeAlias = int | Traced
+
+
+def settle(value: Any) -> Any:
+    """The value as it is now: that of the last pass, if its loop has ended."""
+    while type(value) is Traced and not value.level.is_open:
+        level = value.level
+        if not level.counts.all():
+            raise ModelError(
+                "this uses a value from a traced loop that has ended, and that loop sometimes makes no pass; "
+                "set it before the loop, or loop with range"
+            )
+        last = value.values[level.stops - 1]
+        value = Traced(level.parent, last) if level.parent else last.item()
+    return value
+
+
+def values_at(value: Any, level: Level | None) -> Any:
+    """A number as it is; a Traced as an array with an item for each pass of `level`."""
+    if type(value) is not Traced:
+        return value
+    if value.level is level:
+        return value.values
+    assert level is not None
+    return level.remember(
+        ("spread", id(value), id(level)),
+        lambda: values_at(value, level.parent).repeat(level.counts),
+        value,
+        level,
+    )
+
+
+def innermost(*values: Any) -> Level | None:
+    level = None
+    for value in values:
+        if type(value) is Traced and (level is None or value.level.depth > level.depth):
+            level = value.level
+    return level
+
+
+def apply(function: Callable[..., Any], *inputs: Any) -> Any:
+    """An element-wise numpy function of numbers and Traceds."""
+    operands = [settle(value) if type(value) is Traced else _plain_number(value) for value in inputs]
+    level = innermost(*operands)
+    if level is None:
+        return function(*operands).item()
+
+    def compute() -> Traced:
+        arrays = [values_at(value, level) for value in operands]
+        if function in _ARITHMETIC:
+            arrays = [a.astype(np.int64) if getattr(a, "dtype", None) == np.bool_ else a for a in arrays]
+        if function in (np.floor_divide, np.remainder, np.true_divide) and not np.all(arrays[1]):
+            raise ModelError("division by zero in some pass of the loop")
+        return Traced(level, function(*arrays))
+
+    key = (function, *[id(value) if type(value) is Traced else (type(value), value) for value in operands])
+    return level.remember(key, compute, operands)
+
+
+def _plain_number(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return value
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biuf":
+        return value.item()
+    raise ModelTypeError(f"the index of a traced loop combines with numbers, not with {type(value).__name__}")
+
+
+def look_up(table: Any, index: Any) -> Any:
+    """`table[index]`, for a table of numbers."""
+    index, column = settle(index), np.asarray(table)
+    if type(index) is not Traced:
+        return column[index].item()
+    if column.dtype.kind not in "biuf":
+        raise ModelTypeError("np.take with the index of a traced loop needs a table of numbers")
+    column = column.astype(np.int64) if column.dtype.kind in "iu" else column
+    key = ("take", id(index), column.dtype, column.tobytes())
+    return index.level.remember(key, lambda: Traced(index.level, column.take(index.values)), index)
+
+
+def as_int(value: Any, what: str) -> Int:
+    """A Python int or a Traced of ints. A bool is not an int."""
+    if type(value) is int:
+        return value
+    checked: Int = _of_kind(value, "iu", f"{what} must be an int")
+    return checked
+
+
+def as_bool(value: Any, what: str) -> "bool | Traced":
+    checked: bool | Traced = _of_kind(value, "b", f"{what} must be True or False")
+    return checked
+
+
+def _of_kind(value: Any, kinds: str, rule: str) -> Any:
+    value = settle(value)
+    if type(value) is Traced:
+        if value.values.dtype.kind in kinds:
+            return value
+        raise ModelTypeError(f"{rule}, not a traced {type(value.values[0].item()).__name__}")
+    if isinstance(value, int | np.generic | np.ndarray) and np.ndim(value) == 0:
+        number = value if isinstance(value, int) else value.item()
+        if isinstance(number, int) and isinstance(number, bool) == (kinds == "b"):
+            return number if kinds == "b" else int(number)
+    raise ModelTypeError(f"{rule}, not {value!r}")

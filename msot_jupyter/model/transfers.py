@@ -1,0 +1,87 @@
+"""The rule for `load`."""
+
+from typing import Any, NamedTuple
+
+from msot_jupyter.hardware.core import FORMAT_CONVERSIONS, UNIT_OF_PATH
+from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.model.issue import operations
+from msot_jupyter.model.signature import READ, WRITE, Operation, Signature, require_complete
+from msot_jupyter.model.spec import Shape, Spec
+from msot_jupyter.model.traced import as_bool, as_int
+
+
+class LoadOptions(NamedTuple):
+    repeat: int
+    transpose: bool
+    signals: bool  # slots Y and Z hold set_value and expect_value, or -1
+    converts: bool = False  # the format changes on the way
+
+
+@operations
+def load_operation(repeat: Any, transpose: Any, signals: bool) -> Operation:
+    if as_int(repeat, "repeat") < 1:
+        raise ModelError(f"repeat must be 1 or more, not {repeat}")
+    options = LoadOptions(int(repeat), bool(as_bool(transpose, "transpose")), signals)
+    return Operation(_load, options, "load", fills=True)
+
+
+def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[Signature, Spec]:
+    dtype = require_complete(source, "the source of load")
+    path = f"{source.memory}_TO_{target.memory}"
+    if path not in UNIT_OF_PATH:
+        ends = [
+            known.partition("_TO_")[2] for known in UNIT_OF_PATH if known.startswith(f"{source.memory}_TO_")
+        ]
+        cure = (
+            f"from {source.memory} a load goes to {one_of(ends)}"
+            if ends
+            else f"nothing loads from {source.memory}"
+        )
+        raise ModelError(f"the chip has no path from {source.memory} to {target.memory}; {cure}")
+    shape = source.shape
+    if options.transpose:
+        if len(shape) < 2:
+            raise ModelError(f"transpose=True swaps the last two axes, but the source is {list(shape)}")
+        shape = (*shape[:-2], shape[-1], shape[-2])
+    if target.window is None and (
+        target.dtype != dtype or target.count < source.count or target.declared.dtype is None
+    ):
+        target = target.as_declared()  # a result may have changed its size or type since
+    if target.dtype not in (None, dtype):
+        raise ModelError(
+            f"load cannot turn {dtype} into {target.dtype}; use the same dtype, or convert with vconv"
+        )
+    format = target.format or source.format
+    if format != source.format and (path, source.format, format) not in FORMAT_CONVERSIONS:
+        known = [f"{old} to {new} from {way.replace('_TO_', ' to ')}" for way, old, new in FORMAT_CONVERSIONS]
+        raise ModelError(f"load cannot turn format {source.format} into {format} here, only {one_of(known)}")
+    after = target.scope.spec(
+        target.declared, dtype, format, shape if target.shape is None else target.shape, target.window
+    )
+    if 0 < after.count < source.count:
+        raise ModelError(
+            f"the destination {list(after.shape)} is smaller than the source {list(source.shape)}; "
+            "slice the source, or make the destination larger"
+        )
+    signature = Signature(
+        "load",
+        f"MOV-{path}",
+        UNIT_OF_PATH[path],
+        options._replace(converts=True) if format != source.format else options,
+        (_filled_part(after, shape, source.count), source, None, None),
+        (WRITE, READ, 0, 0),
+        byte_count(source.count, dtype) if after.count else 0,
+        path=path,
+    )
+    return signature, after
+
+
+def _filled_part(target: Spec, shape: Shape, count: int) -> Spec:
+    """The part of a larger destination that a load fills: its corner if the source fits there, else its start."""
+    if count == target.count:
+        return target
+    if len(shape) == len(target.shape) and all(map(int.__le__, shape, target.shape)):
+        return target.cut(*[pick for length in shape for pick in (length, 1)])
+    whole = target.cut()
+    return whole.holding(str(target.dtype), target.format, shape) if whole.is_contiguous else target

@@ -1,0 +1,124 @@
+"""The vector instructions: one row each."""
+
+from msot_jupyter.model import shape_rules as _shape
+from msot_jupyter.model.instruction import Form as _Form
+from msot_jupyter.model.instruction import define as _row
+from msot_jupyter.model.signature import READ_IF_WRITTEN as _IF_WRITTEN
+from msot_jupyter.model.signature import READ_UNTIMED as _UNTIMED
+
+# fmt: off
+_UNARY = _Form("x, y", "y, x")
+_BINARY = _Form("x, y, z", "z, x, y")
+_SCALAR = _Form("x, y, z", "z, x, scalar(y)", y_use=_UNTIMED)
+_SCALAR_MIX = _Form("x, y, z, if_mix=False", "z, x, scalar(y)", "if_mix", _UNTIMED)
+_BINARY_MIX = _Form("x, y, z, if_mix=False", "z, x, y", "if_mix")
+_CONVERT = _Form("x, y, dtype", "y, x", "dtype")
+_DEQUANTISE = _Form("x, y, dtype, *, scale=None", "y, x, scalar(scale)", "dtype", _IF_WRITTEN)
+_BINARY_CONVERT = _Form("x, y, z, dtype", "z, x, y", "dtype")
+_REDUCE = _Form("x, y, reduce_num", "y, x", "reduce_num")
+_BROADCAST = _Form("x, y, broadcast_num", "y, x", "broadcast_num")
+_FILL = _Form("x, y, fill_shape", "y, scalar(x)", "fill_shape")
+_COMPACT = _Form("x, y, z, reserve_num", "z, x, scalar(y)", "reserve_num", _IF_WRITTEN)
+_SHIFT = _Form("x, y, *, shift=None", "y, x, scalar(shift)", y_use=_UNTIMED)
+_GATHER = _Form("x, y, *, offsets=None", "y, x, optional(offsets)")
+_SELECT = _Form("x, y, z, *, mask=None", "z, x, y, optional(mask)")
+
+
+def _each(*dtypes: str) -> dict[str, tuple[str, ...]]:
+    return {dtype: (dtype,) for dtype in dtypes}
+
+
+_FLOATS = _each("FP16", "FP32")
+_NUMBERS = _each("FP16", "FP32", "INT16", "INT32")
+_NARROW = _each("FP16", "FP32", "INT16")
+_INTS = _each("INT16", "INT32", "UINT16", "UINT32")
+_BITS16 = _each("INT16", "UINT16")
+_UNSIGNED = _each("UINT16", "UINT32")
+_QUANTISED = {"FP32": ("FP16",), "FP16": ("INT8",), "INT16": ("INT8",)}
+_CONVERSIONS = {
+    "FP16": ("FP32", "INT16", "INT32", "INT4", "INT8", "UINT8"), "FP32": ("BF16", "FP16", "INT32", "INT64"),
+    "BF16": ("FP32",), "INT4": ("FP16",), "INT8": ("FP16",), "UINT8": ("FP16",), "INT16": ("FP16", "FP32"),
+    "INT32": ("FP32",), "INT64": ("FP32",),
+}
+
+vabs = _row("vabs", _UNARY, _FLOATS, "y = |x|")
+vcopy = _row("vcopy", _UNARY, _INTS, "y = x")
+vexp = _row("vexp", _UNARY, _FLOATS, "y = exp(x)")
+vln = _row("vln", _UNARY, _FLOATS, "y = ln(x)")
+vnot = _row("vnot", _UNARY, _BITS16, "y = ~x, bit by bit")
+vrec = _row("vrec", _UNARY, _FLOATS, "y = 1 / x")
+vrelu = _row("vrelu", _UNARY, _each("FP16", "FP32", "INT32"), "y = max(x, 0)")
+vrsqrt = _row("vrsqrt", _UNARY, _FLOATS, "y = 1 / sqrt(x)")
+vsqrt = _row("vsqrt", _UNARY, _FLOATS, "y = sqrt(x)")
+vshl = _row("vshl", _SHIFT, _INTS, "y = x << shift")
+vshr = _row("vshr", _SHIFT, _INTS, "y = x >> shift, keeping the sign of a signed x")
+vgather = _row("vgather", _GATHER, _UNSIGNED, "y = the elements of x at the byte offsets in `offsets`")
+vgatherb = _row("vgatherb", _GATHER, _UNSIGNED, "y = the 32-byte blocks of x at the byte offsets in `offsets`")
+vtranspose = _row("vtranspose", _UNARY, _each("INT16", "UINT16", "FP16", "BF16"), "y = the transpose of the 16 x 16 matrix x", shape=_shape.one_fractal)
+
+vadd = _row("vadd", _BINARY, _NUMBERS, "z = x + y")
+vsub = _row("vsub", _BINARY, _NUMBERS, "z = x - y")
+vmul = _row("vmul", _BINARY, _NUMBERS, "z = x * y")
+vdiv = _row("vdiv", _BINARY, _FLOATS, "z = x / y")
+vmax = _row("vmax", _BINARY, _NUMBERS, "z = max(x, y)")
+vmin = _row("vmin", _BINARY, _NUMBERS, "z = min(x, y)")
+vand = _row("vand", _BINARY, _BITS16, "z = x & y")
+vor = _row("vor", _BINARY, _BITS16, "z = x | y")
+vaddrelu = _row("vaddrelu", _BINARY, _NARROW, "z = max(x + y, 0)")
+vsubrelu = _row("vsubrelu", _BINARY, _NARROW, "z = max(x - y, 0)")
+vaddreluconv = _row("vaddreluconv", _BINARY, _QUANTISED, "z = max(x + y, 0), in a narrower dtype")
+vsubreluconv = _row("vsubreluconv", _BINARY, _QUANTISED, "z = max(x - y, 0), in a narrower dtype")
+vmulconv = _row("vmulconv", _BINARY_CONVERT, {"FP16": ("INT8", "UINT8")}, "z = x * y, as `dtype`")
+vsel = _row("vsel", _SELECT, _FLOATS, "z = x where `mask` is not 0, and y elsewhere")
+
+vmadd = _row("vmadd", _BINARY, _FLOATS, "z = x * z + y", accumulates=True)
+vmaddrelu = _row("vmaddrelu", _BINARY, _FLOATS, "z = max(x * z + y, 0)", accumulates=True)
+vmla = _row("vmla", _BINARY_MIX, _FLOATS, "z = x * y + z; with `if_mix`, z is FP32", accumulates=True)
+vaxpy = _row("vaxpy", _SCALAR_MIX, _FLOATS, "z = x * y + z, for a scalar y; with `if_mix`, z is FP32", accumulates=True)
+
+vadds = _row("vadds", _SCALAR, _NUMBERS, "z = x + y, for a scalar y")
+vmuls = _row("vmuls", _SCALAR, _NUMBERS, "z = x * y, for a scalar y")
+vmaxs = _row("vmaxs", _SCALAR, _NUMBERS, "z = max(x, y), for a scalar y")
+vmins = _row("vmins", _SCALAR, _NUMBERS, "z = min(x, y), for a scalar y")
+vlrelu = _row("vlrelu", _SCALAR, _FLOATS, "z = x where x >= 0, and x * y elsewhere, for a scalar y")
+
+vconv = _row("vconv", _CONVERT, _CONVERSIONS, "y = x, as `dtype`")
+vconv_deq = _row("vconv_deq", _DEQUANTISE, {"FP16": ("INT8",), "INT16": ("INT8",), "INT32": ("FP16",)}, "y = x * scale, as `dtype`")
+vconv_vdeq = _row("vconv_vdeq", _DEQUANTISE, {"INT16": ("INT8",)}, "y = x * scale, as `dtype`, where `scale` may be a tensor")
+
+vcadd = _row("vcadd", _REDUCE, _FLOATS, "y = the sum of each `reduce_num` elements along the last axis", shape=_shape.reduced)
+vcmax = _row("vcmax", _REDUCE, _FLOATS, "y = the greatest of each `reduce_num` elements along the last axis", shape=_shape.reduced)
+vcmin = _row("vcmin", _REDUCE, _FLOATS, "y = the least of each `reduce_num` elements along the last axis", shape=_shape.reduced)
+vcgadd = _row("vcgadd", _REDUCE, _FLOATS, "y = the sum of each block of `reduce_num` elements", shape=_shape.reduced)
+vcgmax = _row("vcgmax", _REDUCE, _FLOATS, "y = the greatest of each block of `reduce_num` elements", shape=_shape.reduced)
+vcgmin = _row("vcgmin", _REDUCE, _each("FP16"), "y = the least of each block of `reduce_num` elements", shape=_shape.reduced)
+vcpadd = _row("vcpadd", _REDUCE, _FLOATS, "y = the sum of each pair of elements, or of each `reduce_num`", shape=_shape.reduced)
+
+vbrcb = _row("vbrcb", _BROADCAST, _UNSIGNED, "y = each element of x, `broadcast_num` times", shape=_shape.broadcast, sized_by_output=True)
+vector_dup = _row("vector_dup", _FILL, _FLOATS | _INTS, "y = the scalar x, filling `fill_shape`", shape=_shape.filled, sized_by_output=True)
+vreduce = _row("vreduce", _COMPACT, _UNSIGNED, "z = the first `reserve_num` elements of x that the mask y keeps", shape=_shape.reserved)
+vreducev2 = _row("vreducev2", _COMPACT, _UNSIGNED, "z = the first `reserve_num` elements of x that the mask y keeps", shape=_shape.reserved)
+vbitsort = _row("vbitsort", _BINARY, _FLOATS, "z = pairs of a score from x and its index from y, greatest first", shape=_shape.doubled)
+vmrgsort = _row("vmrgsort", _BINARY, _FLOATS, "z = the greatest of the sorted lists x and y, merged")
+
+vcmp = _row("vcmp", _UNARY, _FLOATS, "y = the mask of x == y")
+vcmp_eq = _row("vcmp_eq", _UNARY, _FLOATS, "y = the mask of x == y", family="vcmp")
+vcmp_ne = _row("vcmp_ne", _UNARY, _FLOATS, "y = the mask of x != y", family="vcmp")
+vcmp_gt = _row("vcmp_gt", _UNARY, _FLOATS, "y = the mask of x > y", family="vcmp")
+vcmp_ge = _row("vcmp_ge", _UNARY, _FLOATS, "y = the mask of x >= y", family="vcmp")
+vcmp_lt = _row("vcmp_lt", _UNARY, _FLOATS, "y = the mask of x < y", family="vcmp")
+vcmp_le = _row("vcmp_le", _UNARY, _FLOATS, "y = the mask of x <= y", family="vcmp")
+vcmpv = _row("vcmpv", _BINARY, _FLOATS, "z = the mask of x == y")
+vcmpv_eq = _row("vcmpv_eq", _BINARY, _FLOATS, "z = the mask of x == y", family="vcmpv")
+vcmpv_ne = _row("vcmpv_ne", _BINARY, _FLOATS, "z = the mask of x != y", family="vcmpv")
+vcmpv_gt = _row("vcmpv_gt", _BINARY, _FLOATS, "z = the mask of x > y", family="vcmpv")
+vcmpv_ge = _row("vcmpv_ge", _BINARY, _FLOATS, "z = the mask of x >= y", family="vcmpv")
+vcmpv_lt = _row("vcmpv_lt", _BINARY, _FLOATS, "z = the mask of x < y", family="vcmpv")
+vcmpv_le = _row("vcmpv_le", _BINARY, _FLOATS, "z = the mask of x <= y", family="vcmpv")
+vcmpvs = _row("vcmpvs", _SCALAR, _FLOATS, "z = the mask of x == y, for a scalar y")
+vcmpvs_eq = _row("vcmpvs_eq", _SCALAR, _FLOATS, "z = the mask of x == y, for a scalar y", family="vcmpvs")
+vcmpvs_ne = _row("vcmpvs_ne", _SCALAR, _FLOATS, "z = the mask of x != y, for a scalar y", family="vcmpvs")
+vcmpvs_gt = _row("vcmpvs_gt", _SCALAR, _FLOATS, "z = the mask of x > y, for a scalar y", family="vcmpvs")
+vcmpvs_ge = _row("vcmpvs_ge", _SCALAR, _FLOATS, "z = the mask of x >= y, for a scalar y", family="vcmpvs")
+vcmpvs_lt = _row("vcmpvs_lt", _SCALAR, _FLOATS, "z = the mask of x < y, for a scalar y", family="vcmpvs")
+vcmpvs_le = _row("vcmpvs_le", _SCALAR, _FLOATS, "z = the mask of x <= y, for a scalar y", family="vcmpvs")

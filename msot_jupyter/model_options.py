@@ -1,0 +1,51 @@
+"""The options that say how a model is simulated, for magics and commands alike."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from msot_jupyter.hardware.chips import find_chip
+from msot_jupyter.profile import Profile
+from msot_jupyter.simulate.settings import CHOICES
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--chip", help="such as Ascend910B1, in any letter case; or a chip's TOML file")
+    parser.add_argument(
+        "--timing",
+        choices=CHOICES["timing"],
+        help="device estimates what msprof op would measure; mskpp gives msKPP's figures",
+    )
+    parser.add_argument(
+        "--sync", choices=CHOICES["sync"], help="with manual, only flags and barriers order the pipes"
+    )
+    parser.add_argument("--cache", choices=CHOICES["cache"], help="what L2 holds at launch")
+    parser.add_argument(
+        "--cache-hit",
+        type=float,
+        metavar="R",
+        dest="hit_ratio",
+        help="the L2 hit ratio, 0 to 1; overrides --cache",
+    )
+
+
+def model_options(args: Namespace) -> dict[str, Any]:
+    """Those that were given, as Surroundings take them."""
+    options = {
+        name: getattr(args, name)
+        for name in ("chip", *CHOICES, "hit_ratio")
+        if getattr(args, name) is not None
+    }
+    if not 0 <= options.get("hit_ratio", 0) <= 1:
+        raise ValueError(f"--cache-hit is a number from 0 to 1, not {args.hit_ratio}")
+    return options | ({"chip": find_chip(args.chip)} if "chip" in options else {})
+
+
+def overruled(options: dict[str, Any], profile: Profile) -> str | None:
+    """A warning if the model's own code chose otherwise than the options."""
+    settings = profile.run.simulation.settings
+    flags = [
+        f"--{name}".replace("hit_ratio", "cache-hit")
+        for name, value in options.items()
+        if getattr(settings, name) != value
+    ]
+    return f"The model's own Chip overrides {' and '.join(flags)}." if flags else None

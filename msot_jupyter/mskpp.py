@@ -1,0 +1,13 @@
+"""The drop-in for msKPP: its names, with its timing as the default."""
+
+from msot_jupyter import chip as _chip
+from msot_jupyter.language import *  # noqa: F403
+from msot_jupyter.model.later_chips import LATER_CHIP_NAMES as _LATER_CHIP_NAMES
+
+
+class Chip(_chip.Chip):  # type: ignore[no-redef]
+    __doc__ = _chip.Chip.__doc__
+    default_timing = "mskpp"
+
+
+globals().update(_LATER_CHIP_NAMES)

@@ -1,0 +1,153 @@
+"""The reads and writes of a Program, one item an operand."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.hardware.core import MEMORIES, UNITS
+from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.model.program import Program
+from msot_jupyter.model.signature import ANY_READ, OUT, READ_UNTIMED, WRITE, X, Y, Z
+from msot_jupyter.model.spec import Spec
+from msot_jupyter.simulate.columns import NO_ROWS, ROW_BITS, Index, Mask, first_of_run, run_starts
+from msot_jupyter.simulate.regions import Regions, Shapes
+
+GM = MEMORIES.index("GM")
+
+# An instruction makes its accesses in this order: it reads before it writes.
+_TURNS = ((X, ~WRITE), (Y, ~WRITE), (Z, ~WRITE), (OUT, ~WRITE), (OUT, WRITE))
+_TURN_BITS = 3
+_SLOT_OF_TURN = np.array([slot for slot, _ in _TURNS])
+_TIME_BITS = ROW_BITS + _TURN_BITS
+
+
+class Operands:
+    """Tables of the operands of a Program's signatures, indexed by `Accesses.operand`."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        specs: dict[Spec, int] = {}
+        table = [
+            ((at << _TURN_BITS) + turn, specs.setdefault(spec, len(specs)), signature.uses[slot] & uses)
+            for at, signature in enumerate(program.signatures)
+            for turn, (slot, uses) in enumerate(_TURNS)
+            if signature.uses[slot] & uses and (spec := signature.operands[slot])
+        ]
+        at, shape, use = np.array(table, np.int64).reshape(-1, 3).T
+        size = len(program.signatures) << _TURN_BITS
+        self.shapes = Shapes(list(specs))
+
+        def spread(values: NDArray[Any]) -> NDArray[Any]:
+            column = np.zeros(size, values.dtype)
+            column[at] = values
+            return column
+
+        self.shape: Index = spread(shape)  # index into shapes.specs
+        self.use = spread(use.astype(np.int8))
+        self.memory = spread(np.array([MEMORIES.index(spec.memory) for spec in specs], np.int8)[shape])
+        self.buffers: Index = spread(np.array([spec.declared.buffers for spec in specs], np.int64)[shape])
+        self.validity = spread(np.array([spec.declared.validity for spec in specs], np.int8)[shape])
+        self.unit_of_signature = program.table(lambda signature: UNITS.index(signature.unit), np.int8)
+        self.unit = self.unit_of_signature.repeat(1 << _TURN_BITS)  # index into UNITS
+
+    @cached_property
+    def is_timed(self) -> Mask:
+        """Every operand but the scalars."""
+        return (self.use & (WRITE | ANY_READ)) > 0
+
+    @cached_property
+    def gm_in_use(self) -> Mask:
+        """By tensor: GM that is both read and written, or that waits for a write. The rest orders nothing."""
+        program = self.program
+        seen = np.zeros((2, len(program.validity)), bool)
+        for turn, (slot, uses) in enumerate(_TURNS):
+            in_gm = (self.is_timed & (self.memory == GM))[turn :: 1 << _TURN_BITS]
+            if in_gm.any():
+                seen[
+                    int(uses == WRITE), program.address[slot][in_gm.take(program.signature)] >> OFFSET_BITS
+                ] = True
+        both: Mask = seen[0] & (
+            seen[1] | (program.validity > 1) | (self.validity[self.memory == GM] > 1).any()
+        )
+        return both
+
+    def accesses(self, rows: slice | Index, *, every: bool = False) -> "Accesses":
+        """Those of some rows that can order instructions, or `every` one, sorted by tensor and then as issued."""
+        program = self.program
+        signature, address = program.signature[rows].astype(np.int64), program.address[:, rows]
+        wanted = self.use > 0 if every else self.is_timed
+        if not every and not self.gm_in_use.any():
+            wanted = wanted & (self.memory != GM)
+        keys = [NO_ROWS]
+        for turn, (slot, _) in enumerate(_TURNS):
+            has, in_gm = (table[turn :: 1 << _TURN_BITS] for table in (wanted, self.memory == GM))
+            if has.any():
+                row = np.flatnonzero(has.take(signature))
+                tensor = address[slot].take(row) >> OFFSET_BITS
+                if not every and (has & in_gm).any():
+                    kept = self.gm_in_use.take(tensor) | ~in_gm.take(signature.take(row))
+                    row, tensor = row[kept], tensor[kept]
+                keys.append((tensor << _TIME_BITS) | (row << _TURN_BITS) | turn)
+        key = np.concatenate(keys)
+        key.sort()
+        turns = key & ((1 << _TURN_BITS) - 1)
+        row = (key & ((1 << _TIME_BITS) - 1)) >> _TURN_BITS
+        slots = _SLOT_OF_TURN.take(turns)
+        operand = (signature.take(row) << _TURN_BITS) | turns
+        return Accesses(self, key >> _TIME_BITS, row, slots, operand, address[slots, row] & OFFSET_MASK)
+
+
+@dataclass(frozen=True, eq=False)
+class Accesses:
+    operands: Operands
+    tensor: Index
+    row: Index  # among the rows that were asked for
+    slot: Index
+    operand: Index  # index into the tables of Operands
+    offset: Index  # of the first element
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, at: Index) -> "Accesses":
+        return Accesses(self.operands, *[getattr(self, field.name).take(at) for field in fields(self)[1:]])
+
+    @cached_property
+    def first(self) -> Index:
+        """The position of the first access to the same tensor."""
+        return first_of_run(run_starts(self.tensor))
+
+    @cached_property
+    def use(self) -> NDArray[np.int8]:
+        return self.operands.use.take(self.operand)
+
+    @cached_property
+    def is_write(self) -> Mask:
+        is_write: Mask = self.use == WRITE
+        return is_write
+
+    @cached_property
+    def is_scalar(self) -> Mask:
+        is_scalar: Mask = self.use == READ_UNTIMED
+        return is_scalar
+
+    @cached_property
+    def in_place(self) -> Mask:
+        """The writes whose instruction reads the same tensor. The accesses must be sorted by tensor."""
+        return self.is_write & ~run_starts(self.tensor, self.row)
+
+    @cached_property
+    def shape(self) -> Index:
+        """Index into `operands.shapes.specs`."""
+        return self.operands.shape.take(self.operand)
+
+    @cached_property
+    def regions(self) -> Regions:
+        return self.operands.shapes.regions(self.shape, self.offset)
+
+    def validity(self, at: Index) -> NDArray[np.int8]:
+        said = self.operands.program.validity.take(self.tensor.take(at))
+        return np.where(said < 0, self.operands.validity.take(self.operand.take(at)), said)

@@ -1,0 +1,71 @@
+"""Small operations on sorted and grouped columns."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+Index = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NO_ROWS: Index = np.empty(0, np.int64)
+ROW_BITS = 27  # a row number fits; two of them pack into one sort key
+ROW_MASK = (1 << ROW_BITS) - 1
+
+
+def run_starts(*keys: NDArray[Any]) -> Mask:
+    """Where any of the keys differs from the item before."""
+    starts = np.zeros(len(keys[0]), bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def first_of_run(starts: Mask) -> Index:
+    """For each item, the position at which its run starts."""
+    first = np.flatnonzero(starts)
+    return first.repeat(np.diff(first, append=len(starts)))
+
+
+def sorted_order(key: NDArray[Any]) -> Index:
+    """A stable argsort of non-negative keys below 2^35. Sorting values is several times faster than argsort."""
+    packed = key.astype(np.int64) << (ROW_BITS + 1)
+    packed |= np.arange(len(key))
+    packed.sort()
+    packed &= (1 << (ROW_BITS + 1)) - 1
+    return packed
+
+
+def rank_in_group(key: NDArray[Any]) -> Index:
+    """For each item, how many earlier ones have its key."""
+    order = np.argsort(key, kind="stable")
+    rank = np.empty(len(key), np.int64)
+    rank[order] = np.arange(len(key)) - first_of_run(run_starts(key[order]))
+    return rank
+
+
+def spans(starts: NDArray[Any], stops: NDArray[Any]) -> Index:
+    """Each `arange(start, stop)`, joined."""
+    lengths = stops - starts
+    joined: Index = np.arange(lengths.sum()) + (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+    return joined
+
+
+class Twins(Generic[T]):
+    """Remembers a result by the contents of its inputs, so that cores that run the same stream are worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, list[tuple[tuple[NDArray[Any], ...], T]]] = {}
+
+    def get(self, compute: Callable[[], T], *inputs: NDArray[Any], tag: Hashable = None) -> T:
+        # A sample tells most inputs apart without reading them whole.
+        sample = tag, *[(len(column), column[:: -(len(column) // 64 + 1)].tobytes()) for column in inputs]
+        alike = self._known.setdefault(sample, [])
+        for known, result in alike:
+            if all(a is b or np.array_equal(a, b) for a, b in zip(known, inputs, strict=True)):
+                return result
+        alike.append((inputs, compute()))
+        return alike[-1][1]

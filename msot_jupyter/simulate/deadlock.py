@@ -1,0 +1,79 @@
+"""Says who waits for whom when a model cannot finish."""
+
+from typing import Any
+
+import numpy as np
+
+from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.signature import OUT, X, Z
+from msot_jupyter.simulate.graph import Graph
+from msot_jupyter.trace import Role
+
+
+class DeadlockError(ModelError, RuntimeError):
+    """Some pipes wait for ever. `profile` has all that ran before, and `profile.debug()` opens on it."""
+
+    profile: Any = None
+
+
+def deadlock_error(graph: Graph, *, every_pipe: bool = False) -> DeadlockError:
+    """The cycle of waits, with its lines; `every_pipe` adds the pipes that are only held up behind it."""
+    stuck = graph.stuck
+    cycle = wait_cycle(graph)
+    lines = [f"{waiting_for(graph, row, stuck[row])}\n    {graph.program.place(row)}" for row in cycle]
+    behind = [row for row in sorted(stuck) if row not in cycle]
+    if every_pipe:
+        lines += [
+            f"also blocked: {waiting_for(graph, row, stuck[row])}\n    {graph.program.place(row)}"
+            for row in behind
+        ]
+    elif behind:
+        lines.append(f"{len(behind)} more blocked; Chip(..., debug_mode=True) lists them")
+    if stuck[cycle[0]] == cycle[0]:
+        return DeadlockError(
+            "deadlock: nothing releases this wait; add its other half, or check its pipes and id", lines
+        )
+    return DeadlockError(
+        "deadlock: each of these waits for something behind the next; issue one of those earlier", lines
+    )
+
+
+def wait_cycle(graph: Graph) -> list[int]:
+    stuck = graph.stuck
+    blocker = {graph.lane[row]: row for row in stuck}
+    path: dict[int, None] = {}
+    row = min(stuck)
+    while row not in path:
+        path[row] = None
+        row = blocker[graph.lane[stuck[row]]]
+    rows = list(path)
+    return rows[rows.index(row) :]
+
+
+def pipe_name(graph: Graph, row: int) -> str:
+    program = graph.program
+    unit = program.signatures[program.signature[row]].unit
+    return f"{program.cores[program.core[row]]} {PIPE_OF_UNIT.get(unit, 'PIPE_ALL')}".strip()
+
+
+def waiting_for(graph: Graph, row: int, needed: int) -> str:
+    """What holds a row up, in words."""
+    program = graph.program
+    signature, other = (program.signatures[program.signature[at]] for at in (row, needed))
+    who = f"{pipe_name(graph, row)}: {signature.instruction}"
+    if needed != row:
+        what = f" of {program.name(needed, OUT)}" if other.instruction == "load" else ""
+        return f"{who} waits for line {program.place(needed).line}'s {other.instruction}{what} on {pipe_name(graph, needed)}"
+    if signature.role != Role.WAIT:
+        return (
+            f"{who} expects value {program.address[Z, row]}, which no load into {program.name(row, X)} sets"
+        )
+    flags = graph.flags
+    at = flags.row.searchsorted(row)
+    channel = flags.channels[flags.channel[at]]
+    sets = np.count_nonzero(
+        ~flags.is_wait & (flags.channel == flags.channel[at]) & (flags.event_id == flags.event_id[at])
+    )
+    source = f"{channel.from_core} {PIPE_OF_UNIT[channel.from_unit]}".strip()
+    return f"{who} needs set_flag number {sets + 1} with id {flags.event_id[at]} from {source}, but there {'is' if sets == 1 else 'are'} {sets or 'none'}"

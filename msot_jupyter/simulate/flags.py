@@ -1,0 +1,89 @@
+"""Matches each wait_flag to its set_flag."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.model.program import Program
+from msot_jupyter.model.signature import X
+from msot_jupyter.model.synchronisation import MAX_EVENT_ID, Channel
+from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, rank_in_group
+from msot_jupyter.trace import Role
+
+
+class Flags(NamedTuple):
+    """One item a set_flag or wait_flag, in issue order."""
+
+    row: Index
+    is_wait: Mask
+    channels: list[Channel]  # with both cores named
+    channel: Index  # index into `channels`
+    event_id: Index
+    partner: Index  # the row of the matching set or wait, or -1
+
+    @property
+    def pairs(self) -> Index:
+        """[n, 2]: the rows of each set and its wait."""
+        matched = self.is_wait & (self.partner >= 0)
+        return np.column_stack([self.partner[matched], self.row[matched]])
+
+
+def match_flags(program: Program) -> Flags:
+    """The k-th wait of a channel and id matches its k-th set."""
+    role = program.table(lambda signature: signature.role, np.int8)
+    is_flag = (role == Role.SET) | (role == Role.WAIT)
+    row = np.flatnonzero(is_flag.take(program.signature)) if is_flag.any() else NO_ROWS
+    signature = program.signature[row].astype(np.int64)
+    is_wait = role.take(signature) == Role.WAIT
+    ends, end = np.unique(signature * len(program.cores) + program.core[row], return_inverse=True)
+    named = _named_channels(program, [divmod(both, len(program.cores)) for both in ends.tolist()])
+    numbers: dict[Channel, int] = {}
+    channel = np.array([numbers.setdefault(one, len(numbers)) for one in named], np.int64).take(end)
+    event_id = program.address[X, row]
+
+    key = channel * (MAX_EVENT_ID + 1) + event_id
+    rank = rank_in_group(key * 2 + is_wait)
+    sets, waits = np.flatnonzero(~is_wait), np.flatnonzero(is_wait)
+    sets = sets[np.argsort(key[sets], kind="stable")]
+    at = key[sets].searchsorted(key[waits]) + rank[waits]
+    matched = at < key[sets].searchsorted(key[waits], side="right")
+    sets, waits = sets[at[matched]], waits[matched]
+    partner = np.full(len(row), -1)
+    partner[sets], partner[waits] = row[waits], row[sets]
+    return Flags(row, is_wait, list(numbers), channel, event_id, partner)
+
+
+def _named_channels(program: Program, ends: list[tuple[int, int]]) -> list[Channel]:
+    """The channel of each (signature, core).
+
+    An index names a core of the other kind (cube for vector, vector for cube), unless only the
+    core of the same kind holds the flag's other end.
+    """
+    by_upper = {name.upper(): name for name in program.cores}
+
+    def meanings(core: str | int | None, own: str) -> list[str]:
+        if not isinstance(core, int):
+            return [own if core is None else core]
+        kinds = ("AIC", "AIV") if re.match("aiv", own, re.IGNORECASE) else ("AIV", "AIC")
+        return [by_upper[f"{kind}{core}"] for kind in kinds if f"{kind}{core}" in by_upper] or [
+            f"{kinds[0]}{core}"
+        ]
+
+    options = []
+    for at, core in ends:
+        signature, own = program.signatures[at], program.cores[core]
+        channel: Channel = signature.options
+        sources, targets = meanings(channel.from_core, own), meanings(channel.to_core, own)
+        options.append(
+            (
+                signature.role,
+                [Channel(a, channel.from_unit, b, channel.to_unit) for a in sources for b in targets],
+            )
+        )
+    offered = {(role, channel) for role, channels in options for channel in channels}
+    other = {Role.SET: Role.WAIT, Role.WAIT: Role.SET}
+    return [
+        next((one for one in channels if (other[role], one) in offered), channels[0])
+        for role, channels in options
+    ]

@@ -1,0 +1,194 @@
+"""What waits for what in a Program, ready to be scheduled with any costs."""
+
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.model.program import Program
+from msot_jupyter.simulate.accesses import Accesses, Operands
+from msot_jupyter.simulate.columns import NO_ROWS, Index, Twins, sorted_order
+from msot_jupyter.simulate.flags import match_flags
+from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
+from msot_jupyter.simulate.hazards import Hazards, find_hazards
+from msot_jupyter.simulate.rotation import pins_within, turns
+from msot_jupyter.simulate.schedule import Plan
+from msot_jupyter.simulate.settings import Settings
+
+Rows = slice | Index  # a slice where they are contiguous, which saves copying columns
+_ALL = UNITS.index("ALL")
+
+
+class Team(NamedTuple):
+    """Cores that wait for one another, and for no others. Teams that do the same share one Plan."""
+
+    rows: Rows  # the Plan's items: each core's rows in turn
+    plan: Plan
+
+
+class Graph:
+    def __init__(self, program: Program, settings: Settings) -> None:
+        self.program, self._settings = program, settings
+        self.operands = Operands(program)
+        self.unit: NDArray[np.int8] = self.operands.unit_of_signature.take(
+            program.signature
+        )  # index into UNITS
+        self.core_rows = _rows_by_core(program)
+        self.flags = match_flags(program)
+
+        twins: Twins[Hazards] = Twins()
+        hazards = [self._hazards(rows, twins) for rows in self.core_rows]
+        unmet_row = [
+            NO_ROWS,
+            *[rows_at(rows, found.unmet_row) for rows, found in zip(self.core_rows, hazards, strict=True)],
+        ]
+        unmet_slot = [NO_ROWS, *[found.unmet_slot for found in hazards]]
+        self.handovers = awaited_writes(self.operands, np.concatenate(unmet_row), np.concatenate(unmet_slot))
+        self.signals = signalled_loads(self.operands)
+
+        # A wait that nothing releases waits for itself.
+        wait, partner = self.flags.row[self.flags.is_wait], self.flags.partner[self.flags.is_wait]
+        before = np.concatenate(
+            [np.where(partner < 0, wait, partner), self.handovers.write_row, self.signals[0]]
+        )
+        after = np.concatenate([wait, self.handovers.read_row, self.signals[1]])
+        self.teams = self._teams(hazards, before, after)
+
+    def starts(self, cost: Index) -> Index:
+        """When each row starts, given the cycles of each; schedule.NEVER where a deadlock holds it up."""
+        start = np.empty(len(cost), np.int64)
+        twins: Twins[Index] = Twins()
+        for rows, plan in self.teams:
+            own = cost[rows]
+            start[rows] = twins.get(partial(plan.starts, own), own, tag=plan)
+        return start
+
+    @cached_property
+    def lane(self) -> Index:
+        return self.program.core.astype(np.int64) * len(UNITS) + self.unit
+
+    @property
+    def waits(self) -> tuple[Index, Index]:
+        """Rows `before` and `after`: with the order of each lane they imply every dependency, in a feasible order."""
+        pairs = [
+            (NO_ROWS, NO_ROWS),
+            *[[rows_at(rows, side) for side in plan.waits] for rows, plan in self.teams],
+        ]
+        return np.concatenate([pair[0] for pair in pairs]), np.concatenate([pair[1] for pair in pairs])
+
+    @property
+    def stuck(self) -> dict[int, int]:
+        """In a deadlock, the row at which each pipe stops, and the row that it waits for."""
+        return {
+            row: needed for rows, plan in self.teams for row, needed in rows_at(rows, plan.stuck).tolist()
+        }
+
+    def accesses(self, core: int) -> tuple[Accesses, Index, Index]:
+        """Every access of one core; how many buffers its tensor has; and how often that had moved on.
+
+        `Accesses.row` counts within `core_rows[core]`. The buffer used is the last column modulo the second.
+        """
+        rows = self.core_rows[core]
+        accesses = self.operands.accesses(rows, every=True)
+        buffers = self._buffers(accesses)
+        return accesses, buffers, turns(accesses, pins_within(self.program.pins, rows), buffers)
+
+    def _buffers(self, accesses: Accesses) -> Index:
+        declared = self.operands.buffers.take(accesses.operand)
+        if self._settings.buffers is None:
+            return declared
+        changed = self._settings.buffers.take(accesses.tensor)
+        return np.where(changed > 0, changed, declared)
+
+    def _hazards(self, rows: Rows, twins: Twins[Hazards]) -> Hazards:
+        accesses = self.operands.accesses(rows)
+        pins, buffers, first = pins_within(self.program.pins, rows), self._buffers(accesses), accesses.first
+        # Hazards stay the same when tensors are renumbered, or all the accesses to one are moved along it.
+        alike = accesses.row, accesses.operand, first, accesses.offset - accesses.offset.take(first)
+        said = self.program.validity.take(accesses.tensor)
+        compute = partial(find_hazards, accesses, pins, buffers)
+        return twins.get(compute, *alike, said, buffers, pins.ravel())
+
+    def _teams(self, hazards: list[Hazards], before: Index, after: Index) -> list[Team]:
+        core = self.program.core
+        leader = _leaders(len(hazards), core[before], core[after])
+        order = sorted_order(leader[core[after]])
+        before, after = before[order], after[order]
+        bounds = leader[core[after]].searchsorted(np.arange(len(hazards) + 1))
+        item = np.empty(len(core) if len(after) else 0, np.int64)
+        twins: Twins[Plan] = Twins()
+        teams = []
+        for first in np.unique(leader).tolist():
+            members = np.flatnonzero(leader == first).tolist()
+            rows = [self.core_rows[member] for member in members]
+            units = [self.unit[own] for own in rows]
+            sizes = [len(unit) for unit in units]
+            team = (
+                rows[0]
+                if len(rows) == 1
+                else np.concatenate(
+                    [rows_at(own, np.arange(size)) for own, size in zip(rows, sizes, strict=True)]
+                )
+            )
+            explicit = slice(bounds[first], bounds[first + 1])
+            if explicit.stop > explicit.start:
+                item[team] = np.arange(sum(sizes))
+            pairs = item[before[explicit]], item[after[explicit]]
+            data = [hazards[member] for member in members] if self._settings.sync == "auto" else []
+            plan = twins.get(partial(_plan, units, data, *pairs), *units, *pairs, tag=tuple(map(id, data)))
+            teams.append(Team(team, plan))
+        return teams
+
+
+def rows_at(rows: Rows, at: NDArray[Any]) -> Index:
+    """`rows[at]`."""
+    return at + rows.start if isinstance(rows, slice) else rows[at]
+
+
+def _rows_by_core(program: Program) -> list[Rows]:
+    core = program.core
+    order = None if (core[1:] >= core[:-1]).all() else np.argsort(core, kind="stable")
+    stops = (core if order is None else core[order]).searchsorted(
+        np.arange(len(program.cores) + 1, dtype=core.dtype)
+    )
+    spans = [slice(start, stop) for start, stop in zip(stops[:-1].tolist(), stops[1:].tolist(), strict=True)]
+    return [span if order is None else order[span] for span in spans]
+
+
+def _leaders(cores: int, one: NDArray[Any], other: NDArray[Any]) -> Index:
+    """For each core, the lowest that it is linked to, through any others."""
+    leader = np.arange(cores)
+    for link in np.unique(one.astype(np.int64) * cores + other).tolist():
+        low, high = sorted(leader[list(divmod(link, cores))])
+        leader[leader == high] = low
+    return leader
+
+
+def _plan(units: list[NDArray[np.int8]], data: list[Hazards], before: Index, after: Index) -> Plan:
+    befores, afters, offset = [before], [after], 0
+    for at, unit in enumerate(units):
+        for earlier, later in [
+            *[(found.before, found.after) for found in data[at : at + 1]],
+            *_barriers(unit),
+        ]:
+            befores.append(earlier + offset if offset else earlier)
+            afters.append(later + offset if offset else later)
+        offset += len(unit)
+    member = np.arange(len(units), dtype=np.min_scalar_type(len(units) * len(UNITS))).repeat(
+        [len(unit) for unit in units]
+    )
+    lane = member * len(UNITS) + np.concatenate(units).view(np.uint8)
+    return Plan(lane, member, np.concatenate(befores), np.concatenate(afters))
+
+
+def _barriers(unit: NDArray[np.int8]) -> list[tuple[Index, Index]]:
+    """A barrier on ALL waits for the instruction before it on each pipe, and holds up the one after it."""
+    barriers = np.flatnonzero(unit == _ALL)
+    pairs = []
+    for pipe in set(np.unique(unit).tolist()) - {_ALL} if len(barriers) else ():
+        own = np.flatnonzero(unit == pipe)
+        at = own.searchsorted(barriers)
+        pairs += [(own[at[at > 0] - 1], barriers[at > 0]), (barriers[at < len(own)], own[at[at < len(own)]])]
+    return pairs

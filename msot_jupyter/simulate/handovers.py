@@ -1,0 +1,165 @@
+"""Data that one core waits for from another: set_invalid tensors, on-chip data, and set_value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.limits import OFFSET_BITS
+from msot_jupyter.model.program import Program
+from msot_jupyter.model.signature import OUT, READ, X, Y, Z
+from msot_jupyter.model.spec import Validity
+from msot_jupyter.simulate.accesses import GM, Accesses, Operands
+from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.simulate.overlap_search import clusters, latest_overlap, next_overlap
+from msot_jupyter.simulate.regions import Regions
+
+
+class Handovers(NamedTuple):
+    write_row: Index
+    read_row: Index
+    read_slot: Index
+
+
+def awaited_writes(operands: Operands, unmet_row: Index, unmet_slot: Index) -> Handovers:
+    """The writes that reads wait for on any core: the reads that their own core left unmet, and those of invalid GM."""
+    program = operands.program
+    if (
+        not len(unmet_row)
+        and max(program.validity.max(initial=0), operands.validity.max(initial=0)) < Validity.INVALID
+    ):
+        return Handovers(NO_ROWS, NO_ROWS, NO_ROWS)
+    accesses = operands.accesses(slice(None))
+    is_invalid = accesses.validity(np.arange(len(accesses))) >= Validity.INVALID
+    waits = (accesses.use == READ) & (
+        (is_invalid & (operands.memory.take(accesses.operand) == GM))
+        | np.isin(accesses.row * 4 + accesses.slot, unmet_row * 4 + unmet_slot)
+    )
+    kept = np.flatnonzero(waits | (accesses.is_write & np.isin(accesses.tensor, accesses.tensor[waits])))
+    provides = (accesses.is_write & ~accesses.in_place)[kept]
+    accesses, waits = accesses.take(kept), waits[kept]
+    first, regions, is_write = accesses.first, accesses.regions, accesses.is_write
+
+    # A read that was issued before its write looks back from where that write is next overwritten,
+    # so that it waits for all the parts of the data, not only for the first.
+    is_early = waits.copy()
+    is_early[latest_overlap(regions, first, waits, is_write)[0]] = False
+    early, write = next_overlap(regions, first, is_early, provides)
+    is_early[early] = False
+    _refuse_unwritten(program, accesses, np.flatnonzero(is_early))
+    horizon = first.searchsorted(first, side="right")
+    overwritten, by = next_overlap(regions, first, is_write, is_write)
+    horizon[overwritten] = by
+    time = np.arange(len(first)) * 2 + 1
+    time[early] = horizon[write] * 2
+    order = np.lexsort((time, first))
+    moved, moved_waits = accesses.take(order), waits[order]
+
+    writes, reads = [write], [early]
+    core = program.core[moved.row]
+    lane = core.astype(np.int64) << 8 | operands.unit.take(moved.operand)
+    for writer in np.unique(lane[moved.is_write]):
+        read, write = latest_overlap(
+            moved.regions, first, moved_waits & (core != writer >> 8), moved.is_write & (lane == writer)
+        )
+        writes.append(order[write])
+        reads.append(order[read])
+    write, read = np.concatenate(writes), np.concatenate(reads)
+    return Handovers(accesses.row[write], accesses.row[read], accesses.slot[read])
+
+
+def _refuse_unwritten(program: Program, accesses: Accesses, unwritten: Index) -> None:
+    in_gm = accesses.operands.memory.take(accesses.operand[unwritten]) == GM
+    unwritten = unwritten[~in_gm | (accesses.validity(unwritten) != Validity.PARTLY_INVALID)]
+    if len(unwritten):
+        at = unwritten[accesses.row[unwritten].argmin()]
+        row, slot = int(accesses.row[at]), int(accesses.slot[at])
+        instruction = program.signatures[program.signature[row]].instruction
+        cure = (
+            "start the sum with is_inited=True"
+            if slot == OUT
+            else "load it first, or declare it with is_inited=True"
+        )
+        raise ModelError(
+            f"{instruction} reads {program.name(row, slot)}, but nothing writes it; {cure}",
+            [program.place(row)],
+        )
+
+
+def signalled_loads(operands: Operands) -> tuple[Index, Index]:
+    """For each load with expect_value, the load with set_value that it waits for, or itself if there is none.
+
+    A core's k-th expectation of some data waits for the k-th setting of it, or the last if there are fewer.
+    """
+    program = operands.program
+    signals = program.table(
+        lambda signature: signature.instruction == "load" and signature.options.signals, np.bool_
+    )
+    if not signals.any():
+        return NO_ROWS, NO_ROWS
+    rows = np.flatnonzero(signals.take(program.signature))
+    accesses = operands.accesses(rows, every=True)
+    value = program.address[np.where(accesses.slot == X, Z, Y), rows[accesses.row]]
+    accesses, value = accesses.take(np.flatnonzero(value != -1)), value[value != -1]
+    row, is_set, regions = rows[accesses.row], accesses.is_write, accesses.regions
+    if is_set.all():
+        return NO_ROWS, NO_ROWS
+    cluster = clusters(
+        regions, accesses.tensor << (OFFSET_BITS - 1) | np.unique(value, return_inverse=True)[1]
+    )
+    sets, expects = np.flatnonzero(is_set), np.flatnonzero(~is_set)
+    sets = sets[sorted_order(cluster[sets])]
+    count = _earlier_expectations(regions.take(expects), cluster[expects] << 16 | program.core[row[expects]])
+    low, high = (cluster[sets].searchsorted(cluster[expects], side=side) for side in ("left", "right"))
+    setter = np.where(low < high, np.append(sets, 0)[np.minimum(low + count, high - 1)], expects)
+
+    # Counting within a cluster is right where the expectation overlaps all of its settings.
+    doubtful = np.flatnonzero(low < high)
+    if len(doubtful):
+        starts = np.flatnonzero(run_starts(cluster[sets]))
+        common = _common_part(regions.take(sets), starts).take(starts.searchsorted(low[doubtful]))
+        doubtful = doubtful[~_surely_overlaps(regions.take(expects[doubtful]), common)]
+    wanted = regions.take(expects[doubtful])
+    _, example, alike = np.unique(
+        np.vstack([low[doubtful], wanted.low, wanted.high]), return_index=True, return_inverse=True, axis=1
+    )
+    for at, members in zip(
+        doubtful[example], np.split(doubtful[sorted_order(alike)], np.bincount(alike).cumsum()), strict=False
+    ):
+        near = sets[low[at] : high[at]]
+        near = near[regions.take(near).overlaps(regions.take(expects[at : at + 1]))]
+        setter[members] = near[np.minimum(count[members], len(near) - 1)] if len(near) else expects[members]
+    return row[setter], row[expects]
+
+
+def _earlier_expectations(regions: Regions, group: Index) -> Index:
+    """For each, the length of the chain of earlier ones in its group, each overlapping the next."""
+    order = np.argsort(group, kind="stable")
+    first = first_of_run(run_starts(group[order]))
+    everything = np.ones(len(order), bool)
+    later, earlier = latest_overlap(regions.take(order), first, everything, everything)
+    depth, link = np.zeros(len(order), np.int64), np.arange(len(order))
+    depth[later], link[later] = 1, earlier
+    while depth[link].any():
+        depth, link = depth + depth[link], link[link]
+    count = np.empty_like(depth)
+    count[order] = depth
+    return count
+
+
+def _common_part(regions: Regions, starts: Index) -> Regions:
+    """For each run, the highest of its low bounds and the lowest of its high ones."""
+    low, high = (
+        np.maximum.reduceat(regions.low, starts, axis=1),
+        np.minimum.reduceat(regions.high, starts, axis=1),
+    )
+    return Regions(
+        low, high, None, None if regions.step is None else np.maximum.reduceat(regions.step, starts, axis=1)
+    )
+
+
+def _surely_overlaps(regions: Regions, common: Regions) -> Mask:
+    meets = (regions.low <= common.high) & (common.low <= regions.high)
+    if regions.step is not None and common.step is not None:
+        meets &= (regions.step == 1) & (common.step == 1)
+    return np.asarray(meets.all(axis=0))

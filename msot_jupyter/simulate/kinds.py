@@ -1,0 +1,40 @@
+"""Describes a signature for the Trace."""
+
+from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.model.signature import OUT, READ, READ_IF_WRITTEN, WRITE, Signature
+from msot_jupyter.model.synchronisation import Channel
+from msot_jupyter.trace import Kind
+
+
+def kind_of(signature: Signature) -> Kind:
+    name, unit, operands = signature.name, signature.unit, signature.operands
+    out, x = operands[:2]
+    if out is None:
+        return Kind(
+            name, unit, signature.role, detail=_flag_detail(signature.options) if signature.options else ""
+        )
+    inputs = [spec for spec in operands[1:] if spec and spec.shape is not None]
+    detail = f"{', '.join(map(str, inputs))} → {out}".strip()
+    if signature.path:
+        return Kind(name, unit, bytes=signature.work, path=signature.path, dtype=out.dtype, detail=detail)
+    traffic: dict[str, int] = {}
+    for slot, (spec, use) in enumerate(zip(operands, signature.uses, strict=True)):
+        if spec and use & (READ | READ_IF_WRITTEN):
+            way = f"{spec.memory}_TO_{unit}"
+            traffic[way] = traffic.get(way, 0) + byte_count(spec.count, str(spec.dtype))
+        if slot == OUT and use & WRITE:
+            traffic[f"{unit}_TO_{out.memory}"] = byte_count(out.count, str(out.dtype))
+    return Kind(
+        name, unit, ops=signature.work, dtype=(x or out).dtype, traffic=tuple(traffic.items()), detail=detail
+    )
+
+
+def _flag_detail(channel: Channel) -> str:
+    """In msKPP's spelling: PIPE:MTE3,TRIGGERPIPE:MTE2."""
+
+    def end(core: str | int | None, unit: str) -> str:
+        prefix = "" if core is None else f"{core}_" if isinstance(core, str) else f"core{core}_"
+        return prefix + PIPE_OF_UNIT[unit].removeprefix("PIPE-")
+
+    return f"PIPE:{end(*channel[:2])},TRIGGERPIPE:{end(*channel[2:])}"

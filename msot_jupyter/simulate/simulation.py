@@ -1,0 +1,107 @@
+"""Runs a Program against the clock."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from msot_jupyter.model.program import Program
+from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.simulate.device import device_times
+from msot_jupyter.simulate.graph import Graph
+from msot_jupyter.simulate.kinds import kind_of
+from msot_jupyter.simulate.range_times import time_ranges
+from msot_jupyter.simulate.schedule import NEVER
+from msot_jupyter.simulate.settings import Settings
+from msot_jupyter.simulate.timing import Times, mskpp_times
+from msot_jupyter.trace import Events, Trace
+
+_TIMINGS = {"device": device_times, "mskpp": mskpp_times}
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    program: Program
+    settings: Settings
+    graph: Graph
+    times: Times
+
+    @cached_property
+    def ran(self) -> Index | None:
+        """After a deadlock, the rows that ran, which are the Trace's events. Otherwise None: all did."""
+        return np.flatnonzero(self.times.start != NEVER) if self.graph.stuck else None
+
+    def causes(self) -> Index:
+        """For each row, the row whose end it waited for: the one before it on its lane if it never stalled, or -1."""
+        lane, start, end = self.graph.lane, self.times.start, self.times.end
+        order = np.argsort(lane.astype(np.uint16), kind="stable")
+        cause = np.empty(len(lane), np.int64)
+        cause[order] = np.where(run_starts(lane[order]), -1, np.roll(order, 1))
+        before, after = self.graph.waits
+        latest = np.where(cause < 0, -1, end[cause])
+        stalled = end[before] > latest[after]
+        before, after = before[stalled], after[stalled]
+        np.maximum.at(latest, after, end[before])
+        decisive = (end[before] == latest[after]) & (start[after] != NEVER)
+        cause[after[decisive]] = before[decisive]
+        return cause
+
+    def trace(self, name: str) -> Trace:
+        program, times, flags = self.program, self.times, self.graph.flags
+        flag_id = None
+        if len(flags.row):
+            flag_id = np.full(len(program), -1, np.int32)
+            flag_id[flags.row] = flags.event_id
+        kinds = [kind_of(signature) for signature in program.signatures]
+        events = Events(
+            kinds,
+            program.signature,
+            program.core,
+            times.start,
+            times.end,
+            program.site,
+            flag_id,
+            flags.pairs,
+            self.causes,
+        )
+        trace = Trace(
+            name,
+            self.settings.timing,
+            times.duration,
+            times.chip.mhz,
+            times.chip.mhz,
+            times.chip,
+            program.cores,
+            events,
+            program.sources,
+            l2_hit_rate=times.l2_hit_rate,
+            notes=[*program.notes, *times.notes],
+        )
+        if self.ran is None:
+            return replace(trace, ranges=time_ranges(self.graph, times.start, times.end))
+        events = _only(events, self.ran)
+        notes = ["the model deadlocks: this is only what ran before", *trace.notes]
+        return replace(trace, events=events, duration=int(events.end.max(initial=0)), notes=notes)
+
+
+def simulate(program: Program, settings: Settings, graph: Graph | None = None) -> Simulation:
+    """`graph` may be that of an earlier simulation with the same `sync` and `buffers`."""
+    graph = graph or Graph(program, settings)
+    return Simulation(program, settings, graph, _TIMINGS[settings.timing](graph, settings))
+
+
+def _only(events: Events, rows: Index) -> Events:
+    new_row = np.full(len(events) + 1, -1)
+    new_row[rows] = np.arange(len(rows))
+    site, flag_id, flows, cause = events.site, events.flag_id, events.flows, events.cause
+    assert site is not None
+    assert flows is not None
+    assert cause is not None
+    flows = new_row[flows]
+    return Events(
+        events.kinds,
+        *[column[rows] for column in (events.kind, events.core, events.start, events.end, site)],
+        None if flag_id is None else flag_id[rows],
+        flows[(flows >= 0).all(axis=1)],
+        lambda: new_row[cause[rows]],
+    )
