@@ -13,8 +13,10 @@ from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from msot_jupyter import tiling as tiling
+
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
-_LAZY = {"mskpp": "mskpp"}
+_LAZY = {"mskpp": "mskpp", "tiling": "tiling"}
 
 if not TYPE_CHECKING:
     __all__ = [
