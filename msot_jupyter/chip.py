@@ -10,6 +10,7 @@ from msot_jupyter import surroundings
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, ChipSpec, find_chip
 from msot_jupyter.model import ranges
+from msot_jupyter.model.arguments import Argument
 from msot_jupyter.model.cores import core_around
 from msot_jupyter.model.errors import ModelError, ModelTypeError
 from msot_jupyter.model.finishing import finish
@@ -70,6 +71,7 @@ class Chip:
         self.model_name = self._surroundings.name or "model"
         self.need_trace = self.need_metrics = False
         self.continues: Recorder | None = None  # a finished model to go on from
+        self.arguments: list[Argument] = []  # of a kernel's launch
         self.recorder: Recorder | None = None
         self._measured: Measured | None = None
         self._folder: OutputFolder | None = None
@@ -101,7 +103,7 @@ class Chip:
         self.need_metrics = True
 
     def set_cache_hit_ratio(self, config: Mapping[str, float]) -> None:
-        """`{"cache_hit_ratio": r}`: the share of GM traffic that L2 serves, from 0 to 1. It overrides `cache`."""
+        """`{"cache_hit_ratio": r}`: the share of GM traffic that L2 serves, 0 to 1. Overrides `cache`."""
         if not isinstance(config, Mapping) or config.get("cache_hit_ratio") is None:
             raise ModelTypeError(
                 f'set_cache_hit_ratio takes {{"cache_hit_ratio": 0.6}} or the like, not {config!r}'
@@ -142,7 +144,7 @@ class Chip:
         finally:
             OPEN.reset(self._token)
             recorder.close()
-        simulation = simulate(program, self.settings)
+        simulation = replace(simulate(program, self.settings), arguments=self.arguments)
         profile = Profile(Run(simulation.trace(self.model_name), simulation))
         if simulation.graph.stuck:
             error = deadlock_error(simulation.graph, every_pipe=self.debug_mode)

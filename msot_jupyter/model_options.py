@@ -42,6 +42,7 @@ def model_options(args: Namespace) -> dict[str, Any]:
 
 def overruled(options: dict[str, Any], profile: Profile) -> str | None:
     """A warning if the model's own code chose otherwise than the options."""
+    assert profile.run.simulation is not None
     settings = profile.run.simulation.settings
     flags = [
         f"--{name}".replace("hit_ratio", "cache-hit")

@@ -80,7 +80,7 @@ def range_pop(domain: str = "default") -> int:
 
 
 class annotate:  # noqa: N801 - msTX's spelling
-    """A range around a `with` block or, as a decorator, around each call. There it is named after the function by default."""
+    """A range around a `with` block or, as a decorator, around each call, by default under its name."""
 
     def __init__(self, message: str = "", stream: object = None, domain: str = "default") -> None:
         _is_recording(message, domain)

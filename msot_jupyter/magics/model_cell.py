@@ -62,7 +62,7 @@ class ModelCell:
             chip.continues = continues
             with chip:
                 exec(code, self.shell.user_global_ns, self.shell.user_ns)
-        issued = len(chip.profile.run.simulation.program)
+        issued = chip.profile.run.trace.events
         if len(profiles) == 1 or (issued and continues is None):
             self.recorder = chip.recorder
             return chip.profile
@@ -85,7 +85,7 @@ def _syntax_errors() -> Iterator[None]:
 
 
 def _cell_number(shell: InteractiveShell) -> int:
-    """The running cell's, read from its frame: IPython's releases advance `execution_count` at different times."""
+    """From the running cell's frame: IPython's releases advance `execution_count` at different times."""
     for frame, _ in traceback.walk_stack(sys._getframe(1)):
         label = shell.compile.format_code_name(frame.f_code.co_filename)
         if label and (number := re.search(r"\d+", label[1])):

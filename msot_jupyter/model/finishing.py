@@ -67,7 +67,7 @@ def finish(recorder: Recorder) -> Program:
 
 
 def _in_order_of_use(codes: NDArray[np.int64], count: int, dtype: Any) -> tuple[NDArray[Any], list[int]]:
-    """New codes without gaps, in order of first use, so that traced and plain loops give the same; and the old ones."""
+    """New codes in order of first use, so that traced and plain loops give the same; and the old ones."""
     first = np.full(count, len(codes), np.int32)
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     used = np.flatnonzero(first < len(codes))

@@ -134,7 +134,7 @@ def define(
         "plain": None if form.option else operation(),
         "__name__": "msot_jupyter",
     }
-    # Generated, as namedtuple's methods are, to have msKPP's parameter names at the speed of a plain function.
+    # Generated, as namedtuple's methods are, to have msKPP's parameter names at a plain function's speed.
     source = f"def {name}({form.parameters}): return Built(issue, {chosen}, {form.slots})"
     exec(compile(source, __file__, "exec"), names)
     function: Any = names[name]

@@ -45,7 +45,7 @@ def issue(
 
 
 def operations(make: Callable[..., Operation]) -> Callable[..., Any]:
-    """`make`, memoised, and able to take traced options. It checks the options, so a bool must miss an int."""
+    """`make`, memoised by value and type, since a bool is not an int; and able to take traced options."""
     memoised = lru_cache(maxsize=4096, typed=True)(make)
 
     def operation(*options: Any) -> Any:

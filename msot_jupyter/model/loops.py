@@ -163,7 +163,7 @@ class _Loop:
         if site is not None:
             site = site.values[0] if isinstance(site, Traced) else site
             raise ModelError(
-                f"this depends on something that the pass before left behind, which a traced loop cannot follow; {_CURE}",
+                f"this depends on something carried from one pass of a traced loop to the next; {_CURE}",
                 self.recorder.sites.stack(int(site) % (1 << SITE_BITS))[:1],
             )
 
@@ -190,7 +190,8 @@ class _Loop:
         for name in variables.changed(before, after):
             if type(after[name]) is not tuple and not variables.is_traced(after[name]):
                 raise ModelError(
-                    f"`{name}` is assigned in a traced loop that sometimes makes no pass; use np.where, or loop with range",
+                    f"`{name}` is assigned in a traced loop that sometimes makes no pass; "
+                    "use np.where, or loop with range",
                     [self.place],
                 )
 

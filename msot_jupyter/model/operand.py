@@ -1,13 +1,15 @@
 """What the recorder needs of a tensor, and numbers that stand in a tensor's slot."""
 
 import struct
-from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from msot_jupyter.model.traced import Traced, apply, settle
+
+
+_INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
 
 
 class Version:
@@ -57,16 +59,12 @@ def scalar(value: Any) -> Operand:
     value = settle(value)
     if type(value) is Traced:
         return literal(apply(_float_bits, value))
-    return _constant(value if type(value) is float or isinstance(value, Real | np.bool_) else np.nan)
+    is_number = type(value) is float or isinstance(value, Real | np.bool_)
+    return literal(_INT64.unpack(_FLOAT64.pack(value if is_number else np.nan))[0])
 
 
 def _float_bits(values: Any) -> Any:
     return values.astype(np.float64).view(np.int64)
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _constant(value: float) -> Operand:
-    return literal(struct.unpack("q", struct.pack("d", value))[0])
 
 
 def optional(tensor: Operand | None) -> Operand:

@@ -46,7 +46,7 @@ class Program:
 
     def place(self, row: int) -> Place:
         """The line that issued a row."""
-        return self.places[self.site[row]]
+        return self.places[int(self.site[row])]
 
     def tensor(self, row: int, slot: int) -> int:
         return int(self.address[slot, row]) >> OFFSET_BITS

@@ -106,8 +106,8 @@ class Recorder:
             )
         if self.abandoned:
             raise ModelError(
-                "a traced loop was left early, by break, return or an exception, but it stands for every pass at "
-                "once; give each_tile the count that you want, or loop with range",
+                "a traced loop was left early, by break, return or an exception, but it stands for "
+                "every pass at once; give each_tile the count that you want, or loop with range",
                 [self.abandoned],
             )
 

@@ -9,7 +9,7 @@ from msot_jupyter.model.spec import Shape, check_shape
 def reduced(shape: Shape, factor: int) -> Shape:
     """The last axis divided, and dropped at 1 if others remain."""
     *outer, last = shape or (1,)
-    if factor == 0 and prod(shape):
+    if factor == 0 and all(shape):
         raise ModelError("reduce_num cannot be 0; it is how many elements make one")
     length = max(last // factor, 1) if last and factor else 0
     return tuple(outer) if outer and length == 1 else (*outer, length)

@@ -57,7 +57,8 @@ def require_complete(spec: Spec | None, role: str) -> str:
             if known is None
         ]
         raise ModelError(
-            f'{role} has no {one_of(lacks)}; declare it in full, as in Tensor("{spec.memory}", "FP16", [128], "ND"), '
+            f"{role} has no {one_of(lacks)}; declare it in full, as in "
+            f'Tensor("{spec.memory}", "FP16", [128], "ND"), '
             "or write it first (an instruction runs only when it is called: vadd(x, y, z)())"
         )
     return spec.dtype

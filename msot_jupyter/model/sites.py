@@ -10,7 +10,7 @@ from msot_jupyter.trace import Site, SourceFile, Sources
 
 
 class SiteTable:
-    """A site is `base(frame) + frame.f_lasti`, so the stack is walked once a call, not once an instruction."""
+    """A site is `base(frame) + frame.f_lasti`, so the stack is walked once a call, not once a row."""
 
     def __init__(self, earlier: "SiteTable | None" = None) -> None:
         self._by_stack: dict[tuple[int, ...], int] = {}
@@ -29,7 +29,8 @@ class SiteTable:
         base = self._by_stack.get(stack)
         if base is None:
             base = self._by_stack[stack] = self.size
-            callers, caller = [], frame
+            callers: list[Place] = []
+            caller = frame
             while len(callers) < len(key) // 2 and caller.f_back:
                 caller = caller.f_back
                 callers.append(Place(caller.f_code, caller.f_lasti))

@@ -29,7 +29,7 @@ class Channel(NamedTuple):
 
 
 def set_flag(pipe_src: str, pipe_dst: str, event_id: Int, *, to_core: Int | str | None = None) -> None:
-    """Signal from `pipe_src`, once it has done all that came before, to the matching `wait_flag` on `pipe_dst`.
+    """Release the matching `wait_flag` on `pipe_dst`, once `pipe_src` has done all that came before.
 
     Pipes are PIPE-MTE1, -MTE2, -MTE3, -FIX, -M, -V and -S. Across cores, write "aic0_PIPE-FIX", or give
     the other core's index or name as `to_core`. The k-th wait matches the k-th set, so ids can be reused.

@@ -132,7 +132,7 @@ class Tensor(Operand):
             TypeError,
             ValueError,
         ):  # the full path says what is wrong, if anything
-            known = picks = None  # type: ignore[assignment]
+            known = picks = None
         if known is None:
             return self._cut(recorder, key, picks)
         view = object.__new__(type(self))
@@ -167,7 +167,7 @@ class Tensor(Operand):
         repeat
             For loads into L0A and L0B: how many fractals one instruction moves, which sets its rate.
         set_value, expect_value
-            A load with `expect_value=v` waits for the load into its source that has `set_value=v`, on any core.
+            A load with `expect_value=v` waits for any core's load into its source that has `set_value=v`.
         transpose
             Swap the last two axes on the way.
         """

@@ -30,7 +30,7 @@ class Level:
         check_instruction_count(np.maximum(counts, 0).sum(dtype=float))
         self.counts: NDArray[np.int64] = np.maximum(counts, 0)  # passes, for each pass of the parent
         self.stops: NDArray[np.int64] = self.counts.cumsum()
-        self.size = int(self.stops[-1])
+        self.size: int = int(self.stops[-1])
 
     @cached_property
     def firsts(self) -> NDArray[np.int64]:

@@ -78,7 +78,7 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
 
 
 def _filled_part(target: Spec, shape: Shape, count: int) -> Spec:
-    """The part of a larger destination that a load fills: its corner if the source fits there, else its start."""
+    """What a load fills of a larger destination: its corner if the source fits there, else its start."""
     if count == target.count:
         return target
     if len(shape) == len(target.shape) and all(map(int.__le__, shape, target.shape)):

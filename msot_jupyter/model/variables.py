@@ -28,7 +28,7 @@ def looping_frames(frame: FrameType) -> list[FrameType]:
 
 
 def snapshot(frames: list[FrameType]) -> dict[str, Any]:
-    variables = {}
+    variables: dict[str, Any] = {}
     for frame in frames:
         code = frame.f_code
         if not is_ours(code):

@@ -66,7 +66,7 @@ def lift(
     moving = [(at, v) for at, v in enumerate(current) if type(v) is Varying or type(v) is Traced]
     if not moving:
         return function(*current)
-    sources = [value.codes if type(value) is Varying else value for _, value in moving]
+    sources: list[Any] = [value.codes if type(value) is Varying else value for _, value in moving]
     codes, combinations = _combine(list({id(source): source for source in sources}.values()))
     results, errors = [], {}
     for combination in combinations:

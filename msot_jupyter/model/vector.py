@@ -1,5 +1,6 @@
 """The vector instructions: one row each."""
 
+from msot_jupyter.hardware.dtypes import BITS as _BITS
 from msot_jupyter.model import shape_rules as _shape
 from msot_jupyter.model.instruction import Form as _Form
 from msot_jupyter.model.instruction import define as _row
@@ -54,7 +55,7 @@ vshl = _row("vshl", _SHIFT, _INTS, "y = x << shift")
 vshr = _row("vshr", _SHIFT, _INTS, "y = x >> shift, keeping the sign of a signed x")
 vgather = _row("vgather", _GATHER, _UNSIGNED, "y = the elements of x at the byte offsets in `offsets`")
 vgatherb = _row("vgatherb", _GATHER, _UNSIGNED, "y = the 32-byte blocks of x at the byte offsets in `offsets`")
-vtranspose = _row("vtranspose", _UNARY, _each("INT16", "UINT16", "FP16", "BF16"), "y = the transpose of the 16 x 16 matrix x", shape=_shape.one_fractal)
+vtranspose = _row("vtranspose", _UNARY, _each(*_BITS), "y = the transpose of the 16 x 16 matrix x", shape=_shape.one_fractal)
 
 vadd = _row("vadd", _BINARY, _NUMBERS, "z = x + y")
 vsub = _row("vsub", _BINARY, _NUMBERS, "z = x - y")
@@ -98,7 +99,7 @@ vbrcb = _row("vbrcb", _BROADCAST, _UNSIGNED, "y = each element of x, `broadcast_
 vector_dup = _row("vector_dup", _FILL, _FLOATS | _INTS, "y = the scalar x, filling `fill_shape`", shape=_shape.filled, sized_by_output=True)
 vreduce = _row("vreduce", _COMPACT, _UNSIGNED, "z = the first `reserve_num` elements of x that the mask y keeps", shape=_shape.reserved)
 vreducev2 = _row("vreducev2", _COMPACT, _UNSIGNED, "z = the first `reserve_num` elements of x that the mask y keeps", shape=_shape.reserved)
-vbitsort = _row("vbitsort", _BINARY, _FLOATS, "z = pairs of a score from x and its index from y, greatest first", shape=_shape.doubled)
+vbitsort = _row("vbitsort", _BINARY, _each(*_BITS), "z = pairs of a score from x and its index from y, greatest first", shape=_shape.doubled)
 vmrgsort = _row("vmrgsort", _BINARY, _FLOATS, "z = the greatest of the sorted lists x and y, merged")
 
 vcmp = _row("vcmp", _UNARY, _FLOATS, "y = the mask of x == y")

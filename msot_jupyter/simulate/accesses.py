@@ -56,7 +56,7 @@ class Operands:
     @cached_property
     def is_timed(self) -> Mask:
         """Every operand but the scalars."""
-        return (self.use & (WRITE | ANY_READ)) > 0
+        return np.not_equal(self.use & (WRITE | ANY_READ), 0)
 
     @cached_property
     def gm_in_use(self) -> Mask:
@@ -75,7 +75,7 @@ class Operands:
         return both
 
     def accesses(self, rows: slice | Index, *, every: bool = False) -> "Accesses":
-        """Those of some rows that can order instructions, or `every` one, sorted by tensor and then as issued."""
+        """Those of some rows that can order instructions, or `every` one, by tensor and then as issued."""
         program = self.program
         signature, address = program.signature[rows].astype(np.int64), program.address[:, rows]
         wanted = self.use > 0 if every else self.is_timed

@@ -31,7 +31,7 @@ def first_of_run(starts: Mask) -> Index:
 
 
 def sorted_order(key: NDArray[Any]) -> Index:
-    """A stable argsort of non-negative keys below 2^35. Sorting values is several times faster than argsort."""
+    """A stable argsort of keys from 0 to 2^35. Sorting values is several times faster than argsort."""
     packed = key.astype(np.int64) << (ROW_BITS + 1)
     packed |= np.arange(len(key))
     packed.sort()
@@ -55,7 +55,7 @@ def spans(starts: NDArray[Any], stops: NDArray[Any]) -> Index:
 
 
 class Twins(Generic[T]):
-    """Remembers a result by the contents of its inputs, so that cores that run the same stream are worked out once."""
+    """Remembers results by the contents of their inputs, so that identical cores are worked out once."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, list[tuple[tuple[NDArray[Any], ...], T]]] = {}

@@ -64,7 +64,8 @@ def waiting_for(graph: Graph, row: int, needed: int) -> str:
     who = f"{pipe_name(graph, row)}: {signature.instruction}"
     if needed != row:
         what = f" of {program.name(needed, OUT)}" if other.instruction == "load" else ""
-        return f"{who} waits for line {program.place(needed).line}'s {other.instruction}{what} on {pipe_name(graph, needed)}"
+        line = program.place(needed).line
+        return f"{who} waits for line {line}'s {other.instruction}{what} on {pipe_name(graph, needed)}"
     if signature.role != Role.WAIT:
         return (
             f"{who} expects value {program.address[Z, row]}, which no load into {program.name(row, X)} sets"
@@ -76,4 +77,5 @@ def waiting_for(graph: Graph, row: int, needed: int) -> str:
         ~flags.is_wait & (flags.channel == flags.channel[at]) & (flags.event_id == flags.event_id[at])
     )
     source = f"{channel.from_core} {PIPE_OF_UNIT[channel.from_unit]}".strip()
-    return f"{who} needs set_flag number {sets + 1} with id {flags.event_id[at]} from {source}, but there {'is' if sets == 1 else 'are'} {sets or 'none'}"
+    issued = f"only {sets}" if sets else "none"
+    return f"{who} needs a set_flag with id {flags.event_id[at]} from {source}, which issues {issued}"

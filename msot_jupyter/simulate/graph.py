@@ -71,7 +71,7 @@ class Graph:
 
     @property
     def waits(self) -> tuple[Index, Index]:
-        """Rows `before` and `after`: with the order of each lane they imply every dependency, in a feasible order."""
+        """Rows `before` and `after`, in a feasible order. With each lane's order they imply all others."""
         pairs = [
             (NO_ROWS, NO_ROWS),
             *[[rows_at(rows, side) for side in plan.waits] for rows, plan in self.teams],
@@ -144,7 +144,8 @@ class Graph:
 
 def rows_at(rows: Rows, at: NDArray[Any]) -> Index:
     """`rows[at]`."""
-    return at + rows.start if isinstance(rows, slice) else rows[at]
+    found: Index = at + rows.start if isinstance(rows, slice) else rows[at]
+    return found
 
 
 def _rows_by_core(program: Program) -> list[Rows]:

@@ -22,7 +22,7 @@ class Handovers(NamedTuple):
 
 
 def awaited_writes(operands: Operands, unmet_row: Index, unmet_slot: Index) -> Handovers:
-    """The writes that reads wait for on any core: the reads that their own core left unmet, and those of invalid GM."""
+    """The writes, on any core, for the reads that their own core left unmet and for those of invalid GM."""
     program = operands.program
     if (
         not len(unmet_row)

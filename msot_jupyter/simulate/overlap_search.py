@@ -36,7 +36,7 @@ def next_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask) -
 
 
 def clusters(regions: Regions, group: Index) -> Index:
-    """Split groups further, so that regions in different clusters cannot overlap. Disjoint tiles come apart."""
+    """Split groups into clusters that cannot overlap one another, so that disjoint tiles come apart."""
     for dimension, (low, high) in enumerate(zip(regions.low, regions.high, strict=True)):
         if dimension == 1 and regions.frame is not None:
             continue  # the tensor's first axis adds nothing to its position in bits

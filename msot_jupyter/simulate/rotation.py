@@ -9,7 +9,7 @@ from msot_jupyter.simulate.overlap_search import latest_overlap
 
 
 def turns(accesses: Accesses, pins: NDArray[np.int64], buffers: Index) -> Index:
-    """For one core's accesses, how many times each one's tensor had moved on. Its buffer is this modulo `buffers`.
+    """For one core's accesses, how often each one's tensor had moved on: its buffer, modulo `buffers`.
 
     A write that does not read the tensor moves it on if it overlaps what the current buffer holds.
     """

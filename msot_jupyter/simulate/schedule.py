@@ -75,7 +75,7 @@ class Plan:
         """When each item starts, as early as it can, or NEVER."""
         cost = cost.take(self._by_lane)
         end = cost.cumsum()
-        start = end - cost
+        start: Index = end - cost
         delays: list[int] = (-start.take(self._heads)).tolist()
         append = delays.append
         gaps = end.take(self._source) - start.take(self._target)
@@ -89,7 +89,7 @@ class Plan:
 
 
 def _essential(source: Index, target: Index, lane_at: NDArray[np.int32], lanes: int) -> tuple[Index, Index]:
-    """The pairs in order of target, less those where its lane has already waited as far along the source's lane."""
+    """The pairs by target, less those where its lane has already waited as far along the source's."""
     key = target << ROW_BITS | (ROW_MASK - source)
     key.sort()
     source, target = ROW_MASK - (key & ROW_MASK), key >> ROW_BITS
@@ -119,7 +119,8 @@ def _feasible_order(order: Index, stream: NDArray[Any], needs: Index) -> Index:
     at, last = crossings.searchsorted(bounds[:-1]).tolist(), crossings.searchsorted(bounds[1:]).tolist()
     where, need, owner = crossings.tolist(), needed[crossings].tolist(), stream_at[needed[crossings]].tolist()
     waiting: list[list[tuple[int, int]]] = [[] for _ in done]
-    ready, runs = list(range(len(done)))[::-1], []
+    ready = list(range(len(done)))[::-1]
+    runs: list[int] = []
     while ready:
         running = ready.pop()
         crossing, stop = at[running], last[running]

@@ -1,10 +1,12 @@
 """Runs a Program against the clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from msot_jupyter.model.arguments import Argument
 from msot_jupyter.model.program import Program
 from msot_jupyter.simulate.columns import Index, run_starts
 from msot_jupyter.simulate.device import device_times
@@ -25,6 +27,7 @@ class Simulation:
     settings: Settings
     graph: Graph
     times: Times
+    arguments: Sequence[Argument] = ()  # if the Program is a kernel's launch
 
     @cached_property
     def ran(self) -> Index | None:
@@ -32,7 +35,7 @@ class Simulation:
         return np.flatnonzero(self.times.start != NEVER) if self.graph.stuck else None
 
     def causes(self) -> Index:
-        """For each row, the row whose end it waited for: the one before it on its lane if it never stalled, or -1."""
+        """For each row, the row whose end it waited for: the one before on its lane if no other, or -1."""
         lane, start, end = self.graph.lane, self.times.start, self.times.end
         order = np.argsort(lane.astype(np.uint16), kind="stable")
         cause = np.empty(len(lane), np.int64)
@@ -100,7 +103,11 @@ def _only(events: Events, rows: Index) -> Events:
     flows = new_row[flows]
     return Events(
         events.kinds,
-        *[column[rows] for column in (events.kind, events.core, events.start, events.end, site)],
+        events.kind[rows],
+        events.core[rows],
+        events.start[rows],
+        events.end[rows],
+        site[rows],
         None if flag_id is None else flag_id[rows],
         flows[(flows >= 0).all(axis=1)],
         lambda: new_row[cause[rows]],
