@@ -2,6 +2,13 @@
 
 from msot_jupyter import mstx as mstx
 from msot_jupyter.chip import Chip as Chip
+from msot_jupyter.launch import block_idx as block_idx
+from msot_jupyter.launch import block_num as block_num
+from msot_jupyter.launch import cube_core as cube_core
+from msot_jupyter.launch import kernel as kernel
+from msot_jupyter.launch import on_cube as on_cube
+from msot_jupyter.launch import on_vectors as on_vectors
+from msot_jupyter.launch import vector_core as vector_core
 from msot_jupyter.model.cores import Core as Core
 from msot_jupyter.model.cube import mmad as mmad
 from msot_jupyter.model.loops import each_core as each_core

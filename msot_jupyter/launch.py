@@ -1,0 +1,203 @@
+"""@kernel: a function that is launched on many blocks, as `f[block_dim](x, y, z)`.
+
+A launch is one Chip. Its tensor arguments are listed in `profile.run.simulation.arguments`, each a
+`model.arguments.Argument` with the parameter's name and the tensor's number; for a model that is not
+a launch the list is empty. An argument that is never read is an output, so all of it should be written.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from functools import partial, update_wrapper
+from sys import _getframe
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn, overload
+
+import numpy as np
+
+from msot_jupyter import surroundings
+from msot_jupyter.chip import Chip
+from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.model.adoption import adopt
+from msot_jupyter.model.arguments import Argument
+from msot_jupyter.model.cores import Core
+from msot_jupyter.model.errors import ModelError, ModelTypeError, one_of
+from msot_jupyter.model.issue import issue
+from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.model.loops import each_tile
+from msot_jupyter.model.operand import ABSENT
+from msot_jupyter.model.recorder import open_recorder
+from msot_jupyter.model.synchronisation import _barrier
+from msot_jupyter.model.tensor import Tensor
+from msot_jupyter.model.traced import Int, as_int
+from msot_jupyter.profile import Profile
+
+KINDS = ("vector", "cube", "mix")
+MAX_BLOCK_DIM = 65535  # as on the device
+VECTORS_PER_BLOCK = 2
+_OPTIONS = ("chip", "timing", "sync", "cache")
+
+
+class _Block(NamedTuple):
+    kind: str
+    number: Int
+    total: int
+    place: Int  # the core that it runs on or, in a mix kernel, the cube core
+
+
+_BLOCK: ContextVar[_Block | None] = ContextVar("block", default=None)
+
+
+class Kernel:
+    """What `@kernel` gives. `f[block_dim](...)` launches it."""
+
+    __name__: str
+
+    def __init__(self, function: Callable[..., object], kind: str) -> None:
+        update_wrapper(self, function)
+        self.function, self.kind = function, kind
+        self._signature = inspect.signature(function)
+
+    def __getitem__(self, block_dim: int) -> Callable[..., Profile]:
+        count = as_int(block_dim, "block_dim")
+        if not 1 <= count <= MAX_BLOCK_DIM:
+            raise ModelError(f"block_dim must be 1 to {MAX_BLOCK_DIM}, not {count}")
+        return partial(self._launch, count)
+
+    def __call__(self, *args: object, **params: object) -> NoReturn:
+        raise ModelTypeError(f"a kernel is launched on a number of blocks: {self.__name__}[block_dim](...)")
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} kernel {self.__name__}{self._signature}>"
+
+    def _launch(self, block_dim: int, /, *args: Any, **params: Any) -> Profile:
+        options = {name: params.pop(name) for name in _OPTIONS if name in params}
+        for name in options.keys() & self._signature.parameters.keys():
+            raise ModelError(f"`{name}=` is an option of the launch; rename the kernel's parameter `{name}`")
+        if _BLOCK.get() is not None:
+            raise ModelError("a kernel cannot launch another; call a plain function for the shared part")
+        try:
+            bound = self._signature.bind(*args, **params)
+        except TypeError as error:
+            raise ModelTypeError(f"{self.__name__}{self._signature}: {error}") from None
+        model = Chip(options.pop("chip", None), **options)
+        model.model_name = surroundings.current().name or self.__name__
+        with model:
+            for name, value in bound.arguments.items():
+                bound.arguments[name] = self._in_gm(name, value, model.arguments)
+            self._run_blocks(block_dim, model.settings.chip, bound, _getframe(1))
+        return model.profile
+
+    def _in_gm(self, name: str, value: Any, found: list[Argument]) -> Any:
+        """The value as the kernel sees it: each array in it is a GM tensor."""
+        if type(value) in (list, tuple):
+            return type(value)(self._in_gm(f"{name}[{at}]", item, found) for at, item in enumerate(value))
+        recorder = open_recorder()
+        if isinstance(value, np.ndarray):
+            from msot_jupyter.hardware.casts import dtype_name
+
+            value = Tensor("GM", dtype_name(value.dtype), list(value.shape), "ND")
+            recorder.origins[-2:] = self.function.__code__, 0
+        if isinstance(value, Tensor):
+            adopt(recorder, value)
+            found.append(
+                Argument(name, value._address >> OFFSET_BITS, value._spec, value._address & OFFSET_MASK)
+            )
+        return value
+
+    def _run_blocks(
+        self, count: int, chip: ChipSpec, bound: inspect.BoundArguments, caller: FrameType
+    ) -> None:
+        cores = {
+            "vector": chip.vector_cores,
+            "cube": chip.cube_cores,
+            "mix": min(chip.cube_cores, chip.vector_cores // VECTORS_PER_BLOCK),
+        }[self.kind]
+        for index in each_tile(count):
+            place = index % cores if count > cores else index
+            token = _BLOCK.set(_Block(self.kind, index, count, place))
+            try:
+                with Core("AIV" if self.kind == "vector" else "AIC", place):
+                    # A core takes its next block only when every pipe has finished the last.
+                    for _ in each_tile((index >= cores) * 1) if count > cores else ():
+                        _drain(caller)
+                        for _ in on_vectors() if self.kind == "mix" else ():
+                            _drain(caller)
+                    self.function(*bound.args, **bound.kwargs)
+            finally:
+                _BLOCK.reset(token)
+
+
+def _drain(launcher: FrameType) -> None:
+    """A barrier on every pipe, whose source line is the launch."""
+    issue(_barrier("PIPE_ALL"), ABSENT, ABSENT, ABSENT, ABSENT, launcher)
+
+
+@overload
+def kernel(function: Callable[..., object], *, kind: str = "vector") -> Kernel: ...
+@overload
+def kernel(*, kind: str = "vector") -> Callable[[Callable[..., object]], Kernel]: ...
+def kernel(function: Callable[..., object] | None = None, *, kind: str = "vector") -> Any:
+    """Make a function a kernel: `f[block_dim](x, y, z, chip=..., **params)` runs it and gives a Profile.
+
+    Given numpy arrays, it also computes the outputs in place. Given Tensors, it only times. A launch
+    takes Chip's options `chip`, `timing`, `sync` and `cache`; other arguments go to the function.
+
+    `kind` says what a block runs on: a "vector" core, a "cube" core, or for "mix" one cube core and two
+    vector cores. With more blocks than cores, each core runs several in turn.
+    """
+    if kind not in KINDS:
+        raise ModelError(f"a kernel's kind is {one_of(map(repr, KINDS))}, not {kind!r}")
+    if function is None:
+        return partial(Kernel, kind=kind)
+    if not inspect.isfunction(function):
+        raise ModelTypeError('write @kernel or @kernel(kind="cube") above a function')
+    return Kernel(function, kind)
+
+
+def _block(user: str, *kinds: str) -> _Block:
+    block = _BLOCK.get()
+    if block is None:
+        raise ModelError(f"{user}() works only inside a @kernel, while it is launched")
+    if kinds and block.kind not in kinds:
+        raise ModelError(f'{user}() is not for a {block.kind} kernel; write @kernel(kind="mix")')
+    return block
+
+
+def block_idx() -> Any:
+    """This block's number, from 0. Like the index of `each_tile`, it stands for every block at once."""
+    return _block("block_idx").number
+
+
+def block_num() -> int:
+    """How many blocks were launched: the `block_dim`."""
+    return _block("block_num").total
+
+
+def on_cube() -> Core:
+    """In a mix kernel, `with on_cube():` runs its body on the block's cube core."""
+    return Core("AIC", _block("on_cube", "mix", "cube").place)
+
+
+def on_vectors() -> Iterator[int]:
+    """In a mix kernel, `for sub in on_vectors():` runs its body on each of the block's two vector cores."""
+    place = _block("on_vectors", "mix").place
+    for sub in range(VECTORS_PER_BLOCK):
+        with Core("AIV", place * VECTORS_PER_BLOCK + sub):
+            yield sub
+
+
+def cube_core() -> Any:
+    """In a mix kernel, the block's cube core, as a flag's `to_core` or `from_core`."""
+    return _block("cube_core", "mix").place
+
+
+def vector_core(sub: Int) -> Any:
+    """In a mix kernel, the block's vector core 0 or 1, as a flag's `to_core` or `from_core`."""
+    open_recorder().lift(_check_sub, as_int(sub, "sub"))
+    return _block("vector_core", "mix").place * VECTORS_PER_BLOCK + sub
+
+
+def _check_sub(sub: int) -> None:
+    if not 0 <= sub < VECTORS_PER_BLOCK:
+        raise ModelError(f"a block has vector cores 0 and 1, not {sub}")
