@@ -22,6 +22,7 @@ from msot_jupyter.formats.chrome.write import write_trace
 from msot_jupyter.formats.csv_table import write_table
 from msot_jupyter.formats.recognise import SAVED_FORMAT
 from msot_jupyter.formats.records import from_columns, to_columns
+from msot_jupyter.formats.saved_checks import check, checked
 from msot_jupyter.formats.saved_tables import tables_of
 from msot_jupyter.hardware.chips import CHIPS, ChipSpec
 from msot_jupyter.trace import (
@@ -184,14 +185,14 @@ def load(path: Path) -> Trace:
         raise ValueError(f"{path}: {COLUMNS}, which was saved beside it, is missing")
     at_fault = path
     try:
-        _check(path.stat().st_size <= MAX_SAVED_BYTES, f"it is over the limit of {MAX_SAVED_BYTES >> 30} GiB")
+        check(path.stat().st_size <= MAX_SAVED_BYTES, f"it is over the limit of {MAX_SAVED_BYTES >> 30} GiB")
         document = json.loads(path.read_text(encoding="utf-8-sig"))
         if (version := document["version"]) <= VERSION:
             manifest = msgspec.convert(document, _Manifest)
             at_fault = beside
             columns = _load_columns(beside)
             at_fault = path
-            return _checked(_trace(manifest, columns))
+            return checked(_trace(manifest, columns))
     except (
         ValueError,
         TypeError,
@@ -211,7 +212,7 @@ def load(path: Path) -> Trace:
 def _load_columns(path: Path) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    _check(size <= MAX_SAVED_BYTES, f"it unpacks to more than the limit of {MAX_SAVED_BYTES >> 30} GiB")
+    check(size <= MAX_SAVED_BYTES, f"it unpacks to more than the limit of {MAX_SAVED_BYTES >> 30} GiB")
     with np.load(path, allow_pickle=False) as columns:
         return dict(columns)
 
@@ -261,42 +262,3 @@ def _chip(stored: dict[str, Any]) -> ChipSpec:
     """The figures as they were saved. Those that a chip has gained since come from today's of that name."""
     today = next((chip for chip in CHIPS if chip.name == stored.get("name")), CHIPS[0])
     return msgspec.convert(_plain(today) | stored, ChipSpec)
-
-
-def _check(holds: object, cause: str) -> None:
-    if not holds:
-        raise ValueError(cause)
-
-
-def _checked(trace: Trace) -> Trace:
-    """Every index points at something, so that no view fails or hangs later."""
-    events, (files, sites) = trace.events, (trace.sources.files, trace.sources.sites)
-    _check(trace.ticks_per_us > 0, "ticks_per_us is not positive")
-    callers = np.array([site.caller for site in sites], np.int64)
-    indexes: list[tuple[str, Any, int, int]] = [
-        ("caller", callers, -1, len(sites)),
-        ("file", [site.file for site in sites] + [row.file for row in trace.report.lines], 0, len(files)),
-        ("site", [row.site for row in trace.report.instructions], -1, len(sites)),
-        ("range's core", [each.core for each in trace.ranges], 0, len(trace.cores)),
-    ]
-    if events is not None:
-        for name in (*_EVENT_COLUMNS, "cause", "details"):
-            column = getattr(events, name)
-            _check(
-                column is None or name == "flows" or len(column) == len(events),
-                f"{name} has the wrong length",
-            )
-        indexes += [
-            ("kind", events.kind, 0, len(events.kinds)),
-            ("core", events.core, 0, len(trace.cores)),
-            ("site", events.site, -1, len(sites)),
-            ("flow", events.flows, 0, len(events)),
-            ("cause", events.cause, -1, len(events)),
-        ]
-    for name, column, least, stop in indexes:
-        if column is not None and len(column):
-            _check(least <= np.min(column) and np.max(column) < stop, f"a {name} is out of range")
-    for _ in range(len(sites).bit_length()):  # each round doubles the frames that a caller skips
-        callers = np.where(callers < 0, -1, callers[callers])
-    _check((callers < 0).all(), "a call stack has no end")
-    return trace

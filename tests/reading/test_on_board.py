@@ -108,3 +108,24 @@ def test_simulator_csvs_fill_the_source_figures(tmp_path):
     assert (trace.sources.files[line.file].name, *line[1:6]) == ("C:/a.cpp", 0, files.CORE, 3, 900, 0.5)
     assert row[:9] == (0x110, "VADD", "VECTOR", files.CORE, 1, 360, None, None, "a:1,b:2")
     assert trace.sources.sites[row.site].line == 3
+
+
+def test_an_empty_timeline_does_not_hide_the_counters(tmp_path):
+    write(files.on_board(tmp_path) / "trace.json", files.operator_trace([]))
+    trace = read(tmp_path).run.trace
+    assert (trace.events, len(trace.counters), "timeline" in trace.report.missing) == (None, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("OpBasicInfo.csv", basic_info().replace("12.500000", "NA"), "neither Task Duration"),
+        ("Memory.csv", metrics(VECTOR_ROW | {"sub_block_id": "vec"}), "line 2: sub_block_id is 'vec'"),
+        ("core0_code_exe.csv", "code,call_count,cycles,running_time(us)\n", "without `-g`"),
+        ("core0_code_exe.csv", "code,call_count,cycles,running_time(us)\nTotal,1,2,3", "not path:line"),
+        ("Pipe_statistic.csv", "Pipe,Duration(us),Cycle,Size(B),Ops\nTotal,1,2,-,-\nTotal,2,4,-,-", "line 3"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(tmp_path, name, text, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(write(tmp_path / name, text))

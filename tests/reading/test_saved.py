@@ -100,7 +100,7 @@ def test_version_1_still_opens(tmp_path):
     assert (old.chip.name, old.chip.mhz, old.chip.capacity) == ("Mine", 2000, {"UB": 1 << 20})
     old = read_trace(VERSION_1 / "measured")
     assert (old.name, old.duration_us, old.chip.name, old.report.info.pid) == ("add", 12.5, "Ascend910B3", 77)
-    assert (len(old.events), old.events.detail(0), old.ranges[0].name) == (9, "Src:OUT,Dst:UB,XD:X1=0", "0x1")
+    assert (len(old.events), old.events.detail(1), old.ranges[0].name) == (9, "Src:OUT,Dst:UB,XD:X1=0", "0x1")
     assert old.counters[0].busy_us == pytest.approx({"VECTOR": 2.5, "MTE2": 8})
     assert old.series["GM_TO_UB"].values.tolist() == [7812.5, 0]
     report = old.report

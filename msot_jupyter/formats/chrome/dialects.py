@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import lru_cache
 
-from msot_jupyter.formats.chrome.scan import Id, Operands, Slices
+from msot_jupyter.formats.chrome.slices import Id, Operands, Slices
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.trace import Kind, Role
 
@@ -27,7 +27,7 @@ _ROLES = (
 )
 
 
-@cache
+@lru_cache(4096)
 def role_of(name: str) -> Role:
     return next((role for pattern, role in _ROLES if pattern.match(name)), Role.WORK)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.formats.chrome.scan import Slices
+from msot_jupyter.formats.chrome.slices import Slices
 from msot_jupyter.formats.numbering import Numbering
 from msot_jupyter.trace import Ints, Role
 

@@ -3,22 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import compress
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.formats.chrome.slices import Floats, FlowEnd, Id, Operands, Slices
 from msot_jupyter.formats.chrome.stream import EventStream, Span
 from msot_jupyter.formats.numbering import Numbering
 from msot_jupyter.trace import Ints, TextColumn
-
-Id = int | float | str | None
-Floats = NDArray[np.float64]
 
 # Whole slices and instants; begins and ends; flows; counters; metadata. Other phases draw nothing.
 _GROUP_OF_PHASE: dict[str | None, int] = {
@@ -61,53 +58,12 @@ class _Args(msgspec.Struct, gc=False):
     ops: int | None = msgspec.field(default=None, name="Ops")
 
 
-class Operands(NamedTuple):
-    """The arguments that executions of one instruction share."""
-
-    code: str | None = None
-    pc_addr: str | int | None = None
-    process_bytes: int | None = None
-    cycles: int | None = None
-    size: int | None = None
-    ops: int | None = None
-
-
 # Not strict, so that numbers may be written as strings.
 _decode_events = msgspec.json.Decoder(list[Event], strict=False).decode
 _decode_times = msgspec.json.Decoder(list[_ExactTime]).decode
 _decode_args = msgspec.json.Decoder(list[_Args], strict=False).decode
 _label_of = attrgetter("pid", "tid", "name")
 _operands_of = attrgetter(*Operands._fields)
-
-
-class FlowEnd(NamedTuple):
-    flow: int
-    lane: int  # index into Slices.flow_lanes
-    ts: float
-    starts: bool
-    binds_next: bool  # to the next slice to begin, not to the one around it
-
-
-@dataclass
-class Slices:
-    """One row a slice, in the file's order. Times are microseconds after `origin`."""
-
-    envelope: dict[str, Any]
-    origin: int
-    labels: Sequence[tuple[Id, Id, Id]]  # pid, tid and name
-    label: Ints
-    operands: Sequence[Operands]
-    operand: Ints
-    start: Floats
-    end: Floats
-    link: Ints  # equal for slices begun with the same id; -1 for none
-    details: TextColumn
-    flow_ends: NDArray[np.float64]  # a FlowEnd a row
-    flow_lanes: Sequence[tuple[Id, Id]]
-    notes: list[str]
-    # By the metadata event's name, pid and tid. Ids are text, since one file may spell them both ways.
-    metadata: dict[tuple[str, str, str], Any] = field(default_factory=dict)
-    counters: dict[tuple[str, str, str], list[tuple[float, float]]] = field(default_factory=dict)
 
 
 def scan(span: Span, advance: Callable[[int], None]) -> Slices:

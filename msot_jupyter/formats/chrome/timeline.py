@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from msot_jupyter.formats.call_stacks import SourceIndex
 from msot_jupyter.formats.chrome.dialects import OWN_KEY, RANGE_LANE, THROUGHPUT, Foreign, Mskpp, dialect_of
 from msot_jupyter.formats.chrome.flows import bind_by_time, pair_flags
-from msot_jupyter.formats.chrome.scan import Floats, Slices, scan
+from msot_jupyter.formats.chrome.scan import scan
+from msot_jupyter.formats.chrome.slices import Floats, Slices
 from msot_jupyter.formats.chrome.stream import Span
 from msot_jupyter.formats.mskpp_input import in_cycles
 from msot_jupyter.formats.numbering import Numbering
@@ -37,14 +38,17 @@ def parse_address(text: str | int | None) -> int:
     return address if 0 <= address < 2**63 else -1
 
 
-def read_timeline(spans: Mapping[str, Span], sources: SourceIndex, advance: Callable[[int], None]) -> Trace:
-    """`spans` has each trace under its core's name, for a trace that names no core itself."""
+def read_timeline(
+    spans: Mapping[str, Span], sources: SourceIndex, advance: Callable[[int], None]
+) -> Trace | None:
+    """`spans` has each trace under its core's name, for a trace that names no core itself.
+
+    None if they hold nothing to draw.
+    """
     builder = _Builder(sources)
     for core, span in spans.items():
         builder.add(dialect_of(scan(span, advance), core))
-    if not builder.rows and not builder.series:
-        raise ValueError(f"{next(iter(spans.values())).path}: the trace holds no slices")
-    return builder.finish()
+    return builder.finish() if builder.rows or builder.series else None
 
 
 class _Builder:

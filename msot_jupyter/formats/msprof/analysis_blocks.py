@@ -96,15 +96,16 @@ def read_occupancy(container: Container, device: Device) -> None:
     simt = list(dict.fromkeys(name for _, sub in entries for name in sub.simt or ()))
     # With more blocks than cores, each entry adds up the blocks that one physical core ran.
     by_block = len({block for block, _ in entries}) >= (device.info.block_dim or 0)
-    rows = []
+    rows, known = [], set(device.cores)
     for block, sub in entries:
         sub_block = f"{sub.subcore_type}{count(sub.subcore_id) or 0}"
         cycles, size, rate = count(sub.cycles), count(sub.throughput), number(sub.hit_rate)
         rows.append(
             [block, sub_block, cycles, size, rate, *(cell((sub.simt or {}).get(name)) for name in simt)]
         )
-        if by_block:
-            core = device.core(block, sub_block if device.is_mix else f"{sub.subcore_type}0")
+        key = block, sub_block if device.is_mix else f"{sub.subcore_type}0"
+        if (key in known and by_block) or not known:
+            core = device.core(*key)
             core.cycles = core.cycles or cycles
             if core.cycles == cycles:
                 core.gm_bytes = core.gm_bytes if size is None else size

@@ -5,10 +5,16 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from msgspec import Struct
-
 from msot_jupyter.formats.msprof.container import Block, Container, Number, cell, count, number
 from msot_jupyter.formats.msprof.device import COMBINED, GB, Core, Device, keep
+from msot_jupyter.formats.msprof.device_schemas import (
+    Base,
+    Diagram,
+    Diagrams,
+    Loads,
+    MemoryTable,
+    MemoryTables,
+)
 from msot_jupyter.trace import BaseInfo, Cell, Table
 
 _OP_TYPES = {"aiv": "vector", "aic": "cube"}
@@ -68,92 +74,6 @@ _OLD_REQUEST_BYTES = {
 }
 
 
-class _Row(Struct):
-    name: str = ""
-    value: list[Number] = []
-
-
-class _Durations(Struct):
-    head_name: list[str] = []
-    row: list[_Row] = []
-
-
-class _OldDurations(Struct):
-    block_id: Number = None
-    duration: list[Number] = []
-
-
-class _Base(Struct):
-    name: str | None = None
-    soc: str | None = None
-    op_type: str = ""
-    duration: Number = None
-    block_dim: Number = None
-    mix_block_dim: Number = None
-    device_id: Number = None
-    pid: Number = None
-    cur_freq: Number = None
-    rated_freq: Number = None
-    advice: list[str] | None = None
-    block_detail: _Durations | list[_OldDurations] | None = None
-    mix_block_detail: _Durations | list[_OldDurations] | None = None
-
-
-class _Load(Struct):
-    block_id: Number = None
-    block_type: str = ""
-    name: str = ""
-    unit: Number = None
-    value: Number = None
-    origin_value: Number = None
-    data_detail: "_Load | None" = None
-
-
-class _Loads(Struct):
-    advice: list[str] | None = None
-    subblock_detail: list[_Load] | None = None
-
-
-class _Arrow(Struct):
-    memory_path: Number = None
-    request: Number = None
-    bandwidth: Number = None
-    peak_ratio: Number = None
-    display: Number | bool = 1
-
-
-class _Diagram(
-    Struct, rename={"cache": "L2cache", "cube": "Cube", "vector0": "Vector", "vector1": "Vector1"}
-):
-    core_no: Number = None
-    advice: list[str] | None = None
-    cache: dict[str, Number] | None = None
-    cube: dict[str, Number] | None = None
-    vector0: dict[str, Number] | None = None
-    vector1: dict[str, Number] | None = None
-    memory_unit: list[_Arrow] | None = None
-
-
-class _Diagrams(Struct):
-    core_memory_map: list[_Diagram] | None = None
-
-
-class _MemoryTable(Struct):
-    table_name: str = ""
-    header_name: list[str] = []
-    row: list[_Row] = []
-
-
-class _BlockTables(Struct):
-    block_id: Number = None
-    advice: list[str] | None = None
-    table_detail: list[_MemoryTable] | None = None
-
-
-class _MemoryTables(Struct):
-    table_per_block: list[_BlockTables] | None = None
-
-
 def core_of(device: Device, block: Number, sub_block: str) -> Core:
     """Only a mix block has more than one core, and the container names the others in several ways."""
     if not device.is_mix:
@@ -163,7 +83,7 @@ def core_of(device: Device, block: Number, sub_block: str) -> Core:
 
 
 def read_base_info(container: Container, device: Device) -> None:
-    base = container.json(Block.BASE_INFO, _Base)
+    base = container.json(Block.BASE_INFO, Base)
     if base is None:
         return
     op_type = base.op_type.lower()
@@ -187,7 +107,7 @@ def read_base_info(container: Container, device: Device) -> None:
 
 
 def read_counters(container: Container, device: Device) -> None:
-    diagrams = (container.json(Block.MEMORY_DIAGRAM, _Diagrams) or _Diagrams()).core_memory_map or []
+    diagrams = (container.json(Block.MEMORY_DIAGRAM, Diagrams) or Diagrams()).core_memory_map or []
     for diagram in diagrams:
         for sub_block, unit in (
             ("cube0", diagram.cube),
@@ -199,11 +119,9 @@ def read_counters(container: Container, device: Device) -> None:
     mhz = device.mhz
     for diagram in diagrams:
         _read_diagram(diagram, device, mhz)
-    _read_loads(container.json(Block.COMPUTE_CHART, _Loads), "Pipe Utilization", device, mhz)
-    _read_loads(container.json(Block.COMPUTE_TABLE, _Loads), "Compute Workload", device, mhz)
-    for tables in (
-        container.json(Block.MEMORY_TABLES, _MemoryTables) or _MemoryTables()
-    ).table_per_block or []:
+    _read_loads(container.json(Block.COMPUTE_CHART, Loads), "Pipe Utilization", device, mhz)
+    _read_loads(container.json(Block.COMPUTE_TABLE, Loads), "Compute Workload", device, mhz)
+    for tables in (container.json(Block.MEMORY_TABLES, MemoryTables) or MemoryTables()).table_per_block or []:
         device.advise("memory", tables.advice or [], count(tables.block_id))
         for table in tables.table_detail or []:
             _read_memory_table(table, tables.block_id, device, mhz)
@@ -216,7 +134,7 @@ def _cycle_us(core: Core, mhz: float | None) -> float | None:
     return 1 / mhz if mhz else None
 
 
-def _read_diagram(diagram: _Diagram, device: Device, mhz: float | None) -> None:
+def _read_diagram(diagram: Diagram, device: Device, mhz: float | None) -> None:
     block = diagram.core_no
     device.advise("compute", diagram.advice or [], count(block))
     units = {"cube0": diagram.cube, "vector0": diagram.vector0, "vector1": diagram.vector1}
@@ -252,7 +170,7 @@ def _read_diagram(diagram: _Diagram, device: Device, mhz: float | None) -> None:
                 keep(core.bytes, path, requests, exact)
 
 
-def _read_loads(loads: _Loads | None, title: str, device: Device, mhz: float | None) -> None:
+def _read_loads(loads: Loads | None, title: str, device: Device, mhz: float | None) -> None:
     if loads is None:
         return
     device.advise("compute", loads.advice or [])
@@ -291,7 +209,7 @@ def _read_loads(loads: _Loads | None, title: str, device: Device, mhz: float | N
                 keep(core_of(device, block, sub_block).ops, "VECTOR", ops)
 
 
-def _read_memory_table(table: _MemoryTable, block: Number, device: Device, mhz: float | None) -> None:
+def _read_memory_table(table: MemoryTable, block: Number, device: Device, mhz: float | None) -> None:
     columns = list(table.header_name) or [""]
     # In May 2024 the pipes' rows have a figure with no heading, before the last.
     width = max([len(columns), *(len(row.value) + 1 for row in table.row)])

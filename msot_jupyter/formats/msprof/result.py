@@ -43,12 +43,9 @@ def read_launch(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
 
     spans = _trace_spans(launch, container)
     total = sum(span.size for span in spans.values())
-    if spans:
-        trace = read_timeline(spans, index, lambda size: progress(size, total))
-        assert trace.events is not None
+    trace = read_timeline(spans, index, lambda size: progress(size, total)) or Trace("", "simulator", 0, 1)
+    if trace.events:
         figures.place_instructions(trace.events, trace.cores)
-    else:
-        trace = Trace("", "simulator", 0, 1)
     report = Report(
         device.info if device.info != BaseInfo() else None,
         device.all_advice(),
@@ -62,8 +59,11 @@ def read_launch(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
     trace = _with_figured_cores(_with_counters(trace, device))
     if not trace.duration and (launch.of(Role.BASIC_INFO) or launch.of(Role.METRICS)):
         raise ValueError(f"{launch.place}: neither Task Duration(us) nor any core's time is given")
-    if not (spans or trace.duration or report.lines or report.instructions or container):
-        raise ValueError(f"{launch.place}: the table has no rows, as for a kernel built without `-g`")
+    if not (trace.events or trace.ranges or trace.series or trace.duration or trace.cores or index.files):
+        if spans:
+            raise ValueError(f"{next(iter(spans.values())).path}: the trace holds no slices")
+        if not (report.instructions or report.tables or report.roofline or report.cache_map):
+            raise ValueError(f"{launch.place} holds no figures; a kernel built without `-g` has none by line")
     return trace if trace.timing in ("foreign", "mskpp", "device") else _with_missing(trace)
 
 
