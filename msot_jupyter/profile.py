@@ -161,7 +161,9 @@ class Profile:
 
     def to_html(self, path: str | Path) -> None:
         """Writes one page with every view, which needs no kernel and no network."""
-        Path(path).expanduser().write_text(self.report().page(), "utf-8")
+        from msot_jupyter.views.page_file import write_page
+
+        write_page(path, self.report().page())
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

@@ -36,13 +36,6 @@ def shown_cores(run: Run) -> list[str]:
     return [max(loads, key=lambda load: load.duration_us).core for loads in kinds]
 
 
-def rows_to_read(run: Run) -> int:
-    """What `buffer_loads` costs."""
-    trace = run.whole.trace
-    cores = [trace.cores.index(core) for core in shown_cores(run)]
-    return sum(int(np.count_nonzero(trace.events.core == core)) for core in cores) if trace.events else 0
-
-
 @once_per_run
 def buffer_loads(run: Run) -> Sequence[BufferLoad]:
     """For the `shown_cores`. A buffer is in use, whole, from each filling until the last use of that data."""
@@ -109,8 +102,8 @@ def _steps(start: Index, end: Index, size: Index) -> tuple[Index, Index]:
     return times[run_starts(held)], held[run_starts(held)]
 
 
-def share_outline(load: BufferLoad, duration_us: float, most: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Times and shares of the capacity, in at most `most` steps. A merged step keeps its highest share."""
+def outline(load: BufferLoad, duration_us: float, most: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Times and bytes, in at most `most` steps. A merged step keeps its highest figure."""
     times, held = load.times_us, load.bytes
     if len(times) > most:
         times = np.linspace(0, duration_us, most, endpoint=False)
@@ -118,4 +111,4 @@ def share_outline(load: BufferLoad, duration_us: float, most: int) -> tuple[NDAr
         # reduceat stops short of the step that is in force as the next stretch begins.
         held = np.maximum(np.maximum.reduceat(held, first), held.take(np.append(first[1:], -1)))
     kept = run_starts(held)
-    return times[kept], held[kept] / load.capacity
+    return times[kept], held[kept]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.summary import microseconds, timing_label
 from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles, total_of
+from msot_jupyter.analysis.verdict import judged_us
 from msot_jupyter.trace import BaseInfo, CoreCounters
 
 # Imbalance matters when sharing the work evenly could save this much of the run.
@@ -95,10 +96,10 @@ def imbalances(run: Run) -> list[Imbalance]:
     for kind, loads in cores_by_kind(run).items():
         slowest = max(loads, key=lambda load: load.duration_us)
         mean = fmean(load.duration_us for load in loads)
-        margin = WORTH_BALANCING * max(run.trace.duration_us, longest)
+        margin = WORTH_BALANCING * judged_us(run)
         # Cores that all finish well before those of another kind hold nothing up.
         if mean and slowest.duration_us - mean >= margin and slowest.duration_us >= longest - margin:
-            at_stake = (slowest.duration_us - mean) / max(run.trace.duration_us, longest)
+            at_stake = (slowest.duration_us - mean) / judged_us(run)
             found.append(Imbalance(kind, slowest.core, slowest.duration_us / mean - 1, at_stake))
     return found
 

@@ -175,6 +175,11 @@ def _innermost(sources: Sources, site: int) -> Place | None:
     return sources.sites[site][:2] if site >= 0 else None
 
 
+def place_name(run: Run, place: Place) -> str:
+    files = run.trace.sources.files
+    return f"line {place[1]}" + f" of {files[place[0]].name.rpartition('/')[2]}" * (len(files) > 1)
+
+
 def place_of_row(run: Run, row: int) -> Place | None:
     events = run.trace.events
     return None if events is None or events.site is None else _innermost(run.trace.sources, events.site[row])

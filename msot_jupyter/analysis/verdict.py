@@ -51,7 +51,7 @@ def bottleneck(run: Run) -> Bottleneck | None:
     busy, unit, core = max(lanes, key=lambda lane: lane[0])
     share = busy / max(judged_us(run), busy)
     if share < SATURATED:
-        bound = "memory" if unit in MEMORY_UNITS and _gm_share(run) >= SATURATED else "latency"
+        bound = "memory" if unit in MEMORY_UNITS and SATURATED <= _gm_share(run) <= 1 else "latency"
     else:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
         bound = "memory" if unit in MEMORY_UNITS else "compute" if unit in ("CUBE", "VECTOR") else "latency"
     return Bottleneck(bound, unit, core, share)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.analysis.run import Run, once_per_run
+from msot_jupyter.analysis.source import place_name, place_of_row
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, lanes_of, to_cycles
 from msot_jupyter.analysis.verdict import bottleneck, judged_us
 from msot_jupyter.trace import Events, Ints, Role
@@ -26,16 +27,14 @@ class Spent(NamedTuple):
     cycles: int | None
     time_us: float
     share: float  # of the run, 0 to 1
-    line: int | None  # of the instruction that waited longest in all
-    on_line: int | None  # of the instruction that it waited for
+    most_of_it: str | None  # "VADD (line 9) for MOV-GM_TO_UB (line 8)": the pair that waited longest in all
 
 
 class _Piece(NamedTuple):
     cause: str
     ticks: float
     on_unit: str | None = None
-    line: int | None = None
-    on_line: int | None = None
+    most_of_it: str | None = None
 
 
 @once_per_run
@@ -58,11 +57,11 @@ def time_split(run: Run) -> Sequence[Spent]:
         else:
             idle = min(rest, (core.duration_us - busy_us) * trace.ticks_per_us)
             pieces += [_Piece("idle", idle), _Piece("launch or other cores", rest - idle)]
-        for cause, ticks, on_unit, line, on_line in pieces:
+        for cause, ticks, on_unit, most_of_it in pieces:
             if ticks > duration * 1e-9:
                 time = ticks / trace.ticks_per_us
                 figures = to_cycles(run, time), time, ticks / duration
-                rows.append(Spent(found.core, unit, cause, on_unit, *figures, line, on_line))
+                rows.append(Spent(found.core, unit, cause, on_unit, *figures, most_of_it))
     return rows
 
 
@@ -124,19 +123,24 @@ def _lane_pieces(run: Run, events: Events, lane: Ints, begin: float, blame: Ints
     _, first, group = np.unique(
         np.ravel_multi_index([key + 1 for key in keys], sizes), return_index=True, return_inverse=True
     )
-    own_unit, sites = events.units[events.unit[lane[0]]], run.trace.sources.sites
+    own_unit = events.units[events.unit[lane[0]]]
     by_cause: defaultdict[str, list[_Piece]] = defaultdict(list)
     for at, ticks in zip(first.tolist(), np.bincount(group, idle).tolist(), strict=True):
-        role, unit, elsewhere, here, there = (int(key[at]) for key in keys)
+        role, unit, elsewhere = (int(key[at]) for key in keys[:3])
         on_unit = events.units[unit] if unit >= 0 and (elsewhere or events.units[unit] != own_unit) else None
         if on_unit:
             cause = f"waiting for {on_unit}" + " of another core" * elsewhere
         else:
             cause = "idle" if role == Role.WORK else "flags and barriers"
-        lines = (sites[found].line if found >= 0 and on_unit else None for found in (here, there))
-        by_cause[cause].append(_Piece(cause, ticks, on_unit, *lines))
+        pair = on_unit and f"{_called(run, events, rows[at])} for {_called(run, events, culprit[at])}"
+        by_cause[cause].append(_Piece(cause, ticks, on_unit, pair))
     merged = [
         max(pieces, key=lambda piece: piece.ticks)._replace(ticks=sum(piece.ticks for piece in pieces))
         for pieces in by_cause.values()
     ]
     return sorted(merged, key=lambda piece: -piece.ticks)
+
+
+def _called(run: Run, events: Events, row: int) -> str:
+    name, place = events.kinds[events.kind[row]].name, place_of_row(run, row)
+    return f"{name} ({place_name(run, place)})" if place else name

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.cache import CacheLoad, cache_loads, missed_by
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.source import place_name
 from msot_jupyter.views.pieces import svg
 from msot_jupyter.views.pieces.html import Drawing, Stack
 from msot_jupyter.views.pieces.numbers import percent
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.section import Section, frame
-from msot_jupyter.views.source_listing import place_name
 from msot_jupyter.views.view import View
 
 if TYPE_CHECKING:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads, rows_to_read, share_outline
+from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads, outline, shown_cores
 from msot_jupyter.analysis.memory import PathLoad, memory_load, path_loads
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.views.palette import OTHER_COLOR
 from msot_jupyter.views.pieces.deferred import Deferred
-from msot_jupyter.views.pieces.html import Stack, notice
+from msot_jupyter.views.pieces.html import Stack, heading, notice
 from msot_jupyter.views.pieces.memory_diagram import METRICS, MemoryDiagram, path_name
-from msot_jupyter.views.pieces.numbers import byte_size, percent, significant
+from msot_jupyter.views.pieces.numbers import byte_size, byte_unit, percent, significant
 from msot_jupyter.views.pieces.plot import SERIES_COLORS, Curve, Plot, linear_axis
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.section import Choice, Section, frame, stored_pieces
@@ -40,8 +38,8 @@ _BUFFER_COLUMNS = (
     Column("Capacity", "capacity", byte_size),
     Column("Peak over capacity", "peak_share", percent, bar=True),
 )
-_ROWS_AT_ONCE = 100_000  # with more on the cores that are drawn, occupancy fills in after the diagram
-_MOST_STEPS = 400
+_MOST_STEPS = 300
+_CAPACITY_COLOR = "#e5383b"
 
 
 class Memory(Section):
@@ -73,20 +71,17 @@ class Memory(Section):
     def pieces(self, run: Run) -> list[View]:
         used = [path for path in path_loads(run) if path.bytes or path.gb_per_s]
         paths = [table("Paths", used, PATH_COLUMNS, _PATHS_HINT)] if used else []
-        rows = rows_to_read(run)
-        buffers: list[View] = []
-        if rows > _ROWS_AT_ONCE:
-            buffers = [Deferred(lambda: _occupancy(run), "Working out buffer occupancy…")]
-        elif rows and buffer_loads(run):
-            buffers = [_occupancy(run)]
+        buffers = (
+            [Deferred(lambda: _occupancy(run), "Working out buffer occupancy…")] if shown_cores(run) else []
+        )
         return [*self.brief_pieces(run), *paths, *buffers, *stored_pieces(run, "memory")]
 
 
 def _occupancy(run: Run) -> View:
     loads = buffer_loads(run)
-    cores = dict.fromkeys(load.core for load in loads)
-    size = (960 if len(cores) == 1 else 480, 220)
-    charts = [_occupancy_chart(run, [load for load in loads if load.core == core], size) for core in cores]
+    if not loads:
+        return Stack([])
+    charts = [_occupancy_chart(load, run.trace.duration_us) for load in loads]
     too_full = [
         f"At its fullest, {load.memory} holds {byte_size(load.peak_bytes)} and has room for "
         f"{byte_size(load.capacity)}, so no chip could keep this schedule. Reuse or shrink tensors."
@@ -94,18 +89,22 @@ def _occupancy(run: Run) -> View:
         if load.peak_share > 1
     ]
     warning = [notice(*too_full, warning=True)] if too_full else []
-    return Stack([Stack(charts, across=len(cores) > 1), *warning, table("", loads, _BUFFER_COLUMNS)])
+    title = heading("Buffer occupancy", "a buffer counts from each filling until the last use of that data")
+    return Stack([title, Stack(charts, across=True), *warning, table("", loads, _BUFFER_COLUMNS)])
 
 
-def _occupancy_chart(run: Run, loads: Sequence[BufferLoad], size: tuple[int, int]) -> Plot:
-    end = run.trace.duration_us
-    curves, legend = [Curve([(0, 100), (end, 100)], OTHER_COLOR, dashed=True, width=1)], []
-    for load, color in zip(loads, SERIES_COLORS, strict=False):
-        times, shares = share_outline(load, end, _MOST_STEPS)
-        corners = zip([*times.repeat(2)[1:], end], 100 * shares.repeat(2), strict=True)
-        curves.append(Curve([(0, 0), *corners, (end, 0)], color, fill=0.15, width=1.5))
-        legend.append((load.memory, color))
-    top = 110 * max(1, *(load.peak_share for load in loads))
-    axes = linear_axis("Time (µs)", end), linear_axis("% of capacity", top)
-    hint = f"on {loads[0].core}" if loads[0].core else ""
-    return Plot("Buffer occupancy", axes, curves, hint=hint, legend=legend, size=size)
+def _occupancy_chart(load: BufferLoad, end: float) -> Plot:
+    times, held = outline(load, end, _MOST_STEPS)
+    top = max(load.capacity, load.peak_bytes)
+    name, unit = byte_unit(top)
+    corners = zip([*times.repeat(2)[1:], end], held.repeat(2) / unit, strict=True)
+    curves = [
+        Curve([(0, 0), *corners, (end, 0)], SERIES_COLORS[0], fill=0.25, width=1),
+        Curve(
+            [(0, load.capacity / unit), (end, load.capacity / unit)], _CAPACITY_COLOR, dashed=True, width=1.5
+        ),
+    ]
+    axes = linear_axis("Time (µs)", end), linear_axis(name, 1.1 * top / unit)
+    title = f"{load.memory} of {load.core}" if load.core else load.memory
+    hint = f"at most {byte_size(load.peak_bytes)}; dashed: its capacity, {byte_size(load.capacity)}"
+    return Plot(title, axes, curves, hint=hint, size=(480, 170))

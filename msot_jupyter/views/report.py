@@ -13,9 +13,9 @@ from msot_jupyter.views.memory import Memory
 from msot_jupyter.views.occupancy import Occupancy
 from msot_jupyter.views.page import page
 from msot_jupyter.views.palette import unit_color
-from msot_jupyter.views.pieces.html import Html, Stack, styled
+from msot_jupyter.views.pieces.html import Html, Stack, notice, styled
 from msot_jupyter.views.roofline import Roofline
-from msot_jupyter.views.section import Section
+from msot_jupyter.views.section import Section, why_empty
 from msot_jupyter.views.source import Source
 from msot_jupyter.views.tabs import Tabs
 from msot_jupyter.views.timeline import Timeline
@@ -37,6 +37,10 @@ def summary_line(run: Run) -> Html:
     return Html(html, summary_text(run))
 
 
+def _no_timeline(run: Run) -> View:
+    return notice(why_empty(run, "timeline"))
+
+
 class Report(View):
     """`tabs["Roofline"]` is that tab's view, and `tabs.open("Roofline")` shows it."""
 
@@ -48,7 +52,7 @@ class Report(View):
     def tabs(self) -> Tabs:
         run = self.run
         makers: dict[str, Callable[[], View]] = {
-            "Timeline": lambda: self.timeline,
+            "Timeline": lambda: self.timeline if run.trace.events or run.trace.ranges else _no_timeline(run),
             "Verdict": lambda: Verdict(run, caption=False),
             "Pipe utilization": lambda: Utilization(run, caption=False),
             "Roofline": lambda: Roofline(run, caption=False),

@@ -71,7 +71,7 @@ class Roofline(Section):
 
 
 def _view_pieces(points: Sequence[RooflinePoint], view: str) -> list[View]:
-    points = [point for point in points if point.view == view]
+    points = sorted((at for at in points if at.view == view), key=lambda at: at.chart != "GM/L2")
     titles = dict.fromkeys(point.chart for point in points if can_plot(point))
     if not titles:
         return [notice(f"No path of the {view} view moved any data.")]
@@ -85,8 +85,8 @@ def _advice(run: Run, points: Sequence[RooflinePoint]) -> list[View]:
         return stored_pieces(run, "roofline")
     roof = "the compute peak" if nearest.intensity > ridge(nearest) else f"{nearest.name} in {nearest.chart}"
     sentences = [f"The nearest roof is {roof}: the operator reaches {percent(nearest.ratio)} of it."]
-    if nearest.ratio > 1 and run.trace.timing == "mskpp":
+    if nearest.ratio > 1 and nearest.chart == "GM/L2":
         sentences.append(
-            "msKPP timing does not hold cores to the chip's bandwidth, so a point can lie above a roof."
+            "Above 100%, L2 keeps some of these bytes from GM, or this timing does not share its bandwidth."
         )
     return [notice(*sentences), *stored_pieces(run, "roofline")]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import duration_text, timing_label
-from msot_jupyter.views.pieces.html import Html, Stack, notice, styled
+from msot_jupyter.views.pieces.html import Html, Stack, heading, notice, styled
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.view import View
 
@@ -59,11 +59,7 @@ class Section(View):
         """Called with the pieces that are about to be shown live."""
 
     def nothing_to_show(self, run: Run) -> str:
-        if run.trace.events is not None and not run.trace.events:
-            return "No instructions were issued."
-        return (
-            f"This run has no figures for this view. {run.trace.report.missing.get(self.topic, '')}".strip()
-        )
+        return why_empty(run, self.topic)
 
     @property
     def scoped(self) -> Run:
@@ -137,6 +133,12 @@ class Section(View):
         return self._stack(self.pieces(self._scoped)).text()
 
 
+def why_empty(run: Run, topic: str) -> str:
+    if run.trace.events is not None and not run.trace.events:
+        return "No instructions were issued."
+    return f"This run has no figures for this view. {run.trace.report.missing.get(topic, '')}".strip()
+
+
 def caption_of(run: Run) -> Html:
     """Which run this is, which timing it used, and what its reader must know."""
     trace = run.trace
@@ -159,13 +161,15 @@ def stored_pieces(run: Run, topic: str) -> list[View]:
     advice = list(dict.fromkeys(advice.text for advice in report.advice if advice.topic == topic))
     pieces: list[View] = [notice(*(f"msprof: {text}" for text in advice))] if advice else []
     stored = [found for found in report.tables if found.topic == topic]
+    if not stored:
+        return pieces
     blocks = sorted({found.block for found in stored if found.block is not None})
+    hint = f"for block {blocks[0]}" + "; choose a core to see its block" * (len(blocks) > 1) if blocks else ""
     tables = []
     for found in stored:
         if found.block is None or found.block == blocks[0]:
-            hint = "" if found.block is None else f"block {found.block}"
-            hint += "; choose a core to see its block" * (found.block is not None and len(blocks) > 1)
             rows = [[*row, *[None] * len(found.columns)] for row in found.rows]
             columns = [Column(name, itemgetter(at)) for at, name in enumerate(found.columns)]
-            tables.append(table(found.title, rows, columns, hint))
-    return [*pieces, Stack(tables, across=True)] if tables else pieces
+            tables.append(table(found.title, rows, columns))
+    together = Stack(tables, across=True)  # shown as one widget, since a block has some twenty tables
+    return [*pieces, heading("Stored by msprof", hint), Html(together.still(), together.text())]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.analysis.source import LineLoad, Place, issued_by, line_loads, place_of_row
+from msot_jupyter.analysis.source import LineLoad, Place, issued_by, line_loads, place_name, place_of_row
 from msot_jupyter.views.pieces.html import Html, notice
 from msot_jupyter.views.pieces.numbers import byte_size
 from msot_jupyter.views.pieces.table import Column, table
@@ -15,7 +15,6 @@ from msot_jupyter.views.source_listing import (
     listing,
     other_columns,
     pick_key,
-    place_name,
     time_column,
 )
 from msot_jupyter.views.timeline import Timeline

@@ -9,7 +9,6 @@ from pygments import highlight  # type: ignore[import-untyped]
 from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
 from pygments.lexers import get_lexer_by_name  # type: ignore[import-untyped]
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.source import Issued, LineLoad, Place
 from msot_jupyter.trace import SourceFile
 from msot_jupyter.views.pieces.html import Html, heading_html
@@ -37,10 +36,6 @@ def other_columns(rows: Sequence[LineLoad] | Sequence[Issued]) -> list[Column]:
 
 def pick_key(place: Place | None) -> str:
     return f"{place[0]}:{place[1]}" if place else ""
-
-
-def place_name(run: Run, place: Place) -> str:
-    return f"{run.trace.sources.files[place[0]].name.rpartition('/')[2]}:{place[1]}"
 
 
 def code_of(file: SourceFile, line: int) -> str:

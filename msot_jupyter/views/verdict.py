@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.waiting import BUSY, Spent, time_split
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
+from msot_jupyter.views.pieces.html import notice
 from msot_jupyter.views.pieces.numbers import cycles_or_us, percent, significant
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.section import Section, frame
@@ -23,12 +25,10 @@ _COLUMNS = (
     Column("Cycles", "cycles"),
     Column("Time (µs)", "time_us", significant),
     Column("Share of run", "share", percent, bar=True),
-    Column(
-        "Longest wait", lambda row: row.line and row.on_line and f"line {row.line} for line {row.on_line}"
-    ),
+    Column("Most of it", "most_of_it"),
 )
 # Only busy time is solid. The rest is translucent, so that it recedes in both themes.
-_BUSY_COLOR = "#56638a"
+_BUSY_COLOR = "#6471b3"
 _IDLE_COLORS = ("#88888866", "#88888833", "#9c88b880", "#b8a88880")
 
 
@@ -43,7 +43,8 @@ class Verdict(Section):
 
     def pieces(self, run: Run) -> list[View]:
         split = time_split(run)
-        return [split_chart(split), table("", split, _COLUMNS)] if split else []
+        sentence = [notice(verdict(run))] if self._caption or run.part else []  # a report has said it already
+        return [*sentence, split_chart(split), table("", split, _COLUMNS)] if split else []
 
 
 def split_chart(split: Sequence[Spent]) -> BarChart:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msot_jupyter import Chip, Tensor, each_core, each_tile, mstx, vadd
-from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads, share_outline, shown_cores
+from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads, outline, shown_cores
 from tests.analysis.synthetic import serial_add
 
 TILE = 4096
@@ -80,7 +80,7 @@ def test_a_file_has_no_occupancy():
 @given(st.lists(st.integers(0, 100), min_size=1, max_size=60), st.integers(1, 9))
 def test_an_outline_is_never_below_the_steps_and_keeps_their_peak(held, most):
     times = np.arange(len(held), dtype=float)
-    at, shares = share_outline(BufferLoad("", "UB", 1, 0, 0, 0, times, np.array(held)), len(held), most)
+    at, merged = outline(BufferLoad("", "UB", 1, 0, 0, 0, times, np.array(held)), len(held), most)
     assert len(at) <= most
-    assert shares.max() == max(held)
-    assert (shares[at.searchsorted(times, "right") - 1] >= held).all()
+    assert merged.max() == max(held)
+    assert (merged[at.searchsorted(times, "right") - 1] >= held).all()

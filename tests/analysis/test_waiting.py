@@ -18,7 +18,7 @@ def test_each_stall_is_blamed_on_the_pipe_that_it_waited_for():
     assert cycles(run, "MTE2") == {"busy": 200, "finished early": 200}
     assert cycles(run, "VECTOR") == {"busy": 50, "waiting for MTE2": 200, "finished early": 150}
     wait = next(row for row in time_split(run) if row.cause == "waiting for MTE2")
-    assert (wait.line, wait.on_line, wait.share) == (5, 4, 0.5)
+    assert (wait.most_of_it, wait.share) == ("VADD (line 5) for MOV-GM_TO_UB (line 4)", 0.5)
 
 
 def test_launch_is_the_time_before_and_after_all_instructions():

@@ -22,6 +22,14 @@ from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
 from msot_jupyter.views.pieces.memory_diagram import MemoryDiagram
 from tests.analysis.synthetic import *
 """
+MODEL = """
+%%kpp copy
+source, target = (Tensor("GM", "FP16", [4, 4096], "ND") for _ in range(2))
+x = Tensor("UB", buffers=2)
+for i in each_tile(4):
+    fetch(x, source[i])
+    target[i].load(x)
+"""
 # What each tab shows once it is drawn.
 TABS = {
     "Verdict": "rect.bar",
@@ -216,6 +224,20 @@ def test_every_tab_of_a_tiny_model_shows_something(show, rows, expected):
         expect(view.locator(".msot-notice, .msot-heading").first).to_be_visible()
         expect(view).not_to_contain_text("failed")
     expect(open_tab(report, "Pipe utilization")).to_contain_text(expected)
+
+
+def test_a_model_shows_buffer_occupancy_and_the_lines_of_other_cells(show, notebook):
+    notebook.python("get_ipython().run_cell('%load_ext msot_jupyter')")
+    notebook.edit(1, "def fetch(tile, source):\n    tile.load(source)")
+    notebook.run(1)
+    report = show(MODEL)
+    memory = open_tab(report, "Memory")
+    expect(memory).to_contain_text("at most 16 KiB; dashed: its capacity, 192 KiB")
+    expect(memory.locator(".msot-plot path.line")).to_have_count(2)
+    assert memory.evaluate(CLASHES) == []
+    lines = open_tab(report, "Source").locator("[data-pick]")
+    expect(lines.filter(has_text="tile.load(source)").locator("td").nth(1)).to_have_text("4")
+    expect(lines.filter(has_text="fetch(x, source[i])").locator("td").nth(1)).to_have_text("4")
 
 
 def test_a_report_survives_a_reload_and_leaves_stills(open_notebook):

@@ -18,7 +18,7 @@ def widget_or_failure(make: Callable[[], View]) -> Any:
 
 
 class Deferred(View):
-    """Live, it says `pending` until the browser has put it on the screen, and only then makes its view."""
+    """Live, it says `pending` until the browser has laid it out, and only then makes its view."""
 
     def __init__(self, make: Callable[[], View], pending: str) -> None:
         self._make, self._pending = make, pending

@@ -16,6 +16,6 @@ class Panel(AnyWidget):
 
     html = traitlets.Unicode().tag(sync=True)
     picked = traitlets.Unicode().tag(sync=True)
-    # Set by the browser once the panel is on the screen, if `report_shown` asks for it.
+    # Set by the browser once it has laid the panel out, if `report_shown` asks for it.
     report_shown = traitlets.Bool(False).tag(sync=True)
     shown = traitlets.Bool(False).tag(sync=True)

@@ -71,8 +71,9 @@ function render({ model, el }) {
   model.on("change:picked", mark);
   draw();
 
-  const observer = new IntersectionObserver((entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
+  // It has a width once it is laid out, and again when its tab is opened.
+  const observer = new ResizeObserver(() => {
+    if (!el.clientWidth) return;
     mark();
     if (model.get("report_shown") && !model.get("shown")) save("shown", true);
   });
