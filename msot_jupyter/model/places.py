@@ -1,15 +1,20 @@
 """Places in the user's code: which frames are theirs, and how to name a line."""
 
 import linecache
+import os
 import sys
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
 
+import numpy as np
+
 _PACKAGE = Path(__file__).parents[1]
 # The ready models are written in the public language, so their lines count as a user's.
-_OURS, _READY_MODELS = str(_PACKAGE / "_")[:-1], str(_PACKAGE / "ops" / "_")[:-1]
+_READY_MODELS = f"{_PACKAGE / 'ops'}{os.sep}"
+# numpy hands arithmetic on a traced index over to us.
+_OURS = f"{_PACKAGE}{os.sep}", f"{Path(np.__file__).parent}{os.sep}"
 
 
 class Place(NamedTuple):

@@ -76,10 +76,10 @@ class Traced(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, options: dict[str, Any]) -> Any:
         if function in (np.where, np.clip) and len(args) == 3:
             return apply(function, *args)
-        if function is np.take and len(args) == 2 and not options and np.ndim(args[0]) == 1:
-            return look_up(args[0], args[1])
+        if function is np.choose and len(args) == 2 and not options:
+            return _choose(*args)
         raise _refusal(
-            f"np.{function.__name__} cannot take", "use np.minimum, np.maximum, np.where or np.take"
+            f"np.{function.__name__} cannot take", "use np.minimum, np.maximum, np.where or np.choose"
         )
 
     def _number(self, doing: str, cure: str) -> Any:
@@ -94,7 +94,7 @@ class Traced(NDArrayOperatorsMixin):
         )
 
     def __index__(self) -> int:
-        cure = "use each_tile for a loop and np.take(table, i) for a table, or loop with range"
+        cure = "use each_tile for a loop and np.choose(i, table) for a table, or loop with range"
         return operator.index(self._number("Python needs one number, not", cure))
 
     def __int__(self) -> int:
@@ -117,7 +117,7 @@ class Traced(NDArrayOperatorsMixin):
         return format(self)
 
     def __array__(self, *args: object, **options: object) -> NoReturn:
-        raise _refusal("an array cannot hold or be indexed by", "use np.take(table, i)")
+        raise _refusal("an array cannot hold or be indexed by", "use np.choose(i, table)")
 
 
 Int: TypeAlias = int | Traced
@@ -187,13 +187,21 @@ def _plain_number(value: Any) -> Any:
     raise ModelTypeError(f"the index of a traced loop combines with numbers, not with {type(value).__name__}")
 
 
+def _choose(index: Any, table: Any) -> Any:
+    index, column = as_int(index, "the index of np.choose"), np.asarray(table)
+    if column.ndim != 1 or column.dtype.kind not in "biuf":
+        raise ModelTypeError("np.choose with the index of a traced loop needs a flat table of numbers")
+    values = index.values if isinstance(index, Traced) else index
+    if np.min(values) < 0 or np.max(values) >= len(column):
+        raise ModelError(f"in some pass the index of np.choose is outside its table of {len(column)}")
+    return look_up(column, index)
+
+
 def look_up(table: Any, index: Any) -> Any:
     """`table[index]`, for a table of numbers."""
     index, column = settle(index), np.asarray(table)
     if type(index) is not Traced:
         return column[index].item()
-    if column.dtype.kind not in "biuf":
-        raise ModelTypeError("np.take with the index of a traced loop needs a table of numbers")
     column = column.astype(np.int64) if column.dtype.kind in "iu" else column
     key = ("take", id(index), column.dtype, column.tobytes())
     return index.level.remember(key, lambda: Traced(index.level, column.take(index.values)), index)

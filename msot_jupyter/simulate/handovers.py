@@ -40,31 +40,35 @@ def awaited_writes(operands: Operands, unmet_row: Index, unmet_slot: Index) -> H
     accesses, waits = accesses.take(kept), waits[kept]
     first, regions, is_write = accesses.first, accesses.regions, accesses.is_write
 
+    core = program.core[accesses.row]
+    lane = core.astype(np.int64) << 8 | operands.unit.take(accesses.operand)
+    in_gm = operands.memory.take(accesses.operand) == GM
+    writers = [(is_write & (lane == one), core != one >> 8) for one in np.unique(lane[is_write])]
+
+    # A core's own copy of an on-chip tensor has been searched already.
+    is_early, write_after = waits.copy(), np.full(len(first), len(first))
+    for writes, is_other in writers:
+        is_early[latest_overlap(regions, first, is_early & (is_other | in_gm), writes)[0]] = False
+    for writes, is_other in writers if is_early.any() else ():
+        read, write = next_overlap(regions, first, is_early & (is_other | in_gm), writes & provides)
+        write_after[read] = np.minimum(write_after[read], write)
+    _refuse_unwritten(program, accesses, np.flatnonzero(is_early & (write_after == len(first))))
+    early = np.flatnonzero(write_after < len(first))
+
     # A read that was issued before its write looks back from where that write is next overwritten,
     # so that it waits for all the parts of the data, not only for the first.
-    is_early = waits.copy()
-    is_early[latest_overlap(regions, first, waits, is_write)[0]] = False
-    early, write = next_overlap(regions, first, is_early, provides)
-    is_early[early] = False
-    _refuse_unwritten(program, accesses, np.flatnonzero(is_early))
     horizon = first.searchsorted(first, side="right")
     overwritten, by = next_overlap(regions, first, is_write, is_write)
     horizon[overwritten] = by
     time = np.arange(len(first)) * 2 + 1
-    time[early] = horizon[write] * 2
+    time[early] = horizon[write_after[early]] * 2
     order = np.lexsort((time, first))
-    moved, moved_waits = accesses.take(order), waits[order]
-
-    writes, reads = [write], [early]
-    core = program.core[moved.row]
-    lane = core.astype(np.int64) << 8 | operands.unit.take(moved.operand)
-    for writer in np.unique(lane[moved.is_write]):
-        read, write = latest_overlap(
-            moved.regions, first, moved_waits & (core != writer >> 8), moved.is_write & (lane == writer)
-        )
-        writes.append(order[write])
-        reads.append(order[read])
-    write, read = np.concatenate(writes), np.concatenate(reads)
+    moved = regions.take(order)
+    found = [(early, write_after[early])]
+    for writes, is_other in writers:
+        read, write = latest_overlap(moved, first, (waits & is_other)[order], writes[order])
+        found.append((order[read], order[write]))
+    read, write = np.hstack(found)
     return Handovers(accesses.row[write], accesses.row[read], accesses.slot[read])
 
 

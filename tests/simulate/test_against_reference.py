@@ -1,0 +1,152 @@
+"""The fast simulator equals a slow, obvious one on random programs."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import msot_jupyter as language
+from msot_jupyter import Chip, DeadlockError, ModelError
+from msot_jupyter.simulate.columns import first_of_run, run_starts
+from msot_jupyter.simulate.overlap_search import latest_overlap
+from msot_jupyter.simulate.regions import Regions
+from msot_jupyter.simulate.schedule import Plan
+from tests.simulate.reference import UNITS, NeverWrittenError, Reference, slow_starts
+
+SIDE = 8
+
+
+def random_key(random, shape):
+    key = []
+    for count in shape:
+        step = random.choice([step for step in (1, 1, 1, 2, 3, -1, -2) if (count - 1) * abs(step) < SIDE])
+        reach = max(count - 1, 0) * abs(step)
+        low = random.randrange(SIDE - reach)
+        if count == 0:
+            key.append(slice(low, low))
+        else:
+            key.append(
+                slice(low, low + reach + 1, step)
+                if step > 0
+                else slice(low + reach, low - 1 if low else None, step)
+            )
+    return tuple(key)
+
+
+def random_model(lang, seed, length):
+    random = Random(seed)
+    cores = [f"c{at}" for at in range(random.choice([1, 1, 2, 3]))]
+    gm = [lang.Tensor("GM", "FP16", [SIDE, SIDE], "ND") for _ in range(2)]
+    # On one core some tensors start empty. On several, a read of those would be met by another core's write.
+    inited = [len(cores) > 1 or random.random() < 0.8 for _ in range(3)]
+    ub = [
+        lang.Tensor("UB", "FP16", [SIDE, SIDE], "ND", ready, buffers=random.choice([1, 1, 2, 3]))
+        for ready in inited
+    ]
+    shapes = [(SIDE, SIDE), *[(random.randint(0, 5), random.randint(1, SIDE)) for _ in range(2)]]
+    made = {shape: [] for shape in shapes}
+    halves = []
+
+    def operand(pool, shape):
+        if pool is ub and made[shape] and random.random() < 0.3:
+            return random.choice(made[shape])  # an old view or result, perhaps of an old buffer
+        tensor = random.choice(pool)
+        if shape == (SIDE, SIDE) and random.random() < 0.7:
+            return tensor
+        view = (tensor[:, :] if random.random() < 0.3 else tensor)[random_key(random, shape)]
+        if pool is ub:
+            made[shape].append(view)
+        return view
+
+    for _ in range(length):
+        core, shape, pick = random.choice(cores), random.choice(shapes), random.random()
+        if halves and random.random() < 0.4:
+            core, half, arguments = halves.pop(random.randrange(len(halves)))
+            with lang.Core(core):
+                half(*arguments)
+            continue
+        with lang.Core(core):
+            if pick < 0.55:
+                target, source = random.choice([(ub, gm), (ub, gm), (gm, ub), (gm, ub), (ub, ub)])
+                operand(target, shape).load(operand(source, shape))
+            elif pick < 0.85:
+                made[shape].append(lang.vadd(*[operand(ub, shape) for _ in range(3)])()[0])
+            elif pick < 0.88:
+                lang.pipe_barrier()
+            else:
+                other, (mine, theirs) = random.choice(cores), random.sample(sorted(UNITS), 2)
+                ends = f"{core}_{mine}", f"{other}_{theirs}"
+                first, second, ends = (
+                    (lang.set_flag, lang.wait_flag, ends)
+                    if random.random() < 0.8
+                    else (lang.wait_flag, lang.set_flag, ends[::-1])
+                )
+                first(*ends, event := random.randrange(2))
+                halves.append((other, second, (*ends, event)))
+    for core, half, arguments in halves:
+        with lang.Core(core):
+            half(*arguments)
+
+
+def simulate(seed, length, sync):
+    try:
+        with Chip(timing="mskpp", sync=sync) as chip:
+            random_model(language, seed, length)
+    except DeadlockError as error:
+        return error.profile.run.simulation
+    return chip.profile.run.simulation
+
+
+@settings(max_examples=400)
+@given(st.integers(0, 2**32), st.integers(0, 50), st.sampled_from(["auto", "auto", "auto", "manual"]))
+def test_random_programs_start_when_the_rules_say(seed, length, sync):
+    reference = Reference(sync)
+    random_model(reference, seed, length)
+    try:
+        needs = reference.predecessors()
+    except NeverWrittenError:
+        with pytest.raises(ModelError, match="nothing writes it"):
+            simulate(seed, length, sync)
+        return
+    simulation = simulate(seed, length, sync)
+    times = simulation.times
+    assert times.start.tolist() == slow_starts(needs, (times.end - times.start).tolist())
+    if simulation.ran is None:
+        cause = simulation.causes()
+        assert np.array_equal(np.where(cause < 0, 0, times.end[cause]), times.start)
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 2**32), st.integers(1, 80), st.integers(1, 6), st.floats(0, 0.3))
+def test_a_plan_equals_the_slow_scheduler_on_any_graph(seed, count, lanes, backward):
+    random = np.random.default_rng(seed)
+    lane = np.sort(random.integers(0, 2, count)) * lanes + random.integers(0, lanes, count)
+    pairs = np.sort(random.integers(0, count, (count, 2)))
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    flipped = random.random(len(pairs)) < backward**2
+    pairs[flipped] = pairs[flipped, ::-1]
+    cost = random.integers(0, 1 << 40, count)
+    needs = [{other for other in range(row) if lane[other] == lane[row]} for row in range(count)]
+    for before, after in pairs.tolist():
+        needs[after].add(before)
+    assert Plan(lane, lane // lanes, *pairs.T).starts(cost).tolist() == slow_starts(needs, cost.tolist())
+
+
+@given(st.integers(0, 2**32), st.integers(1, 300), st.integers(1, 200))
+def test_the_overlap_search_equals_looking_at_every_pair(seed, count, extent):
+    random = np.random.default_rng(seed)
+    low = random.integers(0, extent, (3, count))
+    high = low + random.geometric(0.3, (3, count)) ** 2 - 1
+    low[1], high[1] = low[0], high[0]
+    regions = Regions(low, high, random.choice([-1, 0, 0, 0, 0, 1] if seed % 2 else [0], count))
+    first = first_of_run(run_starts(np.sort(random.integers(0, 3, count))))
+    asks, candidates = random.random((2, count)) < 0.6
+    expected = {}
+    for at in np.flatnonzero(asks):
+        earlier = np.arange(first[at], at)
+        hits = earlier[candidates[earlier] & regions.take(earlier).overlaps(regions.take(np.array([at])))]
+        if len(hits):
+            expected[at] = hits[-1]
+    assert dict(zip(*latest_overlap(regions, first, asks, candidates), strict=True)) == expected
