@@ -204,6 +204,13 @@ def test_the_wheel_is_the_notebooks_until_a_click(show, notebook):
     assert len(shown.labels) < 25
 
 
+def test_the_first_core_of_each_kind_starts_open_at_the_top(show):
+    shown = show(
+        "foreign(*((f'{kind}{n}', 'lane', 'x', 0, 1) for kind in ('AIC', 'AIV') for n in range(24)))"
+    )
+    assert shown.labels[:6] == ["AIC0", "lane", "AIV0", "lane", "AIC1", "AIC2"]
+
+
 def test_filter_and_collapse(show):
     shown = show()
     shown.button("Filter").click()

@@ -1,5 +1,7 @@
 """The timeline during Run All, after a reload, in a reopened notebook and in the offline page."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -21,6 +23,8 @@ for core in each_core(CORES, "AIV"):
         x.load(gm_x[at : at + TILE])
         gm_z[at : at + TILE].load(vadd(x, x, z)()[0])
 """
+# The add waits for its input or for its output's buffer, whichever transfer is the slower.
+STALL = re.compile(r"Waited [\d,]+ cycles for line (8's load on AIV0 · MTE2|9's store on AIV0 · MTE3)")
 WAIT_FOR_FILE = "import os, time\nwhile not os.path.exists('go on'):\n    time.sleep(0.05)"
 
 
@@ -35,7 +39,7 @@ def test_a_million_instructions_paint_in_run_all_and_survive_reload_and_reopenin
     for _ in range(2):
         shown = Shown(cell)
         shown.click("VECTOR", shown.window[1] / 2)
-        expect(shown.detail.locator(".tl-why")).to_contain_text("line 8's load")
+        expect(shown.detail.locator(".tl-why")).to_contain_text(STALL)
         expect(still).to_be_hidden()
         notebook.reload()
     Shown(cell)

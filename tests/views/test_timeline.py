@@ -124,7 +124,7 @@ def test_a_million_instructions_add_little_to_a_notebook_even_with_widget_state(
     view = Timeline(Run(replace(trace, events=shorter)))
     state = ipywidgets.Widget.get_manager_state(widgets=[view.widget])
     view.close()
-    assert len(view.still()) + len(json.dumps(state, indent=1)) < 280_000
+    assert len(view.still()) + len(json.dumps(state, indent=1)) < 240_000
 
 
 def test_a_run_without_events_says_why():

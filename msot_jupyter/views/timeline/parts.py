@@ -1,5 +1,6 @@
 """What the browser is told about a trace: a small outline at once, and named parts when it asks for them."""
 
+import zlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypedDict
@@ -17,12 +18,13 @@ from msot_jupyter.trace import Ints, Series
 from msot_jupyter.views.palette import unit_color
 
 PAGE = 1024  # slices whose details travel together
-_PREVIEW_BYTES = 50_000
+_PREVIEW_BYTES = 32_000  # a notebook saved with its widgets holds them
 _OVERVIEW_UNITS = 8
+_LONG_COLUMN = 1 << 16  # of times or slices. Its steps repeat, so they compress many times over
 
 
 class Part(TypedDict):
-    type: str  # "json", or the name of a numpy dtype that JavaScript has an array for
+    type: str  # "json", a numpy dtype that JavaScript has an array for, or "steps": deflated differences
     data: memoryview
 
 
@@ -81,7 +83,9 @@ class Parts:
                 {"name": name, "unit": unit, "color": unit_color("MTE3" if name[-3:] == "_GM" else "MTE2")}
                 for name, unit in self.counters.items()
             ],
-            "overview": [{"unit": units[unit], "busy": _bytes(busy).tolist()} for unit, busy in overview],
+            "overview": [
+                {"unit": units[unit], "busy": _bytes(busy).tobytes().hex()} for unit, busy in overview
+            ],
             "hasCauses": bool(trace.events and trace.events.find_causes),
             "page": PAGE,
         }
@@ -174,6 +178,9 @@ def _narrow(values: NDArray[Any]) -> NDArray[Any]:
 
 def _column(values: NDArray[Any]) -> Part:
     values = np.ascontiguousarray(_narrow(values))
+    if values.dtype == np.uint32 and len(values) > _LONG_COLUMN:
+        steps = np.diff(values, prepend=np.uint32(0))  # a step down wraps round, here and in the browser
+        return {"type": "steps", "data": memoryview(zlib.compress(steps.data, 1))}
     return {"type": values.dtype.name, "data": values.view(np.uint8).data}
 
 

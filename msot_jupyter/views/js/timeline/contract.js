@@ -12,7 +12,7 @@
  * @property {number[]} tracks
  * @property {string} counterGroup
  * @property {{name: string, unit: string, color: string}[]} counters
- * @property {{unit: number, busy: number[]}[]} overview 0 to 255, over the extent
+ * @property {{unit: number, busy: string}[]} overview bytes in hex, from idle to busy, over the extent
  * @property {boolean} hasCauses
  * @property {number} page slices in each part of details
  */

@@ -133,7 +133,8 @@ function drawWide(pen, slices, slice, color, y, { height }) {
   pen.rect(left, y, width, height, waits ? hatching(color) : color);
   const letters = Math.floor((width - 6) / LETTER_WIDTH);
   if (letters < 4) return;
-  const name = slices.name(slice);
+  const whole = slices.name(slice);
+  const name = whole.length <= letters ? whole : whole.replace(/^MOV-/, ""); // the path says more
   const text = name.length <= letters ? name : `${name.slice(0, letters - 1)}…`;
   pen.write(
     text,

@@ -1,5 +1,5 @@
 // The entry for a page with no kernel: traits and parts come from the page itself.
-import { Parts } from "./parts.js";
+import { Parts, inflate } from "./parts.js";
 import { mountTimeline } from "./timeline.js";
 
 /** @param {HTMLElement} host */
@@ -20,9 +20,8 @@ export function mountOffline(host) {
   };
   /** @param {string} name */
   async function unpack(name) {
-    const { body } = await fetch(`data:;base64,${packed[name].data}`);
-    const data = await new Response(body?.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
-    return { type: packed[name].type, data };
+    const decoded = await fetch(`data:;base64,${packed[name].data}`);
+    return { type: packed[name].type, data: await inflate(await decoded.blob()) };
   }
   mountTimeline(host, model, new Parts(unpack));
 }

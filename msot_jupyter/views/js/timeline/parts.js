@@ -4,8 +4,21 @@
 /** @type {Record<string, new (data: ArrayBuffer) => Column>} */
 const ARRAY_TYPES = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, float64: Float64Array };
 
-/** @param {Part} part */
+/** @param {Blob} deflated */
+export function inflate(deflated) {
+  return new Response(deflated.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+}
+
+/** @param {ArrayBuffer} deflated */
+async function addUpSteps(deflated) {
+  const column = new Uint32Array(await inflate(new Blob([deflated])));
+  for (let at = 1; at < column.length; at++) column[at] += column[at - 1];
+  return column;
+}
+
+/** At once, except for steps, which only long columns have. @param {Part} part */
 function decodePart({ type, data }) {
+  if (type === "steps") return addUpSteps(data);
   return type === "json" ? JSON.parse(new TextDecoder().decode(data)) : new ARRAY_TYPES[type](data);
 }
 

@@ -56,6 +56,9 @@ export class Rows {
       if (seen.has(kind)) this.closedGroups.add(core);
       seen.add(kind);
     }
+    // The open ones go on top, or a mix kernel's first vector core would lie below all its cube cores.
+    const isClosed = (/** @type {number} */ core) => Number(this.closedGroups.has(core));
+    this.cores = new Map([...this.cores].sort(([a], [b]) => isClosed(a) - isClosed(b)));
     this.arrange();
   }
 

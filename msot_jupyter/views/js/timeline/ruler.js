@@ -62,7 +62,8 @@ export function drawOverview(canvas, state) {
   const shading = new Shading();
   overview.forEach(({ unit, busy }, at) => {
     const y = (pen.height - band * overview.length) / 2 + at * band;
-    shading.add(Shading.resample(pen, busy, extent), units[unit].color, y, band * 0.85);
+    const bins = (busy.match(/../g) ?? []).map((byte) => parseInt(byte, 16));
+    shading.add(Shading.resample(pen, bins, extent), units[unit].color, y, band * 0.85);
   });
   shading.draw(pen);
   for (const marker of state.get("markers"))
