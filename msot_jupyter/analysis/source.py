@@ -176,8 +176,10 @@ def _innermost(sources: Sources, site: int) -> Place | None:
 
 
 def place_name(run: Run, place: Place) -> str:
+    """A model's own cell or script, which is its first file, goes without saying."""
     files = run.trace.sources.files
-    return f"line {place[1]}" + f" of {files[place[0]].name.rpartition('/')[2]}" * (len(files) > 1)
+    is_plain = len(files) == 1 or (place[0] == 0 and run.whole.simulation is not None)
+    return f"line {place[1]}" + f" of {files[place[0]].name.rpartition('/')[2]}" * (not is_plain)
 
 
 def place_of_row(run: Run, row: int) -> Place | None:

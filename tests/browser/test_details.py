@@ -250,6 +250,7 @@ def test_a_report_survives_a_reload_and_leaves_stills(open_notebook):
     drawn_bars(open_tab(cell, "Pipe utilization"), 3)
     notebook.assert_no_errors()
     notebook.reopen()
+    expect(cell.get_by_alt_text("Timeline of demo")).to_be_visible()
     for title in ("Pipe Utilization", "GM/L2", "Memory Workload"):
         expect(cell.get_by_alt_text(title, exact=True)).to_be_visible()
     assert cell.locator("img").evaluate_all("images => images.every(image => image.naturalWidth)")
