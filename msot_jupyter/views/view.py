@@ -82,4 +82,4 @@ class View(ABC):
 def picture(svg: str, description: str) -> str:
     """An SVG document as an <img>, which an untrusted notebook shows although it strips inline SVG."""
     source = "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
-    return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'
+    return f'<div><img src="{source}" alt="{escape(description)}" style="max-width:100%"></div>'

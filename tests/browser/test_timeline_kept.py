@@ -13,7 +13,7 @@ from tests.browser.timeline_steps import Shown
 from tests.views.traces import MARKUP, pipeline
 
 MODEL = """
-%%kpp add --quiet
+%%kpp add
 N, TILE, CORES = 1 << 29, 1024, 32
 gm_x, gm_z = (Tensor("GM", "FP16", [N], "ND") for _ in range(2))
 for core in each_core(CORES, "AIV"):
@@ -29,8 +29,8 @@ WAIT_FOR_FILE = "import os, time\nwhile not os.path.exists('go on'):\n    time.s
 
 
 def test_a_million_instructions_paint_in_run_all_and_survive_reload_and_reopening(open_notebook):
-    notebook = open_notebook("%load_ext msot_jupyter", MODEL, "add.timeline()", WAIT_FOR_FILE)
-    cell = notebook.cell(2)
+    notebook = open_notebook("%load_ext msot_jupyter", MODEL, WAIT_FOR_FILE)
+    cell = notebook.cell(1)
     notebook.start_run_all()
     expect(cell.locator(".msot-timeline[data-ready]")).to_be_visible()
     (notebook.path.parent / "go on").touch()
