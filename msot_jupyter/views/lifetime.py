@@ -40,11 +40,6 @@ def discard(*widgets: Any) -> None:
     _close(widgets)
 
 
-def tie(widget: Any, *others: Any) -> None:
-    """Makes `others` close with `widget`. For those that none of its traits names, such as a jslink."""
-    vars(widget).setdefault("_tied", []).extend(others)
-
-
 def _request() -> dict[str, Any]:
     return getattr(get_ipython(), "parent_header", {}).get("metadata") or {}
 
@@ -63,7 +58,6 @@ def _close(roots: Iterable[Any]) -> None:
         widget = pending.pop()
         if widget.comm is not None and id(widget) not in shown:
             pending.extend(_widgets_in([getattr(widget, key) for key in widget.keys]))
-            pending.extend(vars(widget).pop("_tied", ()))
             widget.close()
 
 

@@ -1,12 +1,15 @@
 """What a user does to a timeline, and what they then see."""
 
 import time
-from io import BytesIO
 
-from PIL import Image
 from playwright.sync_api import expect
 
 FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+FIRST_PIXEL = """async png => {
+    const context = new OffscreenCanvas(1, 1).getContext("2d");
+    context.drawImage(await createImageBitmap(new Blob([new Uint8Array(png)])), 0, 0);
+    return [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+}"""
 
 
 class Shown:
@@ -70,7 +73,7 @@ class Shown:
         """Near the top of the track, clear of any label, as #rrggbb."""
         x, y = self.point(lane, us, nth)
         shot = self.page.screenshot(clip={"x": x, "y": y - 7, "width": 1, "height": 1})
-        return "#" + Image.open(BytesIO(shot)).convert("RGB").tobytes()[:3].hex()
+        return "#" + bytes(self.page.evaluate(FIRST_PIXEL, list(shot))).hex()
 
     def expect_color(self, color, *where, equal=True):
         """For a change that takes more than a frame: a theme's, or one that needs the kernel."""

@@ -49,7 +49,6 @@ def test_a_rerun_frees_every_part_even_those_added_later(run_cell):
     outer = Box().widget
     run_cell(None)  # as when a tab is clicked
     outer.children += (Box().widget,)
-    lifetime.tie(outer, ipywidgets.jslink((outer, "box_style"), (outer.children[1], "box_style")))
     run_cell("b")
     assert outer.comm is not None
     run_cell("a")
