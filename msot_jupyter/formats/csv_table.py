@@ -5,24 +5,30 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 MAX_FILE_BYTES = 256 << 20  # a profile's tables have a row a core, or a row an instruction address
 
 _SEPARATORS = ",;\t"
 _MAX_TITLE_ROWS = 20
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "unknown", "-"})
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_OTHER_MARK = {".": ",", ",": "."}
+# A number under each decimal mark, with or without the other mark or a space between its thousands.
+_NUMBER = {
+    mark: re.compile(rf"[-+]?([1-9]\d{{0,2}}([{other} ]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?")
+    for mark, other in _OTHER_MARK.items()
+}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def column_key(name: str) -> str:
-    """What is left of a column's name without letter case and spaces."""
-    return "".join(name.split()).casefold()
+    """What is left of a column's name without letter case, spaces and full-width forms."""
+    return "".join(normalize("NFKC", name).split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -62,29 +68,35 @@ class Table:
         return [column_key(name) for name in self.header]
 
     @cached_property
-    def _has_decimal_commas(self) -> bool:
-        cells = (cell for row in self.rows for cell in row)
-        return any(_DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
+    def _decimal_marks(self) -> list[str]:
+        """Those that some cell leaves no doubt about, as 0,5 does and 1,502 does not."""
+        fitting = (_marks_that_fit(cell) for row in self.rows for cell in row if "." in cell or "," in cell)
+        return list({marks[0] for marks in fitting if len(marks) == 1})
 
     def _number(self, cell: str, row: int, name: str) -> float:
-        plain = cell
-        if "," in cell:
-            if _DECIMAL_COMMA.fullmatch(cell):
-                if not self._has_decimal_commas:
-                    cause = f"the comma in {name} {cell!r} may mark decimals or thousands"
-                    raise self.error(
-                        row, f"{cause}; write {cell.replace(',', '.')} or {cell.replace(',', '')}"
-                    )
-                plain = cell.replace(",", ".")
-            elif _THOUSANDS.fullmatch(cell):
-                plain = cell.replace(",", "")
-        try:
-            number = float(plain)
-        except ValueError:
-            number = math.nan
+        plain = normalize("NFKC", cell).removesuffix("%" if "%" in name else "").strip()
+        marks = _marks_that_fit(plain)
+        if len(marks) > 1 and ("." in plain or "," in plain):
+            marks = self._decimal_marks
+            if len(marks) != 1 and "." in plain:
+                marks = ["."]  # as tools write it
+            elif len(marks) != 1:
+                raise self.error(
+                    row,
+                    f"the comma in {name} {cell!r} may mark decimals or "
+                    f"thousands; write {plain.replace(',', '.')} or {plain.replace(',', '')}",
+                )
+        number = math.nan
+        if marks:
+            with suppress(ValueError):  # no digits
+                number = float(plain.replace(_OTHER_MARK[marks[0]], "").replace(" ", "").replace(",", "."))
         if not math.isfinite(number):
             raise self.error(row, f"{name} is {cell[:40]!r}, which is not a number")
         return number
+
+
+def _marks_that_fit(cell: str) -> list[str]:
+    return [mark for mark, number in _NUMBER.items() if number.fullmatch(cell)]
 
 
 def read_table(path: str | Path, known: Sequence[str]) -> Table:

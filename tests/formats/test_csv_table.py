@@ -66,3 +66,17 @@ def test_a_file_is_never_overwritten(tmp_path):
     with pytest.raises(FileExistsError):
         write_table(tmp_path / "out.csv", [["b"]])
     assert (tmp_path / "out.csv").read_bytes() == b'"a"\r\n'
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.502", "0,5", "3.072.984", "1.000,25"], [1502, 0.5, 3_072_984, 1000.25]),
+        (["1,502", "0.5", "1,000.25"], [1502, 0.5, 1000.25]),
+        (["1.502", "1\u00a0502", "\uff11\uff0e\uff15", "7.5%", "1e3"], [1.502, 1502, 1.5, 7.5, 1000]),
+        (["1.502"], [1.502]),
+    ],
+)
+def test_numbers_as_spreadsheets_format_them(tmp_path, cells, numbers):
+    text = "block_id;rate\uff08%\uff09\n" + "".join(f"0;{cell}\n" for cell in cells)
+    assert table_of(tmp_path, text).numbers("rate(%)") == numbers

@@ -70,6 +70,7 @@ def test_a_simulator_folder_says_which_cores_have_no_trace(samples):
     assert (trace.timing, trace.mhz, len(trace.cores)) == ("simulator", 1850, 12)
     assert len(trace.events) == 4 * 499 + 4 * 455
     assert "no trace.json for core0.veccore0" in trace.notes[0]
+    assert "at least" in trace.notes[0]
 
 
 def test_basic_info(facts):

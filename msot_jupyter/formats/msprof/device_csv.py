@@ -100,10 +100,11 @@ def read_metrics(tables: Mapping[str, CsvTable], device: Device) -> None:
 
 
 def _column(table: CsvTable, name: str) -> list[Cell]:
-    if not column_key(name).startswith(("aic_", "aiv_")) and "(" not in name:
+    key = column_key(name)
+    if not key.startswith(("aic_", "aiv_")) and "(" not in key:
         return [cell(text) for text in table.texts(name)]  # someone's own remarks
     numbers = table.numbers(name)
-    is_count = "(" not in name and not name.casefold().endswith(("ratio", "rate"))
+    is_count = "(" not in key and not key.endswith(("ratio", "rate"))
     return [int(each) if is_count and each is not None and each.is_integer() else each for each in numbers]
 
 

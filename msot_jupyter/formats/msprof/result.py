@@ -133,9 +133,12 @@ def _with_figured_cores(trace: Trace) -> Trace:
     notes = []
     if trace.events and untraced:
         more = f" and {len(untraced) - _NAMES_LISTED} more" if len(untraced) > _NAMES_LISTED else ""
+        longest = max(row.busy_us or 0 for row in rows)
         notes.append(
             f"There is no trace.json for {', '.join(untraced[:_NAMES_LISTED])}{more}. The duration, timeline "
             "and pipes leave them out; the figures by instruction include them."
+            + f" They show that the run took at least {longest:.4g} µs."
+            * (longest > trace.duration_us)
         )
     if not trace.duration and trace.events is None and rows:
         notes.append(
