@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -17,3 +20,30 @@ def shared():
             pytest.fail(f"CI needs the sample files in {folder}")
         pytest.skip("the sample files are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """Plain IPython with the extension loaded, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it
+    InteractiveShell.clear_instance()
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}), colors="nocolor")
+    shell.run_line_magic("load_ext", "msot_jupyter")
+    yield shell
+    shell.run_line_magic("unload_ext", "msot_jupyter")
+    InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def cell(shell, capsys):
+    """Runs a cell, and gives all that it printed. It must succeed unless `fails`."""
+
+    def run(source, fails=False):
+        capsys.readouterr()
+        result = shell.run_cell(source, store_history=True)
+        shown = "".join(capsys.readouterr())
+        assert result.success != fails, shown
+        return shown
+
+    return run

@@ -118,7 +118,7 @@ class Tensor(Operand):
                 picks = spec, stop - start, step
             else:
                 picks = (spec,)  # type: ignore[assignment]
-                for axis, part in enumerate(key):
+                for axis, part in enumerate(key if type(key) is tuple else (key,)):
                     if type(part) is int and 0 <= part < spec.shape[axis]:
                         start, stop, step = part, part, 0
                     else:

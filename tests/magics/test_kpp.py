@@ -1,0 +1,119 @@
+import pytest
+
+MODEL = 'x = Tensor("UB")\nx.load(Tensor("GM", "FP16", [4096], "ND"))\nvexp(x, x)()\n'
+
+
+def test_a_cell_needs_no_import_and_binds_its_profile(shell, cell):
+    shown = cell(f"%%kpp demo --chip ascend910b4\n{MODEL}")
+    profile = shell.user_ns["demo"]
+    assert (profile.name, profile.chip, profile.timing) == ("demo", "Ascend910B4", "device")
+    assert shown.startswith("demo: ")
+    assert "device timing" in shown
+
+
+def test_lines_count_as_in_the_editor(shell, cell):
+    cell(f"%%kpp demo\n\n%pwd\n{MODEL}")
+    assert shell.user_ns["demo"].events.line.tolist() == [5, 6]
+    assert shell.user_ns["demo"].run.trace.sources.text(0).startswith("x.load(")
+
+
+def test_options_reach_the_simulation(shell, cell):
+    assert cell(f"%%kpp demo --timing mskpp --sync manual --cache-hit 0.5 --quiet\n{MODEL}") == ""
+    settings = shell.user_ns["demo"].run.simulation.settings
+    assert (settings.timing, settings.sync, settings.hit_ratio) == ("mskpp", "manual", 0.5)
+
+
+def test_config_sets_the_default_chip(shell, cell):
+    cell('%config KppMagics.chip = "Ascend910B3"')
+    assert "Ascend910B3" in cell(f"%%kpp\n{MODEL}")
+    cell('%config KppMagics.chip = "nonsense"')
+    assert "Ascend910B3" in cell(f"%%kpp\n{MODEL}")
+
+
+def test_the_cell_shares_the_namespace_and_replaces_no_variable(shell, cell):
+    cell("vadd = 'mine'\nN = 64\ndef tile():\n    return Tensor('GM', 'FP16', [N], 'ND')")
+    cell("%%kpp\nTensor('UB').load(tile())\nseen = vadd")
+    assert shell.user_ns["seen"] == shell.user_ns["vadd"] == "mine"
+    assert "vexp" not in cell("%who")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("data", "`data` is already a list"),
+        ("vadd", "`vadd` is already a function"),
+        ("sum", "`sum` is already"),
+        ("my-model", "cannot name the result"),
+        ("--chip 910Z", "the known ones are Ascend910B1"),
+        ("--cache-hit 2", "from 0 to 1"),
+        ("--timing slow", "invalid choice"),
+        ("a b", "unrecognized arguments"),
+        ("'a", "No closing quotation"),
+    ],
+)
+def test_a_bad_line_is_refused_before_the_cell_runs(shell, cell, line, message):
+    cell("data = [1]")
+    assert message in cell(f"%%kpp {line}\ndata.append(2)", fails=True)
+    assert shell.user_ns["data"] == [1]
+
+
+def test_a_name_that_the_cell_assigns_is_not_overwritten(shell, cell):
+    assert "`x` is already a Tensor" in cell(f"%%kpp x\n{MODEL}", fails=True)
+    assert shell.user_ns["x"].size == [4096]
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (
+            'vexp(Tensor("UB", "INT8", [8], "ND"), x)()',
+            "vexp takes FP16 or FP32, not INT8; convert with vconv",
+        ),
+        ("undefined_name", "NameError"),
+        ("x = (", "SyntaxError"),
+        ("return", "SyntaxError"),
+        ('wait_flag("PIPE-V", "PIPE-MTE2", 1)', "deadlock"),
+        ("for i in each_tile(3): 1 // i", "division by zero"),
+        ("for i in each_tile(3): raise KeyboardInterrupt", "KeyboardInterrupt"),
+    ],
+)
+def test_an_error_points_at_the_users_line_and_loses_nothing(shell, cell, code, message):
+    cell(f"%%kpp demo\n{MODEL}")
+    good = shell.user_ns["demo"]
+    shown = cell(f"%%kpp demo\n{MODEL}{code}", fails=True)
+    assert message in shown
+    assert "Cell In[2], line 5" in shown
+    assert ".py" not in shown
+    assert shell.user_ns["demo"] is good
+    cell(f"%%kpp demo\n{MODEL}")
+    assert shell.user_ns["demo"].cycles == good.cycles
+
+
+def test_an_error_in_a_plain_cell_hides_our_frames_too(cell):
+    shown = cell('with Chip():\n    vexp(Tensor("UB"), Tensor("UB"))()', fails=True)
+    assert "Cell In[1], line 2" in shown
+    assert ".py" not in shown
+
+
+def test_a_cell_may_open_its_own_chip(shell, cell):
+    source = 'import mskpp\nwith mskpp.Chip("Ascend910B2") as chip:\n    scalar_work(5)'
+    cell(f"%%kpp demo\n{source}")
+    assert shell.user_ns["demo"] is shell.user_ns["chip"].profile
+    assert shell.user_ns["demo"].timing == "mskpp"
+    shown = cell(f"%%kpp demo --timing device --chip Ascend910B4\n{source}")
+    assert (shell.user_ns["demo"].timing, shell.user_ns["demo"].chip) == ("device", "Ascend910B2")
+    assert "own Chip overrides --chip" in shown
+
+
+def test_help_has_an_example_and_the_options(shell, cell):
+    text = shell.find_cell_magic("kpp").__doc__
+    assert "--cache-hit R" in text
+    example = text[text.index("    %%kpp add") : text.index("\n\nThe cell shares")]
+    assert cell(example.replace("\n    ", "\n").strip()).startswith("add: ")
+
+
+def test_the_stand_ins_go_with_the_extension(cell):
+    cell("import mskpp, mstx")
+    cell("%unload_ext msot_jupyter")
+    assert "No module named 'mstx'" in cell("import mstx", fails=True)
+    cell("%load_ext msot_jupyter")
