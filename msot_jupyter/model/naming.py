@@ -15,7 +15,7 @@ _PARAMETERS = {
 
 def tensor_name(use: Place, instruction: str, slot: int, origin: Place) -> str | None:
     """The variable given for an operand at `use`, or else the one that its declaration was assigned to."""
-    operand = _operand(use, instruction, slot)
+    operand = operand_expression(use, instruction, slot)
     while isinstance(operand, ast.Subscript):
         operand = operand.value
     if isinstance(operand, ast.Name | ast.Attribute):
@@ -23,7 +23,8 @@ def tensor_name(use: Place, instruction: str, slot: int, origin: Place) -> str |
     return _index(_text(origin))[1].get(origin.span)
 
 
-def _operand(use: Place, instruction: str, slot: int) -> ast.expr | None:
+def operand_expression(use: Place, instruction: str, slot: int) -> ast.expr | None:
+    """What the source gives for an operand at `use`, if that can be told."""
     calls = _index(_text(use))[0]
     call = calls.get(use.span[1::2])
     if call is not None and isinstance(call.func, ast.Call):  # vadd(x, y, z)()
@@ -40,8 +41,23 @@ def _operand(use: Place, instruction: str, slot: int) -> ast.expr | None:
     return given.get(by_slot[slot]) if slot < len(by_slot) else None
 
 
+def nodes_around(place: Place) -> list[ast.AST]:
+    """Every node of the file or cell that holds `place`. Empty if its source is not known."""
+    return _nodes(_text(place))
+
+
 def _text(place: Place) -> str:
     return "".join(linecache.getlines(place.code.co_filename))
+
+
+@lru_cache(maxsize=16)
+def _nodes(source: str) -> list[ast.AST]:
+    # A cell's first line may be its magic.
+    python = "\n" + source.partition("\n")[2] if source.startswith("%%") else source
+    try:
+        return list(ast.walk(ast.parse(python)))
+    except SyntaxError:
+        return []
 
 
 @lru_cache(maxsize=16)
@@ -49,13 +65,7 @@ def _index(source: str) -> tuple[dict[tuple[int | None, ...], ast.Call], dict[tu
     """Each call by where it ends, and the name that each assigned expression is given, by its span."""
     calls: dict[tuple[int | None, ...], ast.Call] = {}
     names: dict[tuple[int | None, ...], str] = {}
-    # A cell's first line may be its magic.
-    python = "\n" + source.partition("\n")[2] if source.startswith("%%") else source
-    try:
-        nodes = list(ast.walk(ast.parse(python)))
-    except SyntaxError:
-        nodes = []
-    for node in nodes:
+    for node in _nodes(source):
         if isinstance(node, ast.Call):
             calls[node.end_lineno, node.end_col_offset] = node
         elif isinstance(node, ast.Assign):
