@@ -1,0 +1,193 @@
+"""Which declarations could take another buffer, with no change in what is computed and within the chip's memory."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.analysis.suggestions_views import may_predate
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.model.places import Place
+from msot_jupyter.model.spec import UNLIMITED, Spec
+from msot_jupyter.simulate.accesses import GM, Accesses
+from msot_jupyter.simulate.columns import Index, Mask, Twins, run_starts, sorted_order
+from msot_jupyter.simulate.graph import Rows, rows_at
+from msot_jupyter.simulate.overlap_search import latest_overlap
+from msot_jupyter.simulate.rotation import pins_within, turns
+from msot_jupyter.simulate.simulation import Simulation
+
+_MOST_NAMED = 16  # tensors of one declaration whose names are looked up
+
+
+class Candidate(NamedTuple):
+    """One call of Tensor in the source. An edit there changes every tensor that it makes."""
+
+    number: int
+    place: Place
+    buffers: int  # as declared
+    names: tuple[str, ...]
+
+
+class _Tensors(NamedTuple):
+    """The on-chip tensors of one core."""
+
+    declaration: Index
+    memory: Index
+    size: Index  # bytes of one buffer
+    buffers: Index
+    first_row: Index
+    last_row: Index
+
+
+class Buffering:
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, program = simulation, simulation.program
+        origins = program.origins
+        # Code objects outlive this, so their addresses tell them apart.
+        code = np.unique(np.fromiter(map(id, origins[::2]), np.int64), return_inverse=True)[1]
+        self._declaration = np.unique(code << 32 | np.array(origins[1::2], np.int64), return_inverse=True)[1]
+        self._cores: list[_Tensors] = []
+        self._found: dict[int, Candidate] = {}
+        self._refused: set[int] = set()
+        self._counts: defaultdict[int, set[int]] = defaultdict(set)
+        twins: Twins[int] = Twins()
+        for team in simulation.graph.teams:
+            for core in np.unique(program.core[team.rows]).tolist():
+                rows = simulation.graph.core_rows[core]
+                alike = program.signature[rows], program.site[rows]
+                if twins.get(core.__int__, *alike, tag=team.plan) == core:
+                    self._examine(rows)
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Those whose tensors are refilled and pass between pipes, in the order of their declaration."""
+        usable = [at for at in self._found if at not in self._refused and len(self._counts[at]) == 1]
+        return [self._found[number] for number in usable]
+
+    def buffers(self, chosen: Collection[Candidate]) -> Index:
+        """`Settings.buffers` with one more for each of the chosen."""
+        by_declaration = np.zeros(self._declaration.max() + 1, np.int64)
+        by_declaration[[at.number for at in chosen]] = [at.buffers + 1 for at in chosen]
+        return by_declaration.take(self._declaration)
+
+    def fits(self, chosen: Collection[Candidate]) -> bool:
+        """A tensor holds all its buffers from the first instruction that uses it to the last."""
+        capacity = self._simulation.times.chip.capacity
+        for core in self._cores:
+            grows = np.isin(core.declaration, [at.number for at in chosen])
+            for memory in np.unique(core.memory[grows]).tolist():
+                here = core.memory == memory
+                size = (core.size * (core.buffers + grows))[here]
+                order = sorted_order(np.concatenate([core.first_row[here] * 2, core.last_row[here] * 2 + 1]))
+                if np.concatenate([size, -size]).take(order).cumsum().max() > capacity[MEMORIES[memory]]:
+                    return False
+        return True
+
+    def _examine(self, rows: Rows) -> None:
+        program, operands = self._simulation.program, self._simulation.graph.operands
+        accesses = operands.accesses(rows, every=True)
+        in_gm = operands.memory.take(accesses.operand) == GM
+        self._refused.update(self._declaration[accesses.tensor[in_gm & run_starts(accesses.tensor)]].tolist())
+        accesses = accesses.take(np.flatnonzero(~in_gm))
+        if not len(accesses):
+            return
+        declared = operands.buffers.take(accesses.operand)
+        turn = turns(accesses, pins_within(program.pins, rows), np.maximum(declared, 2))
+        heads = np.flatnonzero(run_starts(accesses.tensor))
+        declaration, buffers = self._declaration[accesses.tensor[heads]], declared[heads]
+        as_declared = np.array([_declared_bytes(spec) for spec in operands.shapes.specs]).take(accesses.shape)
+        size = np.maximum.reduceat(np.maximum(accesses.regions.high[0] // 8 + 1, as_declared), heads)
+        memory, unit = operands.memory[accesses.operand[heads]], operands.unit.take(accesses.operand)
+        rows_used = accesses.row[heads], np.maximum.reduceat(accesses.row, heads)
+        held = np.where(buffers == UNLIMITED, 1, buffers)
+        self._cores.append(_Tensors(declaration, memory.astype(np.int64), size, held, *rows_used))
+
+        for count in np.unique(buffers).tolist():
+            for number in np.unique(declaration[buffers == count]).tolist():
+                self._counts[number].add(count)
+        crosses_pipes = np.minimum.reduceat(unit, heads) != np.maximum.reduceat(unit, heads)
+        may_gain = crosses_pipes & (np.maximum.reduceat(turn, heads) >= buffers)
+        for number in dict.fromkeys(declaration[may_gain].tolist()):
+            firsts = heads[declaration == number][:_MOST_NAMED]
+            uses = zip(
+                rows_at(rows, accesses.row[firsts]).tolist(), accesses.slot[firsts].tolist(), strict=True
+            )
+            names = tuple(dict.fromkeys(program.name(row, slot) for row, slot in uses))
+            place = program.origin(int(accesses.tensor[firsts[0]]))
+            self._found.setdefault(number, Candidate(number, place, int(declared[firsts[0]]), names))
+        self._refused.update(
+            self._declaration[self._changed_tensors(rows, accesses, turn, declared)].tolist()
+        )
+
+    def _changed_tensors(self, rows: Rows, accesses: Accesses, turn: Index, declared: Index) -> Index:
+        """The tensors whose reads could give other data if they had another buffer."""
+        filling = accesses.first + turn
+        # A view that is kept for too long sees its buffer refilled, and would no longer.
+        changed = [accesses.tensor[np.maximum.accumulate(filling) - filling >= declared]]
+        fills = accesses.is_write & ~accesses.in_place
+        order = sorted_order(filling)
+        accesses, fills, moved = accesses.take(order), fills.take(order), turn.take(order) > 0
+        starts = run_starts(filling.take(order))
+        group = starts.cumsum() - 1
+        first = np.flatnonzero(starts).take(group)
+        reads = moved & ~accesses.is_write
+        changed.append(accesses.tensor[reads & ~_is_covered(accesses, first, group, reads, fills)])
+
+        asks = moved & ~fills & (declared.take(order) == 1)
+        use, write = latest_overlap(accesses.regions, first, asks, fills)
+        # An in-place write to a part that nothing has filled is judged against the filling's first write.
+        filler = first.copy()
+        filler[use] = write
+        changed.extend(self._stale_handles(rows, accesses, np.flatnonzero(asks), filler[asks]))
+        return np.concatenate(changed)
+
+    def _stale_handles(self, rows: Rows, accesses: Accesses, use: Index, write: Index) -> Iterator[Index]:
+        program = self._simulation.program
+        row, write_row = rows_at(rows, accesses.row[use]), rows_at(rows, accesses.row[write])
+        slot, is_view = (
+            accesses.slot[use],
+            np.array([bool(at.window) for at in accesses.operands.shapes.specs]),
+        )
+        sites = program.site[row].astype(np.int64) * len(program.places) + program.site[write_row]
+        case = (sites * 4 + slot) * 2 + is_view[accesses.shape[use]]
+        for at in np.unique(case, return_index=True)[1].tolist():
+            if may_predate(program, int(row[at]), int(slot[at]), int(write_row[at])):
+                yield accesses.tensor[use[case == case[at]]]
+
+
+def _declared_bytes(spec: Spec) -> int:
+    shape, dtype = spec.declared.shape, spec.declared.dtype or spec.dtype
+    return byte_count(int(np.prod(shape)), dtype) if shape and dtype else 0
+
+
+def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fills: Mask) -> Mask:
+    """The reads that take nothing but what was written since their tensor moved on. A filling is a `group`."""
+    regions, shapes = accesses.regions, accesses.operands.shapes
+    read, write = latest_overlap(regions, first, reads, accesses.is_write)
+    inside = (regions.low[:, write] <= regions.low[:, read]) & (
+        regions.high[:, read] <= regions.high[:, write]
+    )
+    within = inside[0] & ~shapes.has_gaps[accesses.shape[write]]
+    if regions.frame is not None:
+        dense = True if regions.step is None else (regions.step[:, write] == 1).all(axis=0)
+        alike = accesses.shape[read] == accesses.shape[write]
+        within |= inside.all(axis=0) & (alike | dense & (regions.frame[read] == regions.frame[write]))
+    covered = np.zeros(len(first), bool)
+    covered[read[within]] = True
+    read = read[~within]
+    if len(read):
+        # The writes of one filling never overlap. So if their sizes add up to their extent, they leave no hole.
+        at = np.flatnonzero(fills)
+        bits = (np.array([spec.count for spec in shapes.specs]) * shapes.bits)[accesses.shape[at]]
+        total, high, last = np.zeros((3, group[-1] + 1), np.int64)
+        low = np.full_like(total, np.iinfo(np.int64).max)
+        np.add.at(total, group[at], bits)
+        np.minimum.at(low, group[at], regions.low[0, at])
+        np.maximum.at(high, group[at], regions.high[0, at])
+        np.maximum.at(last, group[at], at)
+        own = group[read]
+        is_solid = (total == high - low + 1)[own] & (last[own] < read)
+        covered[read] = is_solid & (low[own] <= regions.low[0, read]) & (regions.high[0, read] <= high[own])
+    return covered
