@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from msot_jupyter.simulate.columns import Index, run_starts
 ERROR, WARNING = "error", "warning"
 # Past this many lines with one kind of fault, the rest count as repeats of the last.
 MOST_OF_A_KIND = 200
-_MOST_CORE_SPANS = 6
+_MOST_CORE_SPANS, _MOST_FRAMES = 6, 3
 
 
 class Fault(NamedTuple):
@@ -44,6 +44,7 @@ class Finding:
     tensor: str
     cores: str
     count: int
+    code: tuple[str, ...]  # the lines involved and their callers, each with its file, number and text
     example: tuple[int, ...]  # the rows of the Program that the message describes, that of `line` first
     rows: Index = field(repr=False)  # of every repeat
 
@@ -98,9 +99,18 @@ def finding(
         wording.tensor.strip("`"),
         cores,
         count,
+        tuple(dict.fromkeys(line for row in example for line in _code(program, row))),
         example,
         rows,
     )
+
+
+def _code(program: Program, row: int) -> Iterator[str]:
+    sources = program.sources
+    for depth, site in enumerate(islice(sources.stack(program.site[row]), _MOST_FRAMES)):
+        lines = sources.files[site.file].lines or ()
+        text = "".join(f": {text.strip()}" for text in lines[site.line - 1 : site.line])
+        yield f"{'called from ' * bool(depth)}{sources.files[site.file].name}, line {site.line}{text}"
 
 
 def core_list(names: Iterable[str]) -> str:
