@@ -73,3 +73,12 @@ class CompileInfoCommon:
             soc_version=spec.name,
             **_memories(spec),
         )
+
+
+def is_regbase_soc_version(chip: AnyChip = None) -> bool:
+    """Whether the chip's vector unit works on registers, as on Ascend 950 and not on Atlas A2 or A3."""
+    name = chip if isinstance(chip, str) else chip_spec(chip).name
+    if name.lower().removeprefix("ascend").startswith(("950", "910_95")):
+        return True
+    chip_spec(chip)  # refuses a name that it does not know
+    return False

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from msot_jupyter import Chip, Tensor, each_tile, tiling
@@ -80,7 +80,6 @@ def test_splits(length, k, by_parts, by_factor):
     assert tiling.split_into_equal_by_factor(length, k) == by_factor
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 2**62), st.integers(1, 2**31))
 def test_pieces_add_up(length, k):
     by_parts = tiling.split_into_equal_by_parts(length, k)
