@@ -17,6 +17,7 @@ MAX_FILE_BYTES = 256 << 20  # a profile's tables have a row a core, or a row an 
 _SEPARATORS = ",;\t"
 _MAX_TITLE_ROWS = 20
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "unknown", "-"})
+_AS_TOOLS_WRITE = re.compile(r"[0-9]{1,20}(\.[0-9]{4,20})?")  # three decimals could be thousands
 _OTHER_MARK = {".": ",", ",": "."}
 # A number under each decimal mark, with or without the other mark or a space between its thousands.
 _NUMBER = {
@@ -74,6 +75,8 @@ class Table:
         return list({marks[0] for marks in fitting if len(marks) == 1})
 
     def _number(self, cell: str, row: int, name: str) -> float:
+        if _AS_TOOLS_WRITE.fullmatch(cell):
+            return float(cell)
         plain = normalize("NFKC", cell).removesuffix("%" if "%" in name else "").strip()
         marks = _marks_that_fit(plain)
         if len(marks) > 1 and ("." in plain or "," in plain):

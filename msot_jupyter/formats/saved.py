@@ -8,7 +8,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -259,6 +259,7 @@ def _trace(manifest: _Manifest, columns: dict[str, NDArray[Any]]) -> Trace:
 
 
 def _chip(stored: dict[str, Any]) -> ChipSpec:
-    """The figures as they were saved. Those that a chip has gained since come from today's of that name."""
+    """The figures as they were saved. A field added since takes its default, or else a known chip's value."""
     today = next((chip for chip in CHIPS if chip.name == stored.get("name")), CHIPS[0])
-    return msgspec.convert(_plain(today) | stored, ChipSpec)
+    needed = [each.name for each in fields(today) if each.default is each.default_factory is MISSING]
+    return msgspec.convert({name: getattr(today, name) for name in needed} | stored, ChipSpec)

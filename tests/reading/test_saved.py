@@ -98,6 +98,7 @@ def test_version_1_still_opens(tmp_path):
     old, new = read_trace(VERSION_1 / "model"), model()
     assert plain(replace(old, chip=None)) == plain(replace(new, chip=None))
     assert (old.chip.name, old.chip.mhz, old.chip.capacity) == ("Mine", 2000, {"UB": 1 << 20})
+    assert not old.chip.calibrated  # a field that the file lacks
     old = read_trace(VERSION_1 / "measured")
     assert (old.name, old.duration_us, old.chip.name, old.report.info.pid) == ("add", 12.5, "Ascend910B3", 77)
     assert (len(old.events), old.events.detail(1), old.ranges[0].name) == (9, "Src:OUT,Dst:UB,XD:X1=0", "0x1")

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from msot_jupyter.formats.chrome.slices import Id, Operands, Slices
-from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.hardware.core import PIPE_OF_UNIT, UNITS
 from msot_jupyter.trace import Kind, Role
 
 RANGE_LANE = "USERMARK"
@@ -86,6 +86,8 @@ class AllCores(Foreign):
     def lane(self, pid: Id, tid: Id) -> tuple[str, str]:
         unit = self.thread(pid, tid)
         unit = _OWN_STACKING_ROW.sub("", unit) if self._own else unit
+        if not self._own and unit.upper() in (*UNITS, RANGE_LANE):
+            unit = unit.upper()
         return self.process(pid), RANGE_LANE if unit == "USEMASK" else unit
 
     def kind(self, name: str, unit: str, operands: Operands, detail: str) -> Kind:
