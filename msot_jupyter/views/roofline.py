@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 WHOLE_CHIP, CORES_IN_USE = "Whole chip", "Cores in use"
 
-_COLUMNS = (
+POINT_COLUMNS = (
     Column("Chart", "chart"),
     Column("Roof", "name"),
     Column("Bandwidth (TB/s)", "tb_per_s", significant),
@@ -76,7 +76,7 @@ def _view_pieces(points: Sequence[RooflinePoint], view: str) -> list[View]:
     if not titles:
         return [notice(f"No path of the {view} view moved any data.")]
     charts = [roofline_chart(title, [point for point in points if point.chart == title]) for title in titles]
-    return [Stack(charts, across=True), table("", points, _COLUMNS)]
+    return [Stack(charts, across=True), table("", points, POINT_COLUMNS)]
 
 
 def _advice(run: Run, points: Sequence[RooflinePoint]) -> list[View]:
@@ -87,6 +87,8 @@ def _advice(run: Run, points: Sequence[RooflinePoint]) -> list[View]:
     sentences = [f"The nearest roof is {roof}: the operator reaches {percent(nearest.ratio)} of it."]
     if nearest.ratio > 1 and nearest.chart == "GM/L2":
         sentences.append(
-            "Above 100%, L2 keeps some of these bytes from GM, or this timing does not share its bandwidth."
+            "msKPP timing does not share GM's bandwidth among the cores."
+            if run.trace.timing == "mskpp"
+            else "It can exceed 100% because all stores are counted, and L2 keeps some past the kernel's end."
         )
     return [notice(*sentences), *stored_pieces(run, "roofline")]
