@@ -19,7 +19,7 @@ from msot_jupyter.trace import Role
 MOST = 3
 WORTH_TRYING = 0.05  # the least gain that is suggested
 _NEGLIGIBLE = 0.01  # a buffer that saves less of the run than this is left out of an edit
-# The search for the smallest edit simulates about this many rows. Any edit that it stops at is measured in full.
+# The search for the smallest edit simulates about this many rows. Wherever it stops, the gain is true.
 _ROWS_TO_SEARCH, _MOST_TRIALS = 1_500_000, 40
 _MOST_NAMES = 4
 # Below these means, in bytes moved or in operations, an instruction's fixed cost is much of its time.
@@ -71,7 +71,7 @@ def _more_buffers(run: Run, simulation: Simulation) -> Iterator[Suggestion]:
 
 
 class _Search:
-    """Doubling one buffer often gains nothing where doubling all does. So it starts from all, and takes away."""
+    """Doubling one buffer often gains nothing where doubling all does. So start from all, and take away."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self.buffering = simulation, Buffering(simulation)

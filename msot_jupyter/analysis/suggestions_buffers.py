@@ -1,4 +1,4 @@
-"""Which declarations could take another buffer, with no change in what is computed and within the chip's memory."""
+"""Which declarations could take another buffer, within the chip's memory, and still compute the same."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -163,7 +163,7 @@ def _declared_bytes(spec: Spec) -> int:
 
 
 def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fills: Mask) -> Mask:
-    """The reads that take nothing but what was written since their tensor moved on. A filling is a `group`."""
+    """The reads that take only what was written since their tensor moved on. A filling is a `group`."""
     regions, shapes = accesses.regions, accesses.operands.shapes
     read, write = latest_overlap(regions, first, reads, accesses.is_write)
     inside = (regions.low[:, write] <= regions.low[:, read]) & (
@@ -178,7 +178,7 @@ def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fil
     covered[read[within]] = True
     read = read[~within]
     if len(read):
-        # The writes of one filling never overlap. So if their sizes add up to their extent, they leave no hole.
+        # The writes of one filling never overlap. If their sizes add up to their extent, there is no hole.
         at = np.flatnonzero(fills)
         bits = (np.array([spec.count for spec in shapes.specs]) * shapes.bits)[accesses.shape[at]]
         total, high, last = np.zeros((3, group[-1] + 1), np.int64)

@@ -1,7 +1,7 @@
 """Whether a view or a result may be older than a write to its tensor.
 
-With one buffer such a handle sees the write. With two it keeps the old buffer, and the model computes something
-else. Recording does not note when a handle was made, so this reads the source, and says yes when in doubt.
+With one buffer such a handle sees the write. With two it keeps the old buffer, and the model computes
+something else. Recording does not note when a handle was made, so this reads the source.
 """
 
 import ast

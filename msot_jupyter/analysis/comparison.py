@@ -1,0 +1,187 @@
+"""The figures of two runs side by side. A difference is the other run's figure less the baseline's."""
+
+from collections.abc import Callable, Sequence
+from math import isclose
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from msot_jupyter.analysis.memory import l2_hit_rate, path_loads
+from msot_jupyter.analysis.occupancy import core_loads
+from msot_jupyter.analysis.roofline import is_one_core, roofline_points
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.totals import op_type, ratio, to_cycles, total_of, working_cores
+from msot_jupyter.analysis.workload import PipeLoad, instruction_loads, pipe_loads
+from msot_jupyter.trace import RooflinePoint
+
+NOISE = 0.005  # a smaller relative change is neither better nor worse
+
+# Less of these is better.
+_COSTS = {"duration_us", "cycles", "busy_us", "instructions", "executed", "bytes", "transfers", "requests"}
+# More of these is better.
+_MERITS = {"active_gb_per_s", "l2_hit_rate"}
+# These rise with more work as well as with better overlap, so they count only if the speed follows.
+_RATES = {"utilization", "gb_per_s", "peak_share", "intensity", "tops", "ratio"}
+# In a run that records all that it did, these are 0 for a row that it lacks.
+_AMOUNTS = _COSTS | {"utilization", "ops"}
+
+
+class Change(NamedTuple):
+    baseline: float | None
+    other: float | None
+    meaning: str = ""  # "better", "worse" or ""
+
+    @property
+    def difference(self) -> float | None:
+        if self.baseline is None or self.other is None:
+            return None
+        # Equal times that were added up in another order differ in their last digits.
+        return 0 if isclose(self.baseline, self.other, rel_tol=1e-13) else self.other - self.baseline
+
+    @property
+    def relative(self) -> float | None:
+        return ratio(self.difference, self.baseline)
+
+
+class Row(NamedTuple):
+    """One pipe, instruction or path, in both runs."""
+
+    key: tuple[str, ...]
+    changes: dict[str, Change]  # by the field of the PipeLoad, InstructionLoad or PathLoad
+
+
+class Pair(NamedTuple):
+    baseline: Run
+    other: Run
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Two that differ."""
+        first, second = map(_name, self)
+        return (first, second) if first != second else (f"{first} (baseline)", second)
+
+    @property
+    def speedup(self) -> float | None:
+        """The baseline's duration over the other's. None if either took no time."""
+        return ratio(self.baseline.trace.duration_us, self.other.trace.duration_us) or None
+
+    def change(self, field: str, baseline: float | None, other: float | None) -> Change:
+        if baseline is None or other is None or abs(other - baseline) <= NOISE * abs(baseline):
+            return Change(baseline, other)
+        rose, gain = other > baseline, (self.speedup or 1) - 1
+        if field in _COSTS:
+            return Change(baseline, other, "worse" if rose else "better")
+        if field in _MERITS or (field in _RATES and abs(gain) > NOISE and rose == (gain > 0)):
+            return Change(baseline, other, "better" if rose else "worse")
+        return Change(baseline, other)
+
+    def overall(self) -> dict[str, Change]:
+        figures: dict[str, Callable[[Run], float | None]] = {
+            "duration_us": lambda run: run.trace.duration_us,
+            "cycles": lambda run: to_cycles(run, run.trace.duration_us),
+            "cores": lambda run: len(working_cores(run)) or None,
+            "instructions": lambda run: None if run.trace.events is None else len(run.trace.events),
+            "l2_hit_rate": l2_hit_rate,
+        }
+        return {field: self.change(field, *map(figure, self)) for field, figure in figures.items()}
+
+    def pipes(self) -> list[Row]:
+        """Times are the mean of the cores. The other run's busiest pipe comes first."""
+        loads = [pipe_loads(run) for run in self]
+        if not all(any(load.label != load.unit for load in own) for own in loads):
+            loads = [_by_unit(own) for own in loads]
+        return self._rows(loads, ("label",))
+
+    def instructions(self) -> list[Row]:
+        """Empty unless both runs list their instructions, or one issued none."""
+        loads = [instruction_loads(run) for run in self]
+        listed = all(own or run.trace.events is not None for own, run in zip(loads, self, strict=True))
+        return self._rows(loads, ("label", "name")) if listed else []
+
+    def paths(self) -> list[Row]:
+        rows = self._rows([path_loads(run) for run in self], ("path",))
+        return [row for row in rows if any([*row.changes["bytes"][:2], *row.changes["gb_per_s"][:2]])]
+
+    def cores(self) -> list[Row]:
+        return self._rows([core_loads(run) for run in self], ("core",))
+
+    def core_spread(self, kind: str, field: str) -> dict[str, Change]:
+        """Over the cores of one kind, which need not have the same names in both runs."""
+        loads = [[load for load in core_loads(run) if load.kind == kind] for run in self]
+        values = [[value for load in own if (value := getattr(load, field)) is not None] for own in loads]
+        figures: dict[str, Callable[[list[float]], float]] = {"Highest": max, "Mean": fmean, "Lowest": min}
+        return {
+            name: self.change(field, *[figure(own) if own else None for own in values])
+            for name, figure in figures.items()
+        }
+
+    def roofline_points(self) -> list[Sequence[RooflinePoint]]:
+        """Of each run, under roofs of one kind: the whole chip's, unless both stand for one core."""
+        whole_chip = not all(map(is_one_core, self))
+        return [roofline_points(run, whole_chip=whole_chip) for run in self]
+
+    def roofline(self) -> list[Row]:
+        return self._rows(self.roofline_points(), ("view", "chart", "name"))
+
+    def _rows(self, loads: Sequence[Sequence[Any]], key: tuple[str, ...]) -> list[Row]:
+        sides = [{tuple(getattr(load, field) for field in key): load for load in own} for own in loads]
+        rows = []
+        for name, example in (sides[1] | sides[0]).items():
+            changes = {}
+            for field, value in example._asdict().items():
+                if not isinstance(value, str):
+                    figures = [
+                        getattr(side[name], field) if name in side else _absent(run, field, value)
+                        for run, side in zip(self, sides, strict=True)
+                    ]
+                    changes[field] = self.change(field, *figures)
+            rows.append(Row(name, changes))
+        return rows
+
+    def metrics(self) -> dict[str, Change]:
+        """The main figures that either run has, by name: "duration_us", "MTE2 busy_us", ..."""
+        found = self.overall()
+        for rows, fields in (
+            (self.pipes(), ("busy_us", "cycles", "utilization")),
+            (self.paths(), ("bytes", "gb_per_s")),
+        ):
+            found |= {f"{row.key[0]} {field}": row.changes[field] for row in rows for field in fields}
+        return {metric: change for metric, change in found.items() if change[:2] != (None, None)}
+
+
+def comparable(baseline: Run, other: Run) -> Pair:
+    """Refuses operators of different types. A run in which no unit tells the type goes with any."""
+    pair, kinds = Pair(baseline, other), [op_type(baseline), op_type(other)]
+    if None not in kinds and kinds[0] != kinds[1]:
+        first, second = pair.names
+        raise ValueError(
+            f"{first} is a {kinds[0]} operator and {second} is a {kinds[1]} operator; "
+            "only operators of the same type can be compared"
+        )
+    return pair
+
+
+def is_model(run: Run) -> bool:
+    return run.trace.timing in ("device", "mskpp")
+
+
+def _name(run: Run) -> str:
+    return f"{run.whole.trace.name}, {run.part.label}" if run.part else run.trace.name
+
+
+def _absent(run: Run, field: str, counterpart: float | None) -> float | None:
+    """A profiler may not have collected a figure, but what a model's events lack did not happen."""
+    is_complete = is_model(run) and run.trace.events is not None
+    return 0 if is_complete and field in _AMOUNTS and counterpart is not None else None
+
+
+def _by_unit(loads: Sequence[PipeLoad]) -> list[PipeLoad]:
+    """Cube and vector cores' pipes of one name as one, to match a run that does all on one core."""
+    merged = []
+    for unit in dict.fromkeys(load.unit for load in loads):
+        same = [load for load in loads if load.unit == unit]
+        sums: dict[str, Any] = {
+            field: total_of(getattr(load, field) for load in same)
+            for field in ("cycles", "busy_us", "instructions")
+        }
+        merged.append(same[0]._replace(label=unit, **sums))
+    return merged
