@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from msot_jupyter import tiling as tiling
+    from msot_jupyter.comparing import compare as compare
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
-_LAZY = {"mskpp": "mskpp", "tiling": "tiling"}
+_LAZY = {"compare": "comparing", "mskpp": "mskpp", "tiling": "tiling"}
 
 if not TYPE_CHECKING:
     __all__ = [
