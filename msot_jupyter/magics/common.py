@@ -16,6 +16,7 @@ from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
 from msot_jupyter import language
+from msot_jupyter.magics.history import notebook_runs
 from msot_jupyter.profile import Profile
 from msot_jupyter.tracebacks import users_part
 
@@ -80,6 +81,7 @@ def check_name(shell: InteractiveShell, name: str | None) -> None:
 
 def bind(shell: InteractiveShell, name: str | None, profile: Profile) -> None:
     check_name(shell, name)  # again, since the cell may have assigned it
+    notebook_runs(shell).add(name, profile)
     if name is not None:
         shell.user_ns[name] = profile
 

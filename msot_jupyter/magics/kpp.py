@@ -3,11 +3,11 @@
 from typing import Any
 
 from IPython.core.magic import Magics, cell_magic, magics_class
-from IPython.display import display
 from traitlets import TraitError, Unicode, validate
 
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, find_chip
 from msot_jupyter.magics.common import MagicParser, bind, check_name, refusing
+from msot_jupyter.magics.compare import add_baseline_option, find_baseline, show
 from msot_jupyter.magics.model_cell import ModelCell, add_cell_options
 from msot_jupyter.magics.steps import STEPS, Step
 from msot_jupyter.model_options import model_options
@@ -15,6 +15,7 @@ from msot_jupyter.model_options import model_options
 _PARSER = MagicParser("%%kpp")
 _PARSER.add_argument("name", nargs="?", metavar="NAME", help="the variable that gets the Profile")
 add_cell_options(_PARSER)
+add_baseline_option(_PARSER)
 
 
 @magics_class
@@ -47,16 +48,18 @@ class KppMagics(Magics):
         A cell may open its own Chip or launch a kernel, so an msKPP script runs as it is.
 
         NAME becomes a Profile: try NAME.duration_us, NAME.events, NAME.pipes and NAME.check().
+        With --baseline OTHER, the cell shows what changed since that run.
         To change the default chip:  %config KppMagics.chip = "Ascend910B4"
         """
         args = _PARSER.parse_line(line)
         with refusing():
             options, defaults = model_options(args), {"chip": find_chip(self.chip)}
         check_name(self.shell, args.name)
+        baseline = find_baseline(self.shell, args.baseline, args.name)
         model = ModelCell(self.shell, f"%%kpp {line}".strip(), cell)
         profile = model.run(args.name, options, defaults)
         bind(self.shell, args.name, profile)
         if model.recorder:
             STEPS[profile] = [Step(model.recorder, defaults | options)]
         if not args.quiet:
-            display(profile)
+            show(profile, baseline)

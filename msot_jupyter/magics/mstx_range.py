@@ -4,19 +4,22 @@ from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class
-from IPython.display import display
 
+from msot_jupyter.analysis.scope import range_names
 from msot_jupyter.hardware.chips import find_chip
 from msot_jupyter.magics.common import MagicParser, bind, check_name, refusing
+from msot_jupyter.magics.compare import add_baseline_option, find_baseline, show
 from msot_jupyter.magics.model_cell import ModelCell, add_cell_options
 from msot_jupyter.magics.steps import STEPS, Step, restore_tensors, tensor_variables
 from msot_jupyter.model_options import model_options
+from msot_jupyter.profile import Profile
 from msot_jupyter.views.lifetime import running_cell
 
 _PARSER = MagicParser("%%mstx_range")
 _PARSER.add_argument("label", metavar="LABEL", help="the range's name; quote it if it has spaces")
 _PARSER.add_argument("--on", metavar="NAME", help="continue the model NAME, or start it")
 add_cell_options(_PARSER)
+add_baseline_option(_PARSER)
 
 
 @magics_class
@@ -41,6 +44,7 @@ class RangeMagics(Magics):
         """
         args = _PARSER.parse_line(line)
         check_name(self.shell, args.on)
+        baseline = find_baseline(self.shell, args.baseline, args.on)
         steps = self._steps_of(args.on)
         with refusing():
             options = model_options(args)
@@ -73,10 +77,11 @@ class RangeMagics(Magics):
         if dropped[1:]:
             later = ", ".join(repr(step.label) for step in dropped[1:])
             print(
-                f"`{args.on}` is wound back to before {args.label!r}, which dropped {later}. Run those cells again."
+                f"`{args.on}` is wound back to before {args.label!r}, which dropped {later}. "
+                "Run those cells again."
             )
         if not args.quiet:
-            display(profile.within(args.label) if profile.run.trace.ranges else profile)
+            show(_range_of(profile, args.label), baseline and _range_of(baseline, args.label))
 
     def _steps_of(self, name: str | None) -> list[Step]:
         if name not in self.shell.user_ns:
@@ -87,3 +92,8 @@ class RangeMagics(Magics):
                 f"`{name}` cannot be continued: only a model that %%kpp or %%mstx_range opened can"
             )
         return steps
+
+
+def _range_of(profile: Profile, label: str) -> Profile:
+    """The whole, if it has no such range."""
+    return profile.within(label) if label in range_names(profile.run) else profile
