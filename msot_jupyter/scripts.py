@@ -27,8 +27,4 @@ def run_script(path: str, arguments: Sequence[str], surroundings: Surroundings) 
 
 
 def print_script_error(error: BaseException) -> None:
-    """The traceback from the script's first frame on."""
-    frames = users_part(error.__traceback__)
-    while frames and frames.tb_frame.f_globals is vars(runpy):
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames)
+    traceback.print_exception(type(error), error, users_part(error.__traceback__))

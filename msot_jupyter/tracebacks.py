@@ -4,11 +4,14 @@ from types import TracebackType
 
 from msot_jupyter.model.places import is_ours
 
+_PLUMBING = ("contextlib", "runpy")
+
 
 def users_part(traceback: TracebackType | None) -> TracebackType | None:
     entries = []
     while traceback is not None:
-        if not is_ours(traceback.tb_frame.f_code):
+        frame = traceback.tb_frame
+        if not is_ours(frame.f_code) and frame.f_globals.get("__name__") not in _PLUMBING:
             entries.append(traceback)
         traceback = traceback.tb_next
     for entry in reversed(entries):

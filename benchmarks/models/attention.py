@@ -1,4 +1,4 @@
-"""Attention on pairs of cube and vector cores, as an msKPP script. The argument is about how many instructions."""
+"""Attention on cube and vector cores, as an msKPP script. The argument is about how many instructions."""
 
 import sys
 

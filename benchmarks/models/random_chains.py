@@ -1,4 +1,4 @@
-"""Random chains of vector instructions on tiles of 256 sizes, as an msKPP script. The argument is about how many."""
+"""Random chains on tiles of 256 sizes, as an msKPP script. The argument is about how many instructions."""
 
 import sys
 from random import Random

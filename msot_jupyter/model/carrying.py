@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 from msot_jupyter.model.body import Body
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.traced import Level, Traced, values_at
-from msot_jupyter.model.varying import Varying, lift, same
+from msot_jupyter.model.varying import Varying, lift, now, same
+
+
+def settle_specs(body: Body) -> None:
+    """At the end of a trace: what inner loops left to be worked out on demand, where this loop needs it."""
+    for tensor in body.written:
+        if tensor in body.read_first or not _in_every_pass(body, tensor):
+            tensor._spec = now(tensor._spec)
 
 
 def entry_specs(body: Body, before: dict[Operand, Any]) -> dict[Operand, Any]:
@@ -30,16 +37,20 @@ def leave_specs(body: Body, before: dict[Operand, Any]) -> None:
         outer.born |= body.born
         for tensor in body.read_first:
             outer.note_read(tensor)
-    always_runs = bool(level.counts.all())
-    for tensor, passes in body.written.items():
+    for tensor in body.written:
         written: Any = True
-        if passes is not True or not always_runs or _varies_within(tensor._spec, level):
+        # Otherwise the last pass wrote it, and that is what a Varying stands for once its loop has ended.
+        if not _in_every_pass(body, tensor):
             writer = _last_writers(body, tensor)[level.stops - 1]
             was_written = (level.counts > 0) & (writer >= level.stops - level.counts)
             tensor._spec = _as_left(tensor._spec, level, writer, was_written, before[tensor], level.parent)
             written = bool(was_written.all()) or _at(level.parent, was_written)
         if outer:
             outer.note_write(tensor, before[tensor], written)
+
+
+def _in_every_pass(body: Body, tensor: Operand) -> bool:
+    return body.written[tensor] is True and body.level.always_runs
 
 
 def _varies_within(spec: Any, level: Level) -> bool:

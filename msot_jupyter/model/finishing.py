@@ -34,7 +34,7 @@ def finish(recorder: Recorder) -> Program:
     idle = np.flatnonzero(is_idle.take(columns[0])) if is_idle.any() else np.empty(0, np.int64)
     found, notes = _ranges(recorder, signatures, columns, idle)
     if len(idle):
-        columns = np.delete(columns, idle, axis=1)
+        columns = columns.compress(~is_idle.take(columns[0]), axis=1)
         pins = pins[~np.isin(pins[:, 0], idle)]
         pins[:, ::2] -= idle.searchsorted(pins[:, ::2])
 

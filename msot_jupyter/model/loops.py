@@ -8,7 +8,7 @@ from typing import Any
 
 from msot_jupyter.model import variables
 from msot_jupyter.model.body import ROW, Body
-from msot_jupyter.model.carrying import entry_specs, leave_specs
+from msot_jupyter.model.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.limits import MAX_CORES, MAX_LOOP_DEPTH
@@ -110,7 +110,7 @@ class _Loop:
             recorder.known_cuts,
             recorder.known_issues,
         )
-        self.when_skipped = variables.snapshot(frames) if self.outer and not level.counts.all() else None
+        self.when_skipped = variables.snapshot(frames) if self.outer and not level.always_runs else None
 
     def begin_trace(self) -> bool:
         if self.is_settled:
@@ -139,6 +139,7 @@ class _Loop:
                 "a traced loop inside this one did not run to its end; loop with range", [self.place]
             )
         body.is_open = False
+        settle_specs(body)
         self.before = body.before | self.before
         self.entry = self.before | self.entry
         if self.recorder.pushed != self.pushed:

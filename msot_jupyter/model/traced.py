@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -31,6 +31,7 @@ class Level:
         self.counts: NDArray[np.int64] = np.maximum(counts, 0)  # passes, for each pass of the parent
         self.stops: NDArray[np.int64] = self.counts.cumsum()
         self.size: int = int(self.stops[-1])
+        self.always_runs = bool(self.counts.all())
 
     @cached_property
     def firsts(self) -> NDArray[np.int64]:
@@ -127,14 +128,18 @@ def settle(value: Any) -> Any:
     """The value as it is now: that of the last pass, if its loop has ended."""
     while type(value) is Traced and not value.level.is_open:
         level = value.level
-        if not level.counts.all():
+        if not level.always_runs:
             raise ModelError(
                 "this uses a value from a traced loop that has ended, and that loop sometimes makes no pass; "
                 "set it before the loop, or loop with range"
             )
-        last = value.values[level.stops - 1]
-        value = Traced(level.parent, last) if level.parent else last.item()
+        value = level.remember(("last", id(value)), partial(_in_last_pass, value), value)
     return value
+
+
+def _in_last_pass(value: Traced) -> Any:
+    last = value.values[value.level.stops - 1]
+    return Traced(value.level.parent, last) if value.level.parent else last.item()
 
 
 def values_at(value: Any, level: Level | None) -> Any:

@@ -97,8 +97,10 @@ def _combine(sources: list[Traced]) -> tuple[Traced, list[dict[int, Any]]]:
         columns = [values_at(source, level) for source in sources]
         codes, examples = _distinct(columns[0])
         for column in columns[1:]:
-            more, more_examples = _distinct(column)
-            codes, examples = _distinct(codes * len(more_examples) + more)
+            # Often the codes so far tell this column's values too.
+            if (column.take(examples).take(codes) != column).any():
+                more, more_examples = _distinct(column)
+                codes, examples = _distinct(codes * len(more_examples) + more)
         rows = zip(*[column[examples].tolist() for column in columns], strict=True)
         combinations = [dict(zip(map(id, sources), row, strict=True)) for row in rows]
         combined = Traced(level, codes)

@@ -11,7 +11,7 @@ from msot_jupyter.hardware.core import MEMORIES, UNITS
 from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.program import Program
 from msot_jupyter.model.signature import ANY_READ, OUT, READ_UNTIMED, WRITE, X, Y, Z
-from msot_jupyter.model.spec import Spec
+from msot_jupyter.model.spec import Spec, Validity
 from msot_jupyter.simulate.columns import NO_ROWS, ROW_BITS, Index, Mask, first_of_run, run_starts
 from msot_jupyter.simulate.regions import Regions, Shapes
 
@@ -54,42 +54,37 @@ class Operands:
         self.unit = self.unit_of_signature.repeat(1 << _TURN_BITS)  # index into UNITS
 
     @cached_property
-    def is_timed(self) -> Mask:
-        """Every operand but the scalars."""
-        return np.not_equal(self.use & (WRITE | ANY_READ), 0)
-
-    @cached_property
-    def gm_in_use(self) -> Mask:
-        """By tensor: GM that is both read and written, or that waits for a write. The rest orders nothing."""
+    def can_order(self) -> Mask:
+        """The operands that can order instructions: not scalars, nor GM that is only read or only written."""
         program = self.program
+        timed: Mask = (self.use & (WRITE | ANY_READ)) > 0
+        in_gm = timed & (self.memory == GM)
         seen = np.zeros((2, len(program.validity)), bool)
-        for turn, (slot, uses) in enumerate(_TURNS):
-            in_gm = (self.is_timed & (self.memory == GM))[turn :: 1 << _TURN_BITS]
-            if in_gm.any():
-                seen[
-                    int(uses == WRITE), program.address[slot][in_gm.take(program.signature)] >> OFFSET_BITS
-                ] = True
-        both: Mask = seen[0] & (
-            seen[1] | (program.validity > 1) | (self.validity[self.memory == GM] > 1).any()
-        )
-        return both
+        uses = []
+        for turn, (slot, use) in enumerate(_TURNS):
+            if in_gm[turn :: 1 << _TURN_BITS].any():
+                row = np.flatnonzero(in_gm[turn :: 1 << _TURN_BITS].take(program.signature))
+                uses.append((turn, row, program.address[slot].take(row) >> OFFSET_BITS))
+                seen[int(use == WRITE), uses[-1][2]] = True
+        matters = seen[0] & (seen[1] | (program.validity >= Validity.INVALID))
+        if (self.validity[in_gm] >= Validity.INVALID).any():
+            matters = seen[0]
+        timed &= ~in_gm
+        for turn, row, tensor in uses if matters.any() else ():
+            timed[turn :: 1 << _TURN_BITS][program.signature.take(row[matters.take(tensor)])] = True
+        return timed
 
     def accesses(self, rows: slice | Index, *, every: bool = False) -> "Accesses":
         """Those of some rows that can order instructions, or `every` one, by tensor and then as issued."""
         program = self.program
         signature, address = program.signature[rows].astype(np.int64), program.address[:, rows]
-        wanted = self.use > 0 if every else self.is_timed
-        if not every and not self.gm_in_use.any():
-            wanted = wanted & (self.memory != GM)
+        wanted = self.use > 0 if every else self.can_order
         keys = [NO_ROWS]
         for turn, (slot, _) in enumerate(_TURNS):
-            has, in_gm = (table[turn :: 1 << _TURN_BITS] for table in (wanted, self.memory == GM))
+            has = wanted[turn :: 1 << _TURN_BITS]
             if has.any():
                 row = np.flatnonzero(has.take(signature))
                 tensor = address[slot].take(row) >> OFFSET_BITS
-                if not every and (has & in_gm).any():
-                    kept = self.gm_in_use.take(tensor) | ~in_gm.take(signature.take(row))
-                    row, tensor = row[kept], tensor[kept]
                 keys.append((tensor << _TIME_BITS) | (row << _TURN_BITS) | turn)
         key = np.concatenate(keys)
         key.sort()

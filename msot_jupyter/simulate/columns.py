@@ -24,10 +24,18 @@ def run_starts(*keys: NDArray[Any]) -> Mask:
     return starts
 
 
+def run_lengths(first: Index, total: int) -> Index:
+    """From where each run starts. np.diff does this with several times the overhead."""
+    lengths = np.empty_like(first)
+    np.subtract(first[1:], first[:-1], out=lengths[:-1])
+    lengths[-1:] = total - first[-1:]
+    return lengths
+
+
 def first_of_run(starts: Mask) -> Index:
     """For each item, the position at which its run starts."""
     first = np.flatnonzero(starts)
-    return first.repeat(np.diff(first, append=len(starts)))
+    return first.repeat(run_lengths(first, len(starts)))
 
 
 def sorted_order(key: NDArray[Any]) -> Index:
@@ -65,7 +73,7 @@ class Twins(Generic[T]):
         sample = tag, *[(len(column), column[:: -(len(column) // 64 + 1)].tobytes()) for column in inputs]
         alike = self._known.setdefault(sample, [])
         for known, result in alike:
-            if all(a is b or np.array_equal(a, b) for a, b in zip(known, inputs, strict=True)):
+            if all(a is b or (a == b).all() for a, b in zip(known, inputs, strict=True)):
                 return result
         alike.append((inputs, compute()))
         return alike[-1][1]

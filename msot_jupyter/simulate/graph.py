@@ -12,13 +12,15 @@ from msot_jupyter.simulate.accesses import Accesses, Operands
 from msot_jupyter.simulate.columns import NO_ROWS, Index, Twins, sorted_order
 from msot_jupyter.simulate.flags import match_flags
 from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
-from msot_jupyter.simulate.hazards import Hazards, find_hazards
+from msot_jupyter.simulate.hazards import Hazards
+from msot_jupyter.simulate.patterns import Pattern
 from msot_jupyter.simulate.rotation import pins_within, turns
 from msot_jupyter.simulate.schedule import Plan
 from msot_jupyter.simulate.settings import Settings
 
 Rows = slice | Index  # a slice where they are contiguous, which saves copying columns
 _ALL = UNITS.index("ALL")
+_PATTERNS_TRIED = 3  # so that cores that all differ stay linear
 
 
 class Team(NamedTuple):
@@ -38,8 +40,8 @@ class Graph:
         self.core_rows = _rows_by_core(program)
         self.flags = match_flags(program)
 
-        twins: Twins[Hazards] = Twins()
-        hazards = [self._hazards(rows, twins) for rows in self.core_rows]
+        streams: Twins[list[Pattern]] = Twins()
+        hazards = [self._hazards(rows, streams.get(list, program.signature[rows])) for rows in self.core_rows]
         unmet_row = [
             NO_ROWS,
             *[rows_at(rows, found.unmet_row) for rows, found in zip(self.core_rows, hazards, strict=True)],
@@ -102,14 +104,18 @@ class Graph:
         changed = self._settings.buffers.take(accesses.tensor)
         return np.where(changed > 0, changed, declared)
 
-    def _hazards(self, rows: Rows, twins: Twins[Hazards]) -> Hazards:
+    def _hazards(self, rows: Rows, alike: list[Pattern]) -> Hazards:
+        """`alike` holds the patterns of earlier cores with the same signatures."""
+        pins = pins_within(self.program.pins, rows)
+        for pattern in alike[-_PATTERNS_TRIED:]:
+            if pattern.fits(rows, pins):
+                return pattern.hazards
         accesses = self.operands.accesses(rows)
-        pins, buffers, first = pins_within(self.program.pins, rows), self._buffers(accesses), accesses.first
-        # Hazards stay the same when tensors are renumbered, or all the accesses to one are moved along it.
-        alike = accesses.row, accesses.operand, first, accesses.offset - accesses.offset.take(first)
-        said = self.program.validity.take(accesses.tensor)
-        compute = partial(find_hazards, accesses, pins, buffers)
-        return twins.get(compute, *alike, said, buffers, pins.ravel())
+        by_tensor = [
+            column for column in (self.program.validity, self._settings.buffers) if column is not None
+        ]
+        alike.append(Pattern(accesses, pins, self._buffers(accesses), by_tensor))
+        return alike[-1].hazards
 
     def _teams(self, hazards: list[Hazards], before: Index, after: Index) -> list[Team]:
         core = self.program.core

@@ -5,7 +5,15 @@ Accesses are sorted by buffer, then in issue order. `first` gives for each the p
 
 import numpy as np
 
-from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.simulate.columns import (
+    NO_ROWS,
+    Index,
+    Mask,
+    first_of_run,
+    run_lengths,
+    run_starts,
+    sorted_order,
+)
 from msot_jupyter.simulate.regions import Regions
 
 
@@ -14,7 +22,8 @@ def latest_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask)
     held = np.flatnonzero(candidates)
     if not len(held):
         return NO_ROWS, NO_ROWS
-    latest = np.concatenate([[-1], held]).repeat(np.diff(held, prepend=-1, append=len(first) - 1))
+    latest = np.concatenate([[-1], held])
+    latest = latest.repeat(run_lengths(latest, len(first) - 1))
     asking = np.flatnonzero(asks & (latest >= first))
     found = latest.take(asking)
     # Nearly always the answer is the candidate just before.

@@ -61,7 +61,7 @@ def counts_up():
     n = 0
     for _ in each_tile(4):
         scalar_work(1)
-        n += 1
+        n += 1  # noqa: SIM113
 
 
 def advances():
