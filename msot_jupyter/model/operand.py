@@ -50,17 +50,18 @@ def literal(value: Any) -> Operand:
 
 
 ABSENT = literal(0)
+NO_NUMBER = 0x7FF8_0000_0000_0001  # a NaN that Python never makes, so that a user's NaN is still a number
 
 
 def scalar(value: Any) -> Operand:
-    """A tensor as it is; a number as the bits of a float64; anything else as NaN."""
+    """A tensor as it is; a number as the bits of a float64; anything else as NO_NUMBER."""
     if isinstance(value, Operand):
         return value
     value = settle(value)
     if type(value) is Traced:
         return literal(apply(_float_bits, value))
     is_number = type(value) is float or isinstance(value, Real | np.bool_)
-    return literal(_INT64.unpack(_FLOAT64.pack(value if is_number else np.nan))[0])
+    return literal(_INT64.unpack(_FLOAT64.pack(value))[0] if is_number else NO_NUMBER)
 
 
 def _float_bits(values: Any) -> Any:

@@ -46,9 +46,16 @@ def is_ours(code: CodeType) -> bool:
 
 
 def user_frame(frame: FrameType) -> FrameType:
-    while is_ours(frame.f_code) and frame.f_back:
+    while frame.f_back and (is_ours(frame.f_code) or _is_generated(frame)):
         frame = frame.f_back
     return frame
+
+
+def _is_generated(frame: FrameType) -> bool:
+    """Whether it is the `__init__` of one of our dataclasses, which has no file."""
+    return frame.f_code.co_filename == "<string>" and frame.f_globals.get("__name__", "").startswith(
+        _PACKAGE.name
+    )
 
 
 def user_place() -> Place:

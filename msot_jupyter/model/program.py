@@ -24,7 +24,7 @@ class Program:
     cores: Sequence[str]
     core: NDArray[np.int16]  # index into `cores`
     # [slot, row]: `tensor << OFFSET_BITS | first element` where the signature has an operand. Otherwise a
-    # number: a flag's id in X; a scalar's float64 bits (NaN if not given); a load's set and expect values.
+    # number: a flag's id in X; a scalar's float64 bits (or NO_NUMBER); a load's set and expect values.
     address: NDArray[np.int64]
     # [n, 3]: a row, a slot, and a row before which that operand's buffer was the newest.
     # All other operands use their tensor's newest buffer.

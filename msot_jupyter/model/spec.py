@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from msot_jupyter.hardware.core import MEMORIES
-from msot_jupyter.hardware.dtypes import BITS, FORMATS
+from msot_jupyter.hardware.dtypes import BITS, FORMATS, byte_count
 from msot_jupyter.model.errors import ModelError, one_of
 from msot_jupyter.model.limits import MAX_AXES, MAX_ELEMENTS
 
@@ -73,6 +73,8 @@ def declaration(
 
 
 def dense_strides(shape: Shape) -> Shape:
+    if len(shape) == 1:
+        return (1,)
     return tuple([prod(shape[axis + 1 :]) for axis in range(len(shape))])
 
 
@@ -84,12 +86,14 @@ class Window(NamedTuple):
     axes: Shape  # for each axis of the view, its axis of `frame`, or -1
     # The view as it was before a result of another width or shape was written over it. It still covers that.
     covers: "Spec | None" = None
+    is_adrift: bool = False  # it is a part of such a result, and which part is not recorded
 
 
 class Spec:
     """Specs are interned by their Scope, so that they compare and hash by identity."""
 
     __slots__ = (
+        "bytes",
         "count",
         "declared",
         "dtype",
@@ -99,6 +103,7 @@ class Spec:
         "scope",
         "shape",
         "strides",
+        "text",
         "window",
     )
 
@@ -122,10 +127,12 @@ class Spec:
         self.memory = declared.memory
         self.rotates = declared.buffers > 1
         self.count = 0 if shape is None else prod(shape)
+        self.bytes = byte_count(self.count, dtype) if dtype else 0
+        self.text = f"{self.memory} {dtype} {list(shape or ())}"
         self.strides = window.strides if window else dense_strides(shape or ())
 
     def __str__(self) -> str:
-        return f"{self.memory} {self.dtype} {list(self.shape or ())}"
+        return self.text
 
     @property
     def is_contiguous(self) -> bool:
@@ -151,7 +158,10 @@ class Spec:
                 new.append((length, stride * step if length != 1 else stride, axis))
         new += old
         shape, strides, axes = zip(*new, strict=True) if new else ((), (), ())
-        view = Window(strides, window.frame, axes, window.covers)
+        is_adrift = window.covers is not None and (
+            window.is_adrift or prod(shape) < self.count or any(step and step < 0 for step in picks[1::2])
+        )
+        view = Window(strides, window.frame, axes, window.covers, is_adrift)
         return self.scope.spec(self.declared, self.dtype, self.format, shape, view)
 
     def holding(self, dtype: str, format: str | None, shape: Shape) -> "Spec":
@@ -163,7 +173,7 @@ class Spec:
                 covers = window.covers or self.scope.spec(
                     self.declared, self.dtype or dtype, format, self.shape, window
                 )
-                window = Window((0,) * len(shape), None, (-1,) * len(shape), covers)
+                window = Window((0,) * len(shape), None, (-1,) * len(shape), covers, window.is_adrift)
             elif shape != self.shape:
                 window = Window(dense_strides(shape), None, (-1,) * len(shape))
         return self.scope.spec(self.declared, dtype, format, shape, window)
