@@ -13,22 +13,17 @@ from sys import _getframe
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn, overload
 
-import numpy as np
-
 from msot_jupyter import surroundings
 from msot_jupyter.chip import Chip
 from msot_jupyter.hardware.chips import ChipSpec
-from msot_jupyter.model.adoption import adopt
-from msot_jupyter.model.arguments import Argument
+from msot_jupyter.model.arguments import Binding
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.model.issue import issue
-from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.loops import each_tile
 from msot_jupyter.model.operand import ABSENT
 from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.synchronisation import _barrier
-from msot_jupyter.model.tensor import Tensor
 from msot_jupyter.model.traced import Int, as_int
 from msot_jupyter.profile import Profile
 
@@ -82,28 +77,18 @@ class Kernel:
             raise ModelTypeError(f"{self.__name__}{self._signature}: {error}") from None
         model = Chip(options.pop("chip", None), **options)
         model.model_name = surroundings.current().name or self.__name__
+        given = Binding(self.function.__code__)
+        model.arguments = given.arguments
         with model:
             for name, value in bound.arguments.items():
-                bound.arguments[name] = self._in_gm(name, value, model.arguments)
+                bound.arguments[name] = given.bind(name, value)
             self._run_blocks(block_dim, model.settings.chip, bound, _getframe(1))
+        simulation = model.profile.run.simulation
+        if given.arrays and simulation:
+            from msot_jupyter.simulate.values.arrays import compute_outputs
+
+            compute_outputs(simulation, given.arrays)
         return model.profile
-
-    def _in_gm(self, name: str, value: Any, found: list[Argument]) -> Any:
-        """The value as the kernel sees it: each array in it is a GM tensor."""
-        if type(value) in (list, tuple):
-            return type(value)(self._in_gm(f"{name}[{at}]", item, found) for at, item in enumerate(value))
-        recorder = open_recorder()
-        if isinstance(value, np.ndarray):
-            from msot_jupyter.hardware.casts import dtype_name
-
-            value = Tensor("GM", dtype_name(value.dtype), list(value.shape), "ND")
-            recorder.origins[-2:] = self.function.__code__, 0
-        if isinstance(value, Tensor):
-            adopt(recorder, value)
-            found.append(
-                Argument(name, value._address >> OFFSET_BITS, value._spec, value._address & OFFSET_MASK)
-            )
-        return value
 
     def _run_blocks(
         self, count: int, chip: ChipSpec, bound: inspect.BoundArguments, caller: FrameType

@@ -1,10 +1,17 @@
-"""What a kernel was launched with."""
+"""What a kernel is launched with."""
 
+from types import CodeType
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.model.adoption import adopt
+from msot_jupyter.model.errors import ModelTypeError
+from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.spec import Spec
+from msot_jupyter.model.tensor import Tensor
 
 
 class Argument(NamedTuple):
@@ -15,3 +22,46 @@ class Argument(NamedTuple):
     spec: Spec  # dtype and shape; it has a window if a view was given
     offset: int  # of its first element, within the tensor
     values: NDArray[Any] | None = None  # a copy of the array as it was at launch; None for a Tensor
+
+
+class Binding:
+    """Gives a kernel its arguments, within the open Chip."""
+
+    def __init__(self, kernel: CodeType) -> None:
+        self.arguments: list[Argument] = []
+        self.arrays: dict[int, NDArray[Any]] = {}  # the user's own, by tensor
+        self._kernel = kernel
+        # An array that is given twice is one tensor, so that its reads and writes are seen to meet.
+        self._known: dict[tuple[Any, ...], tuple[Tensor, NDArray[Any]]] = {}
+
+    def bind(self, name: str, value: Any) -> Any:
+        """The value as the kernel sees it: each array in it is a GM tensor."""
+        if type(value) in (list, tuple):
+            return type(value)(self.bind(f"{name}[{at}]", item) for at, item in enumerate(value))
+        if type(value) is dict:
+            return {key: self.bind(f"{name}[{key!r}]", item) for key, item in value.items()}
+        values = None
+        if isinstance(value, np.ndarray):
+            value, values = self._in_gm(name, np.atleast_1d(np.asarray(value)))
+        if isinstance(value, Tensor):
+            adopt(open_recorder(), value)
+            tensor, offset = value._address >> OFFSET_BITS, value._address & OFFSET_MASK
+            self.arguments.append(Argument(name, tensor, value._spec, offset, values))
+        return value
+
+    def _in_gm(self, name: str, array: NDArray[Any]) -> tuple[Tensor, NDArray[Any]]:
+        from msot_jupyter.hardware.casts import dtype_name  # only values need ml_dtypes
+
+        dtype = dtype_name(array.dtype)
+        if dtype is None:
+            raise ModelTypeError(
+                f"`{name}` is an array of {array.dtype}, which the chip does not have; "
+                f"convert it, as in {name}.astype(np.float32)"
+            )
+        key = array.ctypes.data, array.shape, array.strides, array.dtype
+        if key not in self._known:
+            tensor = Tensor("GM", dtype, list(array.shape), "ND")
+            open_recorder().origins[-2:] = self._kernel, 0  # it counts as declared by the kernel's `def`
+            self._known[key] = tensor, array.astype(array.dtype.newbyteorder("="), order="C")
+            self.arrays[tensor._address >> OFFSET_BITS] = array
+        return self._known[key]

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from enum import Enum, auto
+from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple, NoReturn
 
@@ -29,6 +30,17 @@ class Built(partial[tuple[Tensor]]):
         return "<instruction, not issued until it is called>"
 
 
+class Takes(Enum):
+    """What an operand must be if values are computed. Timing asks for none of this."""
+
+    LIKE_X = auto()  # a tensor of x's dtype, which broadcasts to x's shape
+    ANY_DTYPE = auto()  # a tensor that broadcasts
+    ANY_SHAPE = auto()  # a tensor of x's dtype
+    ANY_TENSOR = auto()
+    SCALAR = auto()  # a number or a tensor of one element, which is rounded to x's dtype
+    SCALE = auto()  # a number, which is rounded to FP32, or a tensor that broadcasts
+
+
 class Form(NamedTuple):
     """A signature that several instructions share."""
 
@@ -36,6 +48,7 @@ class Form(NamedTuple):
     slots: str  # the expressions that fill the slots OUT, X, Y and Z
     option: str = ""  # the parameter that is neither a tensor nor a scalar
     y_use: int = READ
+    y_is: Takes = Takes.LIKE_X
 
     @property
     def names(self) -> tuple[list[str], list[str]]:
@@ -56,7 +69,9 @@ class Instruction:
     form: Form
     dtypes: Mapping[str, tuple[str, ...]]  # for each input dtype, the outputs; the first is the default
     meaning: str
+    compute: Callable[..., Any]  # on numpy arrays; see arithmetic.py
     shape: ShapeRule = same_shape  # of the result, from the shape of x and the option
+    shape_by_y: Callable[[Spec, Spec], Shape] | None = None  # instead, where y is given
     accumulates: bool = False  # it reads its output
     sized_by_output: bool = False  # the result's elements set the cost, rather than those of x
     family: str = ""  # the instruction whose cost it shares
@@ -67,10 +82,14 @@ class Instruction:
             return one_of(self.dtypes)
         return "; ".join(f"{dtype} to {one_of(outputs)}" for dtype, outputs in self.dtypes.items())
 
+    @cached_property
+    def _slot_names(self) -> list[str]:
+        return self.form.names[1]
+
     def rule(
         self, option: Any, out: Spec, x: Spec | None, y: Spec | None, z: Spec | None
     ) -> tuple[Signature, Spec]:
-        parameters = self.form.names[1]
+        parameters = self._slot_names
         # Only vector_dup has a number for x. Its output's declaration then gives the dtype.
         dtype = require_complete(x, f"x of {self.name}") if x else out.dtype
         if dtype is None:
@@ -85,6 +104,8 @@ class Instruction:
         if z:
             require_complete(z, f"{parameters[3]} of {self.name}")
         shape = self.shape(x.shape if x else (), option)
+        if self.shape_by_y and x and y:
+            shape = self.shape_by_y(x, y)
         result = out.holding(self._output_dtype(dtype, option), x.format if x else out.format or "ND", shape)
         is_empty = (
             (x and not x.count) or (y and y_use == READ and not y.count) or (out.window and not out.count)
@@ -117,9 +138,14 @@ INSTRUCTIONS: dict[str, Instruction] = {}
 
 
 def define(
-    name: str, form: Form, dtypes: Mapping[str, tuple[str, ...]], meaning: str, **more: Any
+    name: str,
+    form: Form,
+    dtypes: Mapping[str, tuple[str, ...]],
+    meaning: str,
+    compute: Callable[..., Any],
+    **more: Any,
 ) -> Callable[..., Built]:
-    row = INSTRUCTIONS[name] = Instruction(name, form, dtypes, meaning, **more)
+    row = INSTRUCTIONS[name] = Instruction(name, form, dtypes, meaning, compute, **more)
 
     @operations
     def operation(*option: Any) -> Operation:

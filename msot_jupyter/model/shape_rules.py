@@ -2,8 +2,10 @@
 
 from math import prod
 
+from msot_jupyter.hardware.core import UB_BLOCK_BYTES
+from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.spec import Shape, check_shape
+from msot_jupyter.model.spec import Shape, Spec, check_shape
 
 
 def reduced(shape: Shape, factor: int) -> Shape:
@@ -30,6 +32,14 @@ def filled(_: Shape, fill_shape: Shape) -> Shape:
 
 def reserved(_: Shape, count: int) -> Shape:
     return check_shape((count,))
+
+
+def gathered(_: Spec, offsets: Spec) -> Shape:
+    return tuple(offsets.shape)
+
+
+def gathered_blocks(x: Spec, offsets: Spec) -> Shape:
+    return broadcast(offsets.shape, UB_BLOCK_BYTES * 8 // BITS[str(x.dtype)])
 
 
 def one_fractal(shape: Shape, _: None) -> Shape:

@@ -1,0 +1,1 @@
+"""Executes a Program on numpy arrays, in the order in which it was simulated."""

@@ -1,0 +1,67 @@
+"""Which buffer each operand uses, and where each buffer lies in the memory that values are computed in."""
+
+from dataclasses import dataclass
+from heapq import heappush, heapreplace
+
+import numpy as np
+
+from msot_jupyter.model.signature import OUT
+from msot_jupyter.simulate.accesses import GM
+from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.simulate.graph import Graph, rows_at
+
+NO_BUFFER = -1
+ALIGNMENT = 64
+
+
+def buffers_used(graph: Graph) -> Index:
+    """[slot, row]: a number for the buffer of each operand, or NO_BUFFER. That of a GM tensor is its own."""
+    program = graph.program
+    buffer = np.full(program.address.shape, NO_BUFFER)
+    taken = tensors = len(program.validity)
+    for core, rows in enumerate(graph.core_rows):
+        accesses, buffers, turns = graph.accesses(core)
+        in_gm = graph.operands.memory.take(accesses.operand) == GM
+        # A tensor has no more buffers in use than accesses, so these do not collide.
+        on_chip = taken + accesses.first + turns % buffers
+        buffer[accesses.slot, rows_at(rows, accesses.row)] = np.where(in_gm, accesses.tensor, on_chip)
+        taken += len(accesses)
+    # On-chip data that only another core writes is read where that core left it.
+    write, read, slot = graph.handovers
+    buffer[slot, read] = buffer[OUT, write]
+    on_chip = buffer >= tensors
+    buffer[on_chip] = np.unique(buffer[on_chip], return_inverse=True)[1] + tensors
+    return buffer
+
+
+@dataclass(frozen=True)
+class Allocation:
+    address: Index  # of each buffer
+    is_recycled: Index  # whether another buffer had the same place before
+    size: int
+
+
+def allocate(kind: Index, size: Index, born: Index, dies: Index) -> Allocation:
+    """Buffers of one kind and size take turns in a place, so a new Tensor in every pass costs nothing."""
+    order = np.lexsort((born, size, kind))
+    place = np.empty(len(order), np.int64)
+    owners: list[int] = []
+    in_use: list[tuple[int, int]] = []
+    columns = order, run_starts(kind[order], size[order]), born[order], dies[order]
+    for buffer, is_new_kind, start, stop in zip(*[column.tolist() for column in columns], strict=True):
+        if is_new_kind:
+            in_use = []
+        if in_use and in_use[0][0] <= start:
+            place[buffer] = in_use[0][1]
+            heapreplace(in_use, (stop, in_use[0][1]))
+        else:
+            place[buffer] = len(owners)
+            heappush(in_use, (stop, len(owners)))
+            owners.append(buffer)
+    room = aligned(size[owners])
+    is_recycled = np.array(owners, np.int64)[place] != np.arange(len(place))
+    return Allocation((room.cumsum() - room)[place], is_recycled, int(room.sum()))
+
+
+def aligned(size: Index) -> Index:
+    return -(-size // ALIGNMENT) * ALIGNMENT
