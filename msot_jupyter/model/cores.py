@@ -9,6 +9,7 @@ from msot_jupyter.model.traced import Int, as_int
 from msot_jupyter.model.varying import number
 
 CORE_NAME = "[A-Za-z0-9]{1,128}"
+_is_core_name = re.compile(CORE_NAME).fullmatch
 
 
 class Core:
@@ -19,7 +20,7 @@ class Core:
     """
 
     def __init__(self, core_type_name: str, index: Int | None = None) -> None:
-        if not isinstance(core_type_name, str) or not re.fullmatch(CORE_NAME, core_type_name):
+        if not isinstance(core_type_name, str) or not _is_core_name(core_type_name):
             raise ModelError(
                 f'a core\'s name has 1 to 128 letters and digits, such as "AIV0", not {core_type_name!r}'
             )
@@ -28,10 +29,13 @@ class Core:
         self._outer: list[tuple[Recorder, Any]] = []
 
     def number(self, recorder: Recorder) -> Any:
-        def numbered(index: int | None) -> int:
-            if index is not None and index < 0:
+        if self.index is None:
+            return recorder.core_number(self.name)
+
+        def numbered(index: int) -> int:
+            if index < 0:
                 raise ModelError(f"a core's index cannot be negative, as {index} is")
-            return recorder.core_number(self.name if index is None else f"{self.name}{index}")
+            return recorder.core_number(f"{self.name}{index}")
 
         return number(recorder.lift(numbered, self.index))
 

@@ -83,8 +83,11 @@ def _not_tensors(operation: Any, *operands: object) -> ModelError:
 def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -> tuple[Any, Any, bool]:
     """The full path: adopt the tensors, apply the rule, and remember the answer."""
     recorder.check_usable()
+    rotates = False
     for operand in (out, *inputs):
-        adopt(recorder, operand)
+        if operand is not ABSENT:
+            adopt(recorder, operand)
+            rotates = rotates or operand._version is not None
     specs = [operand._spec and recorder.spec_of(operand) for operand in inputs]
     target = example = every(out._spec)[0]
     if example is not None:
@@ -96,7 +99,6 @@ def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -
         signature, spec = (recorder.lift(itemgetter(at), checked) for at in range(2))
     else:
         signature, spec = checked
-    rotates = any(operand._version for operand in (out, *inputs))
     root = out._root
     if root is not None and (example.dtype is None or example.format is None):
         recorder.set_spec(root, recorder.lift(_typed_like, recorder.spec_of(root), spec))
@@ -142,13 +144,16 @@ def _follow_buffers(recorder: Recorder, operation: Any, out: Operand, *inputs: O
                 _pin(recorder, slot, operand._version.ended)
     if out._version is None or root._version is None:
         return out
-    accumulates = [in_place or option.accumulates for option in every(operation)]
-    if out._version.ended and any(accumulates):
+    if type(operation) is Varying:
+        accumulates = {option.accumulates for option in operation.choices}
+    else:
+        accumulates = {operation.accumulates}
+    if out._version.ended and (in_place or True in accumulates):
         _pin(recorder, OUT, out._version.ended)
     result = out._handle(out._spec, out._address)
     if recorder.body:
         recorder.body.born.add(result)
-    if not all(accumulates):
+    if not in_place and False in accumulates:
         root._version.ended = recorder.position()
         result._version = root._version = Version()
         # `total = mmad(a, b, total, True)()[0]` leaves the sum that `total` was where it is.

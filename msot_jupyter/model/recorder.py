@@ -49,6 +49,7 @@ class Recorder:
         self.pins: list[int] = []
         self.core: Any = 0
         self.frame: FrameType | None = None  # the frame that `site_base` is for
+        self._stack_base = 0
         self.site_base: Any = 0
         self.body: Body | None = None  # the innermost traced loop
         self.abandoned: Place | None = None  # a traced loop that was left early
@@ -62,10 +63,15 @@ class Recorder:
 
     def enter(self, frame: FrameType) -> None:
         self.frame = frame
-        self.site_base = self.core * (1 << SITE_BITS) + self.sites.base(frame, self.top)
+        self._stack_base = self.sites.base(frame, self.top)
+        self.site_base = self.core * (1 << SITE_BITS) + self._stack_base
 
     def select_core(self, core: Any) -> None:
-        self.core, self.frame = core, None
+        self.core = core
+        if type(core) is int:
+            self.site_base = (core << SITE_BITS) + self._stack_base
+        else:
+            self.frame = None  # traced arithmetic waits until an instruction needs it
 
     def core_number(self, name: str) -> int:
         if name not in self.cores and len(self.cores) > MAX_CORES:

@@ -1,10 +1,9 @@
 """Describes a signature for the Trace."""
 
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
-from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.model.signature import OUT, READ, READ_IF_WRITTEN, WRITE, Signature
+from msot_jupyter.model.signature import ANY_READ, Signature
 from msot_jupyter.model.synchronisation import Channel
-from msot_jupyter.trace import Kind
+from msot_jupyter.trace import Kind, Role
 
 
 def kind_of(signature: Signature) -> Kind:
@@ -14,19 +13,17 @@ def kind_of(signature: Signature) -> Kind:
         return Kind(
             name, unit, signature.role, detail=_flag_detail(signature.options) if signature.options else ""
         )
-    inputs = [spec for spec in operands[1:] if spec and spec.shape is not None]
-    detail = f"{', '.join(map(str, inputs))} → {out}".strip()
+    inputs = [spec.text for spec in operands[1:] if spec and spec.shape is not None]
+    detail = f"{', '.join(inputs)} → {out.text}".strip()
     if signature.path:
         return Kind(name, unit, bytes=signature.work, path=signature.path, dtype=out.dtype, detail=detail)
-    traffic: dict[str, int] = {}
-    for slot, (spec, use) in enumerate(zip(operands, signature.uses, strict=True)):
-        if spec and use & (READ | READ_IF_WRITTEN):
+    traffic = {f"{unit}_TO_{out.memory}": out.bytes}
+    for spec, use in zip(operands, signature.uses, strict=True):
+        if spec and use & ANY_READ:
             way = f"{spec.memory}_TO_{unit}"
-            traffic[way] = traffic.get(way, 0) + byte_count(spec.count, str(spec.dtype))
-        if slot == OUT and use & WRITE:
-            traffic[f"{unit}_TO_{out.memory}"] = byte_count(out.count, str(out.dtype))
+            traffic[way] = traffic.get(way, 0) + spec.bytes
     return Kind(
-        name, unit, ops=signature.work, dtype=(x or out).dtype, traffic=tuple(traffic.items()), detail=detail
+        name, unit, Role.WORK, None, signature.work, None, (x or out).dtype, (*traffic.items(),), detail
     )
 
 

@@ -1,0 +1,114 @@
+"""Times the simulator beside the real msKPP, on four models of a thousand to ten million instructions.
+
+    python benchmarks/speed.py --mskpp FOLDER [--sizes 1e3,1e5,1e6,1e7]
+
+FOLDER, or $MSKPP_DIR, holds the built `mskpp` package, which runs up to a million instructions (a few
+minutes a model). Each figure comes from a process of its own. Ours is the best of three.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+MODELS = Path(__file__).with_name("models")
+NAMES = ("add", "matmul", "attention", "random_chains")
+MSKPP_LIMIT = 1_000_000
+
+# Times `work` after `prepare`, as in a kernel that is already running.
+CHILD = """
+import json, resource, runpy, sys, time
+{prepare}
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+before, start = peak(), time.perf_counter()
+{work}
+json.dump([time.perf_counter() - start, peak() - before], open("result.json", "w"))
+"""
+SHELL = "import IPython; shell = IPython.InteractiveShell.instance()"
+LOAD = "shell.run_line_magic('load_ext', 'msot_jupyter')"
+
+
+class Cost(NamedTuple):
+    seconds: float  # of the work alone
+    megabytes: float  # of peak memory, above the interpreter's own
+    process_seconds: float  # with start-up and imports
+
+
+def run(command: list[str], path: str | None = None) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        environment = os.environ | ({"PYTHONPATH": path} if path else {})
+        subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            check=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        elapsed = time.perf_counter() - start
+        result = Path(folder, "result.json")
+        seconds, megabytes = json.loads(result.read_text()) if result.exists() else (elapsed, 0)
+        return Cost(seconds, megabytes, elapsed)
+
+
+def child(prepare: str, work: str) -> list[str]:
+    return [sys.executable, "-c", CHILD.format(prepare=prepare, work=work)]
+
+
+def best(command: list[str], path: str | None = None) -> Cost:
+    return min(run(command, path) for _ in range(3))
+
+
+def row(name: str, size: int, mskpp: str | None) -> list[str]:
+    script = str(MODELS / f"{name}.py")
+    argv = f"sys.argv = ['', '{size}']"
+    theirs = None
+    if mskpp and size <= MSKPP_LIMIT:
+        theirs = run(child(f"import mskpp; {argv}", f"runpy.run_path({script!r})"), mskpp)
+    magic = best(
+        child(f"{SHELL}; {LOAD}; {argv}", f"shell.run_cell_magic('kpp', '', open({script!r}).read())")
+    )
+    command = best([str(Path(sys.executable).with_name("msot")), "run", script, str(size)])
+    traced = [
+        best(child("import traced", f"traced.profile_of({name!r}, {size}, {cores})"), str(MODELS))
+        for cores in (8, 1)
+    ]
+
+    def shown(seconds: float, against: float | None) -> str:
+        return f"{seconds:.3g} s" + (f" ({against / seconds:.0f}×)" if against else "")
+
+    return [
+        name,
+        f"{size:,}",
+        f"{theirs.seconds:.3g} s" if theirs else "",
+        shown(magic.seconds, theirs and theirs.seconds),
+        shown(command.process_seconds, theirs and theirs.process_seconds),
+        *[shown(cost.seconds, theirs and theirs.seconds) for cost in traced],
+        " / ".join(f"{cost.megabytes:,.0f}" if cost else "-" for cost in (theirs, magic, traced[0])),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mskpp", default=os.environ.get("MSKPP_DIR"))
+    parser.add_argument("--sizes", default="1e3,1e5,1e6,1e7")
+    parser.add_argument("--models", default=",".join(NAMES))
+    args = parser.parse_args()
+    print(f"%load_ext: {best(child(SHELL, LOAD)).seconds:.3f} s\n")
+    print(
+        "| Model | Instructions | msKPP | `%%kpp` | `msot run` | Traced, 8 cores | Traced, 1 core | Peak MB |"
+    )
+    print("| --- |" + " ---: |" * 7)
+    for size in args.sizes.split(","):
+        for name in args.models.split(","):
+            print("|", " | ".join(row(name, int(float(size)), args.mskpp)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
