@@ -44,6 +44,8 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
         if len(shape) < 2:
             raise ModelError(f"transpose=True swaps the last two axes, but the source is {list(shape)}")
         shape = (*shape[:-2], shape[-1], shape[-2])
+    if (source.memory, dtype) == ("L0C", "FP32") and target.declared.dtype in ("FP16", "BF16"):
+        dtype = str(target.declared.dtype)  # FIXP rounds on the way
     if target.window is None and (
         target.dtype != dtype or target.count < source.count or target.declared.dtype is None
     ):

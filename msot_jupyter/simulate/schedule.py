@@ -71,14 +71,18 @@ class Plan:
         """The pairs that matter, as `before` and `after`, in an order in which they can be met."""
         return self._by_lane.take(self._source), self._by_lane.take(self._target)
 
-    def starts(self, cost: Index) -> Index:
-        """When each item starts, as early as it can, or NEVER."""
+    def starts(self, cost: Index, lag: Index | None = None) -> Index:
+        """When each item starts, as early as it can, or NEVER.
+
+        An item starts no sooner than its `lag` after what it waits for, or after 0 if it heads its lane.
+        """
         cost = cost.take(self._by_lane)
         end = cost.cumsum()
         start: Index = end - cost
-        delays: list[int] = (-start.take(self._heads)).tolist()
+        due = start if lag is None else start - lag.take(self._by_lane)
+        delays: list[int] = (-due.take(self._heads)).tolist()
         append = delays.append
-        gaps = end.take(self._source) - start.take(self._target)
+        gaps = end.take(self._source) - due.take(self._target)
         for previous, needed, gap in zip(self._previous.data, self._needed.data, gaps.data, strict=True):
             own, imposed = delays[previous], delays[needed] + gap
             append(own if own > imposed else imposed)
