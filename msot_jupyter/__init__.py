@@ -13,11 +13,21 @@ from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from msot_jupyter import ops as ops
     from msot_jupyter import tiling as tiling
     from msot_jupyter.comparing import compare as compare
+    from msot_jupyter.tuning import autotune as autotune
+    from msot_jupyter.tuning import sweep as sweep
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
-_LAZY = {"compare": "comparing", "mskpp": "mskpp", "tiling": "tiling"}
+_LAZY = {
+    "compare": "comparing",
+    "mskpp": "mskpp",
+    "ops": "ops",
+    "tiling": "tiling",
+    "sweep": "tuning",
+    "autotune": "tuning",
+}
 
 if not TYPE_CHECKING:
     __all__ = [

@@ -5,6 +5,8 @@ Cores, clocks and capacities are from CANN's platform files, and bandwidths from
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -22,6 +24,8 @@ _CAPACITY = {
 
 @dataclass(frozen=True)
 class ChipSpec:
+    """The figures of one chip. `find_chip(name).but(...)` describes another."""
+
     name: str
     cube_cores: int
     vector_cores: int
@@ -33,6 +37,22 @@ class ChipSpec:
     path_gb_per_s: Mapping[str, float] = field(repr=False)
     # Bytes of each on-chip memory of one core.
     capacity: Mapping[str, int] = field(default_factory=_CAPACITY.copy, repr=False)
+    # The device timing's parameters, where they differ from those that all chips share.
+    parameters: Mapping[str, float] = field(default_factory=dict, repr=False)
+    # Whether the timing has been fitted to kernels measured on this very chip.
+    calibrated: bool = field(default=False, repr=False)
+
+    def but(self, **changes: Any) -> "ChipSpec":
+        """This chip with other figures, as in `but(hbm_tb_per_s=0.9, capacity={"UB": 384 << 10})`."""
+        from msot_jupyter.hardware.descriptions import changed
+
+        return changed(self, changes)
+
+    def to_toml(self) -> str:
+        """A description that `find_chip` and `--chip` read back from a file."""
+        from msot_jupyter.hardware.descriptions import to_toml
+
+        return to_toml(self)
 
 
 def _path_peaks(*peaks: float) -> dict[str, float]:
@@ -52,17 +72,18 @@ def _path_peaks(*peaks: float) -> dict[str, float]:
 
 _B1 = (1.8, 8.0, _path_peaks(264, 199.43, 220.06, 186.8, 437.5, 210.5, 209.32, 216.88))
 _B2 = (1.75, 7.78, _path_peaks(256.86, 193.99, 214.11, 181.75, 425.68, 204.81, 203.66, 211.0))
-_B4 = (0.8, 4.0, _path_peaks(222, 189.89, 195.27, 176.75, 368.2, 173.81, 190.7, 190.7))
+# Of the two L2 figures for the 910B4s, 4.0 and 6.3, measured kernels exceed the lower.
+_B4 = (0.8, 6.3, _path_peaks(222, 189.89, 195.27, 176.75, 368.2, 173.81, 190.7, 190.7))
 
 # The platform files give 1500 MHz for the 910B4s, but profiles of real ones show 1650.
 # msOpProf lists no bandwidths for A3, and uses the 910B1's.
 CHIPS = (
-    ChipSpec("Ascend910B1", 24, 48, 1850, 192 * MIB, *_B1),
-    ChipSpec("Ascend910B2", 24, 48, 1800, 192 * MIB, *_B2),
+    ChipSpec("Ascend910B1", 24, 48, 1850, 192 * MIB, *_B1, calibrated=True),
+    ChipSpec("Ascend910B2", 24, 48, 1800, 192 * MIB, *_B2, calibrated=True),
     ChipSpec("Ascend910B2C", 24, 48, 1800, 192 * MIB, *_B2),
-    ChipSpec("Ascend910B3", 20, 40, 1800, 192 * MIB, *_B2),
-    ChipSpec("Ascend910B4", 20, 40, 1650, 96 * MIB, *_B4),
-    ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4),
+    ChipSpec("Ascend910B3", 20, 40, 1800, 192 * MIB, *_B2, calibrated=True),
+    ChipSpec("Ascend910B4", 20, 40, 1650, 96 * MIB, *_B4, calibrated=True),
+    ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4, calibrated=True),
     ChipSpec("Ascend910_9362", 20, 40, 1500, 168 * MIB, *_B1),
     ChipSpec("Ascend910_9363", 20, 40, 1500, 168 * MIB, *_B1),
     ChipSpec("Ascend910_9372", 20, 40, 1800, 192 * MIB, *_B1),
@@ -76,11 +97,16 @@ DEFAULT_CHIP = "Ascend910B1"
 _BY_LOWER_NAME = {chip.name.lower().removeprefix("ascend"): chip for chip in CHIPS}
 
 
-def find_chip(chip: str | ChipSpec) -> ChipSpec:
-    """The chip of that name, in any letter case, with or without "Ascend"."""
+def find_chip(chip: str | PathLike[str] | ChipSpec) -> ChipSpec:
+    """The chip of that name, in any letter case, with or without "Ascend"; or that a .toml file describes."""
     if isinstance(chip, ChipSpec):
         return chip
+    if isinstance(chip, PathLike) or (isinstance(chip, str) and chip.lower().endswith(".toml")):
+        from msot_jupyter.hardware.descriptions import read_toml
+
+        return read_toml(chip)
     found = _BY_LOWER_NAME.get(chip.lower().removeprefix("ascend")) if isinstance(chip, str) else None
     if found is None:
-        raise ValueError(f"unknown chip {chip!r}; the known ones are {', '.join(c.name for c in CHIPS)}")
+        known = ", ".join(spec.name for spec in CHIPS)
+        raise ValueError(f"unknown chip {chip!r}; the known ones are {known}; or give a .toml file")
     return found

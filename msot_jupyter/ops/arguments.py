@@ -1,0 +1,56 @@
+"""Checks the arguments of the ready models, and launches their kernels."""
+
+from collections.abc import Collection, Sequence
+from numbers import Integral
+from typing import Any
+
+from msot_jupyter import Chip, ModelError, Profile, Tensor
+from msot_jupyter.hardware.chips import ChipSpec
+
+FLOATS = ("FP16", "BF16", "FP32")
+_SIZES = ("block_dim", "buffers", "step_k", "tile", "tile_k", "tile_kv", "tile_m", "tile_n", "tile_q")
+
+
+def count(value: object, name: str, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ModelError(f"{name} must be a whole number of {least} or more, not {value!r}")
+    return int(value)
+
+
+def switch(value: object, name: str) -> bool:
+    if value not in (True, False):
+        raise ModelError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def lengths(shape: Any) -> list[int]:
+    """A shape may be one number."""
+    axes = shape if isinstance(shape, Sequence) and not isinstance(shape, str) else [shape]
+    return [count(length, "each length of a shape") for length in axes] or [1]
+
+
+def known_dtype(dtype: object, allowed: Collection[str] = FLOATS) -> str:
+    if not isinstance(dtype, str) or dtype.upper() not in allowed:
+        raise ModelError(f"dtype must be one of {', '.join(allowed)}, not {dtype!r}")
+    return dtype.upper()
+
+
+def gm(dtype: str, *shape: int) -> Tensor:
+    return Tensor("GM", dtype, list(shape), "ND")
+
+
+class Launch:
+    """The keywords of a ready model: those of a launch, `block_dim`, and the kernel's own."""
+
+    def __init__(self, keywords: dict[str, Any]) -> None:
+        self.keywords = {name: value for name, value in keywords.items() if value is not None}
+        for name, value in self.keywords.items():
+            if name in _SIZES or name == "set_up":
+                self.keywords[name] = count(value, name, int(name in _SIZES))
+        self.chip: ChipSpec = Chip(self.keywords.pop("chip", None)).settings.chip
+        self.block_dim: int | None = self.keywords.pop("block_dim", None)
+
+    def run(self, kernel: Any, block_dim: int, *tensors: Tensor | None, **defaults: Any) -> Profile:
+        launch = kernel[self.block_dim or block_dim]
+        profile: Profile = launch(*tensors, chip=self.chip, **defaults | self.keywords)
+        return profile

@@ -1,0 +1,74 @@
+"""Matrix multiplication on the cube."""
+
+from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
+from msot_jupyter.ops.kernels.common import ITEM_BYTES, SET_UP, prepare, shape_of
+from msot_jupyter.tiling import ceil_div, last_pow2
+
+L1_BYTES, L0_BYTES, L0C_BYTES = 512 << 10, 64 << 10, 128 << 10
+DEEPEST_TILE_BYTES = 2048  # of a row; a deeper tile only delays the first product
+
+
+class Cube:
+    """One cube core's buffers. K comes into L1 `tile_k` at a time, and into L0A and L0B `step_k` at a time."""
+
+    def __init__(
+        self,
+        dtype: str | None,
+        tile_m: int,
+        tile_n: int,
+        tile_k: int | None = None,
+        step_k: int | None = None,
+        buffers: int = 2,
+    ) -> None:
+        item = ITEM_BYTES[str(dtype)]
+        deepest = min(L1_BYTES // (buffers * (tile_m + tile_n)), DEEPEST_TILE_BYTES)
+        self.tile_k = tile_k or last_pow2(deepest // item)
+        self.step_k = step_k or min(
+            last_pow2(L0_BYTES // (buffers * max(tile_m, tile_n) * item)), self.tile_k
+        )
+        self.a1, self.b1 = (Tensor("L1", format="NZ", buffers=buffers) for _ in range(2))
+        self.a0, self.b0 = Tensor("L0A", buffers=buffers), Tensor("L0B", buffers=buffers)
+        sums = min(max(L0C_BYTES // (tile_m * tile_n * 4), 1), buffers)
+        self.sum = Tensor("L0C", buffers=sums)
+
+    def multiply(self, a: Tensor, b: Tensor, c: Tensor, *, transpose_b: bool = False) -> None:
+        """One tile: c = a @ b, or a @ b.T."""
+        for i in each_tile(ceil_div(a.size[1], self.tile_k)):
+            deep = slice(i * self.tile_k, (i + 1) * self.tile_k)
+            self.a1.load(a[:, deep])
+            self.b1.load(b[:, deep] if transpose_b else b[deep])
+            for j in each_tile(ceil_div(self.a1.size[1], self.step_k)):
+                step = slice(j * self.step_k, (j + 1) * self.step_k)
+                self.a0.load(self.a1[:, step])
+                self.b0.load(self.b1[:, step] if transpose_b else self.b1[step], transpose=transpose_b)
+                mmad(self.a0, self.b0, self.sum, i + j == 0)()
+        c.load(self.sum)
+
+
+@kernel(kind="cube")
+def matmul(
+    a: Tensor,
+    b: Tensor,
+    c: Tensor,
+    transpose_b: bool = False,
+    tile_m: int = 128,
+    tile_n: int = 256,
+    tile_k: int | None = None,
+    step_k: int | None = None,
+    buffers: int = 2,
+    set_up: int = SET_UP["cube"],
+) -> None:
+    """c = a @ b, or a @ b.T. The blocks take the tiles of c in turn."""
+    m, n = shape_of(c, "c", "m", "n")
+    _, k = shape_of(a, "a", m, "k")
+    shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
+    prepare(set_up)
+    cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
+    down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
+    for turn in each_tile(ceil_div(down * across - block_idx(), block_num())):
+        tile = turn * block_num() + block_idx()
+        top, left = tile // across * tile_m, tile % across * tile_n
+        rows, columns = slice(top, top + tile_m), slice(left, left + tile_n)
+        cube.multiply(
+            a[rows], b[columns] if transpose_b else b[:, columns], c[rows, columns], transpose_b=transpose_b
+        )

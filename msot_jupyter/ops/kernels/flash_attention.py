@@ -1,0 +1,248 @@
+"""Flash attention: the cube multiplies, and its two vector cores do the softmax.
+
+A *step* is one tile of queries against one tile of keys. It has four stages, which hand over through GM:
+scores (cube), softmax (vectors), values (cube) and merge (vectors). Each core starts the next step's first
+stage before this step's second, so that neither kind of core waits for the other.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from msot_jupyter import (
+    Tensor,
+    block_idx,
+    block_num,
+    cube_core,
+    each_tile,
+    kernel,
+    on_vectors,
+    set_flag,
+    vadd,
+    vcadd,
+    vcmax,
+    vconv,
+    vdiv,
+    vector_core,
+    vector_dup,
+    vexp,
+    vmax,
+    vmul,
+    vmuls,
+    vsel,
+    vsub,
+    wait_flag,
+)
+from msot_jupyter.ops.kernels.common import SET_UP, prepare, shape_of
+from msot_jupyter.ops.kernels.cube import Cube
+from msot_jupyter.tiling import ceil_align, ceil_div
+
+SCORED, WEIGHED, SUMMED = range(3)  # flags: the first, second and third stage is done
+SLOTS = 2  # steps under way
+CUBE_COLUMNS = 128
+STRIP = 8192  # the FP32 elements that a vector core works on at once
+HIDDEN = -1e30  # the score of a masked key; an infinity would give NaN where a whole tile is masked
+
+
+class Step(NamedTuple):
+    head: Any
+    first_row: Any
+    rows: Any
+    first_key: Any
+    keys: Any
+    is_last: Any  # of its tile of queries
+    slot: Any
+
+
+class Steps:
+    """The steps of this block. The blocks take the tiles of queries in turn."""
+
+    def __init__(
+        self, heads: int, rows: int, keys: int, tile_q: int, tile_kv: int, q_len: int | None
+    ) -> None:
+        # The longest tiles of a causal head come first, which evens out the blocks.
+        first_row, head = np.divmod(np.arange(ceil_div(rows, tile_q) * heads)[::-1], heads)
+        first_row *= tile_q
+        height = np.minimum(rows - first_row, tile_q)
+        seen = np.full(len(head), keys)
+        if q_len:
+            seen = np.clip(first_row % q_len + height + keys - q_len, 1, keys)
+        counts = -(-seen // tile_kv)
+        block = np.arange(len(head)) % block_num()
+        by_block = block.argsort(kind="stable")
+        tile = by_block.repeat(counts[by_block])
+        first_key = (
+            np.arange(len(tile)) - (counts[by_block].cumsum() - counts[by_block]).repeat(counts[by_block])
+        ) * tile_kv
+        left = seen[tile] - first_key
+        self._table = (
+            head[tile],
+            first_row[tile],
+            height[tile],
+            first_key,
+            np.minimum(left, tile_kv),
+            left <= tile_kv,
+        )
+        bounds = block[tile].searchsorted(np.arange(block_num() + 1))
+        self._first = np.choose(block_idx(), bounds)
+        self.count = np.choose(block_idx(), np.diff(bounds))
+
+    def at(self, number: Any) -> Iterator[Step]:
+        """That step, if there is one."""
+        for _ in only_if((number >= 0) & (number < self.count)):
+            at = self._first + number + _
+            yield Step(*[np.choose(at, column) for column in self._table], (number + _) % SLOTS)
+
+
+def only_if(condition: Any) -> Iterator[Any]:
+    """A traced index cannot be branched on, so this is a loop of one pass or none."""
+    return each_tile(condition * 1)
+
+
+@kernel(kind="mix")
+def attention(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    out: Tensor,
+    mask: Tensor | None = None,
+    q_len: int | None = None,
+    tile_q: int = 128,
+    tile_kv: int = 512,
+    buffers: int = 2,
+    set_up: int = SET_UP["mix"],
+) -> None:
+    """out = softmax(q @ k.T / sqrt(head_dim)) @ v, for each head of k and v.
+
+    The query heads that share one are stacked: q is [batch * kv_heads, group * q_len, head_dim].
+    `mask` is [rows of q, keys], and true where a query sees a key. If it is causal, give `q_len` too, and the
+    tiles that it hides are skipped.
+    """
+    heads, rows, dim = shape_of(out, "out", *shape_of(q, "q", "heads", "rows", "head_dim"))
+    _, keys, _ = shape_of(v, "v", *shape_of(k, "k", heads, "keys", dim))
+    if mask is not None:
+        shape_of(mask, "mask", rows, keys)
+    tile_q, tile_kv = min(tile_q, rows), min(tile_kv, keys)
+    steps = Steps(heads, rows, keys, tile_q, tile_kv, q_len)
+    width = ceil_align(tile_kv, 16)
+    work = Workspace(
+        *[
+            Tensor("GM", dtype, [SLOTS, tile_q, columns], "ND")
+            for dtype, columns in (("FP32", width), (q.dtype, width), ("FP32", dim))
+        ]
+    )
+    prepare(set_up)
+    _on_cube(q, k, v, work, steps, Cube(q.dtype, tile_q, CUBE_COLUMNS, buffers=buffers))
+    for sub in on_vectors():
+        prepare(set_up)
+        half = Half(sub, work, buffers)
+        for number in each_tile(steps.count + 1):
+            for step in steps.at(number):
+                half.softmax(step, mask, dim**-0.5)
+            for step in steps.at(number - 1):
+                half.merge(step, out)
+
+
+class Workspace(NamedTuple):
+    """Each block has its own, in GM."""
+
+    scores: Tensor
+    weights: Tensor
+    values: Tensor
+
+
+def _on_cube(q: Tensor, k: Tensor, v: Tensor, work: Workspace, steps: Steps, cube: Cube) -> None:
+    for number in each_tile(steps.count + 1):
+        for step in steps.at(number):
+            queries = q[step.head, step.first_row : step.first_row + step.rows]
+            keys = k[step.head, step.first_key : step.first_key + step.keys]
+            scores = work.scores[step.slot, : step.rows, : step.keys]
+            for part in _parts(step.keys, CUBE_COLUMNS):
+                cube.multiply(queries, keys[part], scores[:, part], transpose_b=True)
+            _tell_vectors(SCORED)
+        for step in steps.at(number - 1):
+            for sub in range(2):
+                wait_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, from_core=vector_core(sub))
+            weights = work.weights[step.slot, : step.rows, : step.keys]
+            values = v[step.head, step.first_key : step.first_key + step.keys]
+            for part in _parts(v.size[2], CUBE_COLUMNS):
+                cube.multiply(weights, values[:, part], work.values[step.slot, : step.rows, part])
+            _tell_vectors(SUMMED)
+
+
+def _tell_vectors(flag: int) -> None:
+    for sub in range(2):
+        set_flag("PIPE-FIX", "PIPE-MTE2", flag, to_core=vector_core(sub))
+
+
+def _parts(length: Any, size: int) -> Iterator[slice]:
+    for i in each_tile(ceil_div(length, size)):
+        yield slice(i * size, np.minimum((i + 1) * size, length))
+
+
+class Half:
+    """One vector core, which takes half of the rows of each step, a strip at a time."""
+
+    def __init__(self, sub: int, work: Workspace, buffers: int) -> None:
+        self.sub, self.work = sub, work
+        _, tile_q, self.width = work.scores.size
+        self.dim = work.values.size[2]
+        self.height = ceil_align(ceil_div(tile_q, 2), 8)
+        self.loaded = Tensor("UB", buffers=buffers)
+        self.narrow, self.visible, self.spare = Tensor("UB"), Tensor("UB"), Tensor("UB")
+        # For each row: the greatest score and the sum of the weights, of each step and so far.
+        self.step_top, self.step_sum = (Tensor("UB", "FP32", [SLOTS, self.height], "ND") for _ in range(2))
+        self.top, self.sum, self.old, self.new = (Tensor("UB", "FP32", [self.height], "ND") for _ in range(4))
+        self.result = Tensor("UB", "FP32", [self.height, self.dim], "ND")
+        self.hidden = Tensor("UB", "FP32")
+
+    def _strips(self, step: Step, columns: int) -> Iterator[tuple[slice, slice]]:
+        """Rows of this half, and the same as rows of the step."""
+        first = self.sub * self.height
+        for own in _parts(np.clip(step.rows - first, 0, self.height), max(STRIP // columns // 8, 1) * 8):
+            yield own, slice(first + own.start, first + own.stop)
+
+    def softmax(self, step: Step, mask: Tensor | None, scale: float) -> None:
+        wait_flag("PIPE-FIX", "PIPE-MTE2", SCORED, from_core=cube_core())
+        s = self.loaded
+        for own, rows in self._strips(step, self.width):
+            s.load(self.work.scores[step.slot, rows, : step.keys])
+            vmuls(s, scale, s)()
+            if mask is not None:
+                self.visible.load(mask[step.first_row :, step.first_key :][rows, : step.keys])
+                vsel(s, vector_dup(HIDDEN, self.hidden, [1])()[0], s, mask=self.visible)()
+            top = vcmax(s, self.step_top[step.slot, own], step.keys)()[0]
+            vsub(s, top[:, None], s)()
+            vexp(s, s)()
+            vcadd(s, self.step_sum[step.slot, own], step.keys)()
+            self.work.weights[step.slot, rows, : step.keys].load(
+                vconv(s, self.narrow, self.work.weights.dtype)()[0]
+            )
+        set_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, to_core=cube_core())
+
+    def merge(self, step: Step, out: Tensor) -> None:
+        """Adds the step's values to the result, with both scaled to their common greatest score."""
+        wait_flag("PIPE-FIX", "PIPE-MTE2", SUMMED, from_core=cube_core())
+        values = self.loaded
+        for own, rows in self._strips(step, self.dim):
+            top, total, old, new, result = (
+                t[own] for t in (self.top, self.sum, self.old, self.new, self.result)
+            )
+            step_top, step_sum = self.step_top[step.slot, own], self.step_sum[step.slot, own]
+            values.load(self.work.values[step.slot, rows])
+            for _ in only_if(step.first_key == 0):
+                for kept, given in ((top, step_top), (total, step_sum), (result, values)):
+                    vmuls(given, 1.0, kept)()
+            for _ in only_if(step.first_key > 0):
+                vmax(top, step_top, new)()
+                vexp(vsub(top, new, old)()[0], old)()
+                vmuls(new, 1.0, top)()
+                vexp(vsub(step_top, top, new)()[0], new)()
+                vadd(vmul(total, old, total)()[0], vmul(step_sum, new, step_sum)()[0], total)()
+                vadd(
+                    vmul(result, old[:, None], result)()[0], vmul(values, new[:, None], values)()[0], result
+                )()
+            for _ in only_if(step.is_last):
+                vdiv(result, total[:, None], result)()
+                out[step.head, step.first_row :][rows].load(vconv(result, self.narrow, out.dtype)()[0])

@@ -1,0 +1,89 @@
+"""The ready models that use the cube. Each takes a launch's `chip`, `cache` and `timing`, and `block_dim`."""
+
+from typing import Any
+
+from msot_jupyter import ModelError, Profile
+from msot_jupyter.ops import kernels
+from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
+from msot_jupyter.tiling import ceil_align, ceil_div
+
+_TILES = (256, 128, 64, 32, 16)
+_LARGEST_SUM = 128 * 256  # what L0C holds
+# Loading one row of a tile takes about as long as the cube takes for this many elements of the result.
+_LOAD_COST = 80
+
+
+def matmul(
+    m: int, n: int, k: int, dtype: str = "FP16", *, transpose_b: bool = True, **keywords: Any
+) -> Profile:
+    """[m, k] times [k, n]. B is stored as [n, k], as a network's weights are, unless `transpose_b=False`.
+
+    The result has the inputs' dtype, or INT32 for INT8.
+    Tiling: `tile_m`, `tile_n`, `tile_k` (into L1), `step_k` (into L0A and L0B) and `buffers`.
+    """
+    m, n, k = count(m, "m"), count(n, "n"), count(k, "k")
+    dtype, launch = known_dtype(dtype, (*FLOATS, "INT8")), Launch(keywords)
+    tile_m, tile_n = _best_tile(m, n, launch)
+    blocks = min(ceil_div(m, tile_m) * ceil_div(n, tile_n), launch.chip.cube_cores)
+    b = gm(dtype, n, k) if switch(transpose_b, "transpose_b") else gm(dtype, k, n)
+    c = gm("INT32" if dtype == "INT8" else dtype, m, n)
+    return launch.run(
+        kernels.matmul,
+        blocks,
+        gm(dtype, m, k),
+        b,
+        c,
+        transpose_b=bool(transpose_b),
+        tile_m=tile_m,
+        tile_n=tile_n,
+    )
+
+
+def _best_tile(m: int, n: int, launch: Launch) -> tuple[int, int]:
+    """Large tiles load least, and small ones leave no core idle."""
+    cores = launch.block_dim or launch.chip.cube_cores
+
+    def sizes(name: str, length: int) -> list[int]:
+        given = launch.keywords.get(name)
+        return [given] if given else [size for size in _TILES if size < 2 * ceil_align(length, 16)]
+
+    def cost(tile: tuple[int, int]) -> tuple[bool, int, int]:
+        rows, columns = min(tile[0], m), min(tile[1], n)
+        turns = ceil_div(ceil_div(m, rows) * ceil_div(n, columns), cores)
+        each = max(ceil_align(rows, 16) * columns, (rows + columns) * _LOAD_COST)
+        return tile[0] * tile[1] > _LARGEST_SUM, turns * each, tile[0]
+
+    return min(((rows, columns) for rows in sizes("tile_m", m) for columns in sizes("tile_n", n)), key=cost)
+
+
+def attention(
+    batch: int,
+    heads: int,
+    kv_heads: int,
+    q_len: int,
+    kv_len: int,
+    head_dim: int,
+    causal: bool = False,
+    dtype: str = "FP16",
+    **keywords: Any,
+) -> Profile:
+    """Flash attention. With fewer `kv_heads` than `heads`, each serves a group of query heads.
+
+    With `causal`, the last query sees every key, and each query before it one fewer.
+    Tiling: `tile_q`, `tile_kv` and `buffers`.
+    """
+    batch, heads, kv_heads = count(batch, "batch"), count(heads, "heads"), count(kv_heads, "kv_heads")
+    q_len, kv_len, head_dim = count(q_len, "q_len"), count(kv_len, "kv_len"), count(head_dim, "head_dim")
+    dtype, launch = known_dtype(dtype, ("FP16", "BF16")), Launch(keywords)
+    if heads % kv_heads:
+        raise ModelError(f"heads must be a multiple of kv_heads, but they are {heads} and {kv_heads}")
+    stacks, rows = batch * kv_heads, heads // kv_heads * q_len
+    q, out = gm(dtype, stacks, rows, head_dim), gm(dtype, stacks, rows, head_dim)
+    k, v = gm(dtype, stacks, kv_len, head_dim), gm(dtype, stacks, kv_len, head_dim)
+    causal = switch(causal, "causal") and q_len > 1
+    mask = gm("BOOL", rows, kv_len) if causal else None
+    tile_q = launch.keywords.get("tile_q", 128 if head_dim <= 256 else 32)
+    blocks = min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores)
+    return launch.run(
+        kernels.attention, blocks, q, k, v, out, mask, q_len=q_len if causal else None, tile_q=tile_q
+    )
