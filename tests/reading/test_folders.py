@@ -123,7 +123,7 @@ def test_archives_are_refused_past_the_limit(tmp_path, monkeypatch):
 
 def test_a_long_read_shows_a_bar_on_a_terminal_and_clears_it(tmp_path, monkeypatch, capsys):
     path = write(tmp_path / "trace.json", files.operator_trace(files.all_core_events()))
-    monkeypatch.setattr(sys.modules["msot_jupyter.read"], "QUIET_SECONDS", 0)
+    monkeypatch.setattr("msot_jupyter.progress.QUIET_SECONDS", 0)
     read(path)
     assert not capsys.readouterr().err
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
