@@ -155,7 +155,8 @@ class Chip:
         self._surroundings.add(profile)
 
     def _write_files(self, profile: Profile) -> None:
-        if self.debug_mode or not (self.need_trace or self.need_metrics):
+        wanted = (self.need_trace or self.need_metrics) and self._surroundings.writes_files
+        if self.debug_mode or not wanted:
             return
         from msot_jupyter.formats import mskpp_output
 

@@ -30,7 +30,7 @@ from msot_jupyter.profile import Profile
 KINDS = ("vector", "cube", "mix")
 MAX_BLOCK_DIM = 65535  # as on the device
 VECTORS_PER_BLOCK = 2
-_OPTIONS = ("chip", "timing", "sync", "cache")
+OPTIONS = ("chip", "timing", "sync", "cache")
 
 
 class _Block(NamedTuple):
@@ -66,7 +66,7 @@ class Kernel:
         return f"<{self.kind} kernel {self.__name__}{self._signature}>"
 
     def _launch(self, block_dim: int, /, *args: Any, **params: Any) -> Profile:
-        options = {name: params.pop(name) for name in _OPTIONS if name in params}
+        options = {name: params.pop(name) for name in OPTIONS if name in params}
         for name in options.keys() & self._signature.parameters.keys():
             raise ModelError(f"`{name}=` is an option of the launch; rename the kernel's parameter `{name}`")
         if _BLOCK.get() is not None:
@@ -84,9 +84,14 @@ class Kernel:
                 bound.arguments[name] = given.bind(name, value)
             self._run_blocks(block_dim, model.settings.chip, bound, _getframe(1))
         simulation = model.profile.run.simulation
-        if given.arrays and simulation:
+        around = surroundings.current()
+        if given.arrays and simulation and around.computes_values:
             from msot_jupyter.simulate.values.arrays import compute_outputs
+            from msot_jupyter.simulate.values.machine import written_arguments
 
+            if around.overwritten is not None:
+                old = {argument.tensor: argument.values for argument in given.arguments}
+                around.overwritten += [(given.arrays[at], old[at]) for at in written_arguments(simulation)]
             compute_outputs(simulation, given.arrays)
         return model.profile
 

@@ -17,6 +17,10 @@ class Surroundings:
     range_label: str | None = None  # each model is one range of this name
     add: Callable[[Profile], None] = lambda _: None  # called as each Chip ends
     folders: list[str] = field(default_factory=list)  # that msKPP's files were written to
+    # Tuning sets these. A trial writes none of msKPP's files, and what it does to arrays can be undone.
+    writes_files: bool = True
+    computes_values: bool = True
+    overwritten: list[tuple[Any, Any]] | None = None  # each array that a launch writes, and its old values
 
 
 _SURROUNDINGS: ContextVar[Surroundings | None] = ContextVar("surroundings", default=None)

@@ -1,0 +1,157 @@
+"""The trials of a sweep: what is kept of each run, and how they rank."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msot_jupyter.analysis.findings import all_findings, quick_findings
+from msot_jupyter.analysis.memory import path_bytes
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.summary import counted, microseconds
+from msot_jupyter.analysis.totals import to_cycles
+from msot_jupyter.analysis.verdict import bottleneck
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Config = dict[str, Any]
+NOT_RUN = "not run: the sweep was interrupted"
+
+
+class Outcome(NamedTuple):
+    """All that is kept of one run. One that failed has only its reason, so that nothing can rank it."""
+
+    duration_us: float | None = None
+    cycles: int | None = None
+    bound: str | None = None
+    unit: str | None = None
+    gm_bytes_written: int | None = None
+    reason: str = ""
+
+
+def outcome_of(run: Run, *, in_full: bool) -> Outcome:
+    """`in_full` makes every check; otherwise capacity, operands and deadlock."""
+    if run.trace.events is not None and not run.trace.events:
+        return Outcome(reason="no instructions were issued")
+    for found in (all_findings if in_full else quick_findings)(run):
+        if found.is_error:
+            kind = "" if found.message.startswith(found.kind) else f"{found.kind}: "
+            return Outcome(reason=f"{kind}{found.message} ({found.file}, line {found.line})")
+    limit, duration = bottleneck(run), float(run.trace.duration_us)
+    bound, unit = (limit.bound, limit.unit) if limit else (None, None)
+    written = round(sum(size for path, size in path_bytes(run).items() if path == "L2_TO_GM"))
+    return Outcome(duration, to_cycles(run, duration), bound, unit, written)
+
+
+def ranked(outcomes: Sequence[Outcome]) -> list[int]:
+    """The numbers of those that have not failed, fastest first. The earlier wins a tie."""
+    timed = ((one.duration_us, at) for at, one in enumerate(outcomes) if one.duration_us is not None)
+    return [at for _, at in sorted(timed)]
+
+
+def config_text(config: Config) -> str:
+    return ", ".join(f"{name}={value_text(value)}" for name, value in config.items())
+
+
+def value_text(value: object) -> str:
+    """A chip, a function or a dtype goes by its name."""
+    return str(getattr(value, "name", None) or getattr(value, "__name__", value))
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """A configuration's number is its place in `configs`."""
+
+    name: str
+    configs: Sequence[Config]
+    outcomes: Sequence[Outcome]
+    best: int | None  # the fastest that passed every check
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        return ranked(self.outcomes)
+
+    @cached_property
+    def failed(self) -> list[int]:
+        return [at for at, one in enumerate(self.outcomes) if one.reason not in ("", NOT_RUN)]
+
+    @cached_property
+    def first(self) -> int | None:
+        """What the others are compared against: the first that has not failed."""
+        return min(self.ranking, default=None)
+
+    @cached_property
+    def varied(self) -> dict[str, list[str]]:
+        """Each name that has several values, and those as text, in the order given."""
+        names = dict.fromkeys(name for config in self.configs for name in config)
+        texts: dict[int, str] = {}  # a fixed argument may be an array, which is slow to print
+        values = {}
+        for name in names:
+            given = [config.get(name, "default") for config in self.configs]
+            if any(value is not given[0] for value in given):
+                texts |= {id(value): value_text(value) for value in given if id(value) not in texts}
+                values[name] = list(dict.fromkeys(texts[id(value)] for value in given))
+        return {name: found for name, found in values.items() if len(found) > 1}
+
+    def choices(self, number: int) -> dict[str, str]:
+        """What sets a configuration apart, as text."""
+        return {name: value_text(self.configs[number].get(name, "default")) for name in self.varied}
+
+    def label(self, number: int) -> str:
+        return config_text(self.choices(number)) or f"No.{number}"
+
+    def speedup(self, number: int) -> float | None:
+        """Over the first."""
+        own = self.outcomes[number].duration_us
+        first = None if self.first is None else self.outcomes[self.first].duration_us
+        return first / own if first and own else None
+
+    def status(self, number: int) -> str:
+        reason = self.outcomes[number].reason
+        if reason:
+            return "not run" if reason == NOT_RUN else "failed"
+        return "best" if number == self.best else "ok"
+
+    def headline(self) -> str:
+        if self.best is None:
+            return "no configuration passed its checks"
+        gain = self.speedup(self.best) or 1
+        duration = microseconds(self.outcomes[self.best].duration_us or 0)
+        versus = f", {gain:.2f}× as fast as {self.label(self.first or 0)}" * (self.best != self.first)
+        return f"the best is {self.label(self.best)}: {duration}{versus}"
+
+    def tally(self) -> str:
+        failed = f", {len(self.failed):,} failed" if self.failed else ""
+        return counted(len(self.configs), "configuration") + failed
+
+    def warnings(self) -> list[str]:
+        found = []
+        if left := len(self.configs) - len(self.ranking) - len(self.failed):
+            found.append(f"Interrupted: {left:,} of {len(self.configs):,} configurations were not run.")
+        if self.best is None and self.ranking:
+            found.append("Interrupted before any configuration had passed every check, so none is the best.")
+        if self.best is not None:
+            most = max(self.ranking, key=lambda at: self.outcomes[at].gm_bytes_written or 0)
+            own, other = (self.outcomes[at].gm_bytes_written or 0 for at in (self.best, most))
+            if own < other:
+                found.append(
+                    f"The best writes {own:,} bytes to GM, but {self.label(most)} writes {other:,}. "
+                    "If they should do the same work, look for a last tile that is left out."
+                )
+        return found
+
+    def table(self) -> pd.DataFrame:
+        import pandas as pd
+
+        order = sorted(range(len(self.configs)), key=lambda at: self.outcomes[at].reason == NOT_RUN)
+        order = self.ranking + [at for at in order if self.outcomes[at].reason]
+        index = pd.Index(order, name="number")
+        figures = pd.DataFrame([self.outcomes[at] for at in order], index, Outcome._fields)
+        figures.insert(1, "speedup", [self.speedup(at) for at in order])
+        figures.insert(len(figures.columns) - 1, "status", [self.status(at) for at in order])
+        kinds = {"duration_us": float, "speedup": float, "cycles": "Int64", "gm_bytes_written": "Int64"}
+        configs = pd.DataFrame([self.configs[at] for at in order], index)
+        return configs.join(figures.astype(kinds), lsuffix="_")

@@ -1,0 +1,66 @@
+"""The search: time every configuration, then check in rank order until one passes."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from msot_jupyter import surroundings
+from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, ranked
+from msot_jupyter.launch import Kernel
+from msot_jupyter.profile import Profile
+from msot_jupyter.progress import ProgressBar
+from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
+from msot_jupyter.tuning.result import Sweep
+from msot_jupyter.tuning.trial import Subject
+from msot_jupyter.tuning.workers import measure_all
+
+
+def sweep(f: Callable[..., Any], /, **choices: Any) -> Sweep:
+    """Run `f(**config)`, which gives a Profile, for each combination of the choices.
+
+        result = sweep(add, tile=[2048, 8192], buffers=[1, 2], dtype="FP16")
+        result.best, result.table, result.profile
+
+    A list, tuple or range gives the values to try; anything else is passed as it is. A configuration
+    that raises, deadlocks or fails a check is listed with its reason, and never wins. Arrays that `f`
+    launches kernels on end as one run of the best leaves them. An interrupt keeps what has finished.
+    """
+    if isinstance(f, Kernel) or not callable(f):
+        raise TypeError(
+            f"sweep takes a function that gives a Profile, not a {type(f).__name__}; "
+            "as in sweep(lambda tile: add[48](x, y, z, tile=tile), tile=[4096, 8192])"
+        )
+    configs = combinations(choices)
+    check_parameters(f, configs)
+    return search(name_of(f), Subject(f), configs)
+
+
+def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:
+    outcomes = [Outcome(reason=NOT_RUN)] * len(configs)
+    with (
+        suppress(KeyboardInterrupt),
+        closing(ProgressBar("Tuning", "configurations")) as bar,
+        closing(measure_all(subject, configs)) as measured,
+    ):
+        for number, outcome in measured:
+            outcomes[number] = outcome
+            bar.advance(1, len(configs))
+    best, profile = _first_to_pass(subject, configs, outcomes)
+    if profile is not None:
+        surroundings.current().add(profile)
+    return Sweep(Trials(name, configs, outcomes, best), subject, profile)
+
+
+def _first_to_pass(
+    subject: Subject, configs: Sequence[Config], outcomes: list[Outcome]
+) -> tuple[int | None, Profile | None]:
+    """Those that fail get their reasons in `outcomes`."""
+    ranking = ranked(outcomes)
+    with suppress(KeyboardInterrupt), closing(ProgressBar("Checking", "configurations")) as bar:
+        for number in ranking:
+            outcome, profile = subject.confirm(configs[number])
+            if profile is not None:
+                return number, profile
+            outcomes[number] = outcome
+            bar.advance(1, len(ranking))
+    return None, None

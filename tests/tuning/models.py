@@ -1,0 +1,27 @@
+"""Small models with something to tune."""
+
+from msot_jupyter import Chip, Tensor, block_idx, block_num, each_tile, kernel, vadd, vadds
+
+N = 1 << 18
+
+
+def add(tile=8192, buffers=2, n=N, timing="mskpp"):
+    with Chip("Ascend910B1", timing=timing) as chip:
+        gm_x, gm_y, gm_z = (Tensor("GM", "FP16", [n], "ND") for _ in range(3))
+        x, y, z = (Tensor("UB", buffers=buffers) for _ in range(3))
+        for i in each_tile(n // tile):
+            x.load(gm_x[i * tile : (i + 1) * tile])
+            y.load(gm_y[i * tile : (i + 1) * tile])
+            gm_z[i * tile : (i + 1) * tile].load(vadd(x, y, z)()[0])
+    return chip.profile
+
+
+@kernel
+def increment(x, tile, shared=False):
+    """In place, so that a second run shows. With `shared`, the blocks race for the first one's part."""
+    share = x.size[0] // block_num()
+    ub = Tensor("UB", buffers=2)
+    for i in each_tile(1 if shared else share // tile):
+        at = 0 if shared else block_idx() * share + i * tile
+        ub.load(x[at : at + tile])
+        x[at : at + tile].load(vadds(ub, 1.0, ub)()[0])
