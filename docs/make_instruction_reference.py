@@ -1,0 +1,30 @@
+"""Writes instructions.md from the instruction table: python docs/make_instruction_reference.py"""
+
+from pathlib import Path
+
+import msot_jupyter  # noqa: F401 - importing it fills the table
+from msot_jupyter.model.instruction import INSTRUCTIONS
+
+HEAD = """# Vector instructions
+
+Generated from the table in `msot_jupyter/model/vector.py` by `docs/make_instruction_reference.py`.
+
+All run on the vector unit, with their tensors in UB. [language.md](language.md) says how to call them, and has
+`mmad`, loads and flags. Keywords after `*` are needed only when [values are computed](kernels.md).
+
+| Instruction | Computes | Dtypes of x |
+| --- | --- | --- |
+"""
+
+
+def reference() -> str:
+    rows = [
+        (f"`{name}({row.form.parameters})`", row.meaning, row.takes) for name, row in INSTRUCTIONS.items()
+    ]
+    return HEAD + "".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |\n" for row in rows
+    )
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("instructions.md").write_text(reference())
