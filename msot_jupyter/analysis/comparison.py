@@ -14,6 +14,7 @@ from msot_jupyter.analysis.workload import PipeLoad, instruction_loads, pipe_loa
 from msot_jupyter.trace import RooflinePoint
 
 NOISE = 0.005  # a smaller relative change is neither better nor worse
+_SHARES, _POINT = {"l2_hit_rate", "utilization", "peak_share"}, 0.01  # so is a share's of under a point
 
 # Less of these is better.
 _COSTS = {"duration_us", "cycles", "busy_us", "instructions", "executed", "bytes", "transfers", "requests"}
@@ -65,7 +66,10 @@ class Pair(NamedTuple):
         return ratio(self.baseline.trace.duration_us, self.other.trace.duration_us) or None
 
     def change(self, field: str, baseline: float | None, other: float | None) -> Change:
-        if baseline is None or other is None or abs(other - baseline) <= NOISE * abs(baseline):
+        # A prediction that is off is neither better nor worse than the device.
+        if baseline is None or other is None or model_and_measured(self):
+            return Change(baseline, other)
+        if abs(other - baseline) <= (_POINT if field in _SHARES else NOISE * abs(baseline)):
             return Change(baseline, other)
         rose, gain = other > baseline, (self.speedup or 1) - 1
         if field in _COSTS:
@@ -160,7 +164,15 @@ def comparable(baseline: Run, other: Run) -> Pair:
     return pair
 
 
-def is_model(run: Run) -> bool:
+def model_and_measured(pair: Pair) -> Pair | None:
+    """The pair with its model first, if its other run came from a device or from CANN's simulator."""
+    for model, measured in (pair, pair[::-1]):
+        if _is_model(model) and measured.trace.timing in ("measured", "simulator"):
+            return Pair(model, measured)
+    return None
+
+
+def _is_model(run: Run) -> bool:
     return run.trace.timing in ("device", "mskpp")
 
 
@@ -170,7 +182,7 @@ def _name(run: Run) -> str:
 
 def _absent(run: Run, field: str, counterpart: float | None) -> float | None:
     """A profiler may not have collected a figure, but what a model's events lack did not happen."""
-    is_complete = is_model(run) and run.trace.events is not None
+    is_complete = _is_model(run) and run.trace.events is not None
     return 0 if is_complete and field in _AMOUNTS and counterpart is not None else None
 
 

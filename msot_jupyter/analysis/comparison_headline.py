@@ -1,14 +1,16 @@
 """A comparison in a sentence or two: how much, and why. For a model and a measurement: where they part."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
-from msot_jupyter.analysis.comparison import NOISE, Pair, is_model
+from msot_jupyter.analysis.comparison import NOISE, Pair, model_and_measured
 from msot_jupyter.analysis.memory import l2_hit_rate
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import microseconds, timing_label
-from msot_jupyter.analysis.totals import core_counters, is_pipe_work, ratio, totals, working_cores
+from msot_jupyter.analysis.totals import core_counters, ratio, working_cores
 from msot_jupyter.analysis.verdict import bottleneck
+from msot_jupyter.hardware.core import UNIT_OF_PATH
 
 _TELLING = 1.05  # a figure that changed by a smaller factor explains nothing
 
@@ -32,14 +34,6 @@ class Gap(NamedTuple):
     measured_us: float
     ratio: float | None  # measured over predicted. None if the model does not use the pipe
     gap_us: float  # measured less predicted
-
-
-def model_and_measured(pair: Pair) -> Pair | None:
-    """The pair with its model first, if its other run came from a device or from CANN's simulator."""
-    for model, measured in (pair, pair[::-1]):
-        if is_model(model) and measured.trace.timing in ("measured", "simulator"):
-            return Pair(model, measured)
-    return None
 
 
 def gaps(pair: Pair) -> list[Gap]:
@@ -91,7 +85,7 @@ def _times(factor: float) -> str:
 
 def _outside_us(pair: Pair) -> list[float]:
     """Each run's time before and after that of its slowest core."""
-    slowest = [max(core.duration_us for core in core_counters(run)) for run in pair]
+    slowest = [max((core.duration_us for core in core_counters(run)), default=0) for run in pair]
     return [max(run.trace.duration_us - time, 0) for run, time in zip(pair, slowest, strict=True)]
 
 
@@ -106,6 +100,9 @@ def _largest_gap(pair: Pair) -> str:
     sentence = (
         f"Largest gap: {unit}, {microseconds(measured)} measured against {against or 'none in the model'}."
     )
+    modelled, real = (_Work.of(run, unit).amount for run in pair)
+    if modelled and real and max(modelled, real) > _TELLING * min(modelled, real):
+        sentence += f" It {_amount_change(unit, real / modelled)} that the model has."
     outside = _outside_us(pair)
     if outside[1] - outside[0] > abs(gap):
         sentence += (
@@ -116,26 +113,38 @@ def _largest_gap(pair: Pair) -> str:
 
 
 def _main_cause(pair: Pair) -> str:
-    """A run is its busiest pipe's work plus its idle time. The cause is the part that changed more."""
+    """The first of these that explains half of the change: a pipe's work, the launch. Otherwise overlap."""
     slower = max(pair, key=lambda run: run.trace.duration_us)
     found = bottleneck(slower)
     if found is None or not all(map(bottleneck, pair)):
         return ""
-    unit = found.unit
-    busy = [max(core.busy_us.get(unit, 0) for core in working_cores(run)) for run in pair]
-    idle = [max(run.trace.duration_us - time, 0) for run, time in zip(pair, busy, strict=True)]
     sign = 1 if slower is pair.other else -1
-    if sign * (busy[1] - busy[0]) >= sign * (idle[1] - idle[0]):
-        reason = max(_reasons(pair, unit, sign), default=(0, ""))
-        since = f", since {reason[1]}" if reason[0] > _TELLING else ""
-        change = " → ".join(map(microseconds, busy))
-        return f"Main cause: {unit} works {'longer' if sign > 0 else 'for less time'} ({change}){since}."
-    change = " → ".join(map(microseconds, idle))
-    outside = _outside_us(pair)
-    if sign * (outside[1] - outside[0]) > sign * (idle[1] - idle[0]) / 2:
-        change = " → ".join(map(microseconds, outside))
-        return f"Main cause: the time outside the cores' own, as in the launch ({change})."
-    return f"Main cause: {'less' if sign > 0 else 'more'} overlap between pipes; {unit} is idle for {change}."
+
+    def explained(times: Sequence[float]) -> float:
+        return (times[1] - times[0]) / (pair.other.trace.duration_us - pair.baseline.trace.duration_us)
+
+    busy = {
+        unit: [max(core.busy_us.get(unit, 0) for core in working_cores(run)) for run in pair]
+        for unit in dict.fromkeys(unit for core in working_cores(slower) for unit in core.busy_us)
+    }
+    for unit in (found.unit, max(busy, key=lambda unit: explained(busy[unit]))):
+        if explained(busy[unit]) >= 0.5:
+            factor, reason = max(_reasons(pair, unit, sign))
+            # A reason must account for most of the factor by which the pipe's time changed.
+            is_enough = factor**2 * min(busy[unit]) >= max(busy[unit]) or factor == inf
+            how = "longer" if sign > 0 else "for less time"
+            return f"Main cause: {unit} works {how} ({_moved(busy[unit])}){f', since {reason}' * is_enough}."
+    if explained(outside := _outside_us(pair)) >= 0.5:
+        return f"Main cause: the time outside the cores' own, as in the launch ({_moved(outside)})."
+    idle = [max(run.trace.duration_us - time, 0) for run, time in zip(pair, busy[found.unit], strict=True)]
+    if explained([sum(times) for times in zip(*busy.values(), strict=True)]) >= 0.5:
+        return f"Main cause: several pipes have {'more' if sign > 0 else 'less'} to do."
+    overlap = "less" if sign > 0 else "more"
+    return f"Main cause: {overlap} overlap between pipes; {found.unit} is idle for {_moved(idle)}."
+
+
+def _moved(times: Sequence[float]) -> str:
+    return " → ".join(map(microseconds, times))
 
 
 def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
@@ -146,11 +155,13 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
     def factor(before: float, after: float) -> float:
         return float((after / before) ** sign) if before and after else 0
 
+    if not (old.cores and new.cores):
+        yield inf, f"only {pair.names[bool(new.cores)]} uses it"
+        return
     yield factor(new.cores, old.cores), f"its work is spread over {new.cores} cores instead of {old.cores}"
     yield factor(old.skew, new.skew), f"the cores share its work {'less' if grew else 'more'} evenly"
     if old.amount and new.amount:
-        does = "does {} the operations" if unit in ("CUBE", "VECTOR") else "moves {} the bytes"
-        yield factor(old.amount, new.amount), "it " + does.format(_times(new.amount / old.amount))
+        yield factor(old.amount, new.amount), f"it {_amount_change(unit, new.amount / old.amount)}"
         # What is left is the time that each byte or operation takes.
         rate = factor(old.busy_us / old.amount, new.busy_us / new.amount)
         hits = [l2_hit_rate(run) for run in pair]
@@ -178,19 +189,29 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
             yield rate, f"its instructions are {'slower' if grew else 'faster'} for their size"
 
 
+def _amount_change(unit: str, factor: float) -> str:
+    does = "does {} the operations" if unit in ("CUBE", "VECTOR") else "moves {} the bytes"
+    return does.format(_times(factor))
+
+
 class _Work(NamedTuple):
     """One pipe, over all the cores that use it."""
 
     cores: int
     busy_us: float
     skew: float  # the busiest core's time over the mean
-    amount: int  # bytes or operations; 0 if the run does not record them
+    amount: float  # bytes or operations; 0 if the run does not record them
     count: int
 
     @classmethod
     def of(cls, run: Run, unit: str) -> "_Work":
-        times = [time for core in working_cores(run) if (time := core.busy_us.get(unit))]
-        own = [total for total in totals(run) if total.kind.unit == unit and is_pipe_work(total.kind)]
-        amount = sum(total.events * (total.kind.bytes or total.kind.ops or 0) for total in own)
+        cores = [core for core in working_cores(run) if core.busy_us.get(unit)]
+        times = [core.busy_us[unit] for core in cores]
+        moved = (
+            size for core in cores for path, size in core.bytes.items() if UNIT_OF_PATH.get(path) == unit
+        )
+        amount = sum(moved) + sum(core.ops.get(unit, 0) for core in cores)
         skew = max(times) * len(times) / sum(times) if times else 0
-        return cls(len(times), sum(times), skew, amount, sum(total.events for total in own))
+        return cls(
+            len(cores), sum(times), skew, amount, sum(core.instructions.get(unit, 0) for core in cores)
+        )

@@ -22,6 +22,7 @@ from msot_jupyter.views.comparison.differences import (
     metrics_frame,
     rows_frame,
     side_by_side,
+    signed,
 )
 from msot_jupyter.views.memory import PATH_COLUMNS
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
@@ -53,7 +54,7 @@ _GAP_COLUMNS = (
     Column("Predicted (µs)", "predicted_us", significant),
     Column("Measured (µs)", "measured_us", significant),
     Column("Ratio", "ratio", "{:,.2f}×".format),
-    Column("Gap (µs)", "gap_us", significant),
+    Column("Gap (µs)", "gap_us", lambda gap: signed(gap, significant)),
 )
 
 

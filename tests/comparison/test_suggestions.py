@@ -1,0 +1,184 @@
+import re
+from textwrap import indent
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from msot_jupyter.analysis import suggestions as module
+from msot_jupyter.analysis.suggestions import suggestions
+from tests.comparison.cells import MATMUL, add
+
+
+def edits(profile):
+    return [found for found in suggestions(profile.run) if found.kind == "buffers"]
+
+
+def edited(body, suggestion):
+    """Does what the suggestion says. The cell's line 1 is its magic."""
+    lines = body.splitlines()
+    for edit in suggestion.edits:
+        line = re.sub(r", buffers=\d+", "", lines[edit.line - 2])
+        lines[edit.line - 2] = re.sub(r'(Tensor\("(?!GM)[^()]*)\)', rf"\1, buffers={edit.buffers})", line)
+    return "\n".join(lines)
+
+
+def assert_gain_is_true(model, body, options="--timing mskpp"):
+    before = model(body, options=options)
+    (found,) = edits(before)
+    after = model(edited(body, found), options=options)
+    assert after.duration_us == found.duration_us
+    assert found.gain == pytest.approx(before.duration_us / after.duration_us - 1)
+    assert found.text.endswith(f": {found.gain:.0%} faster")
+    return found
+
+
+@pytest.mark.parametrize("options", ["--timing mskpp", "--timing device --cache warm"])
+@pytest.mark.parametrize("body", [add(), add(cores=4), MATMUL], ids=["add", "cores", "matmul"])
+def test_making_the_edit_gives_the_stated_gain(model, body, options):
+    assert assert_gain_is_true(model, body, options).gain >= 0.05
+
+
+def test_tensors_of_one_declaration_are_one_edit(model):
+    (found,) = edits(model(add()))
+    assert found.text.startswith("`buffers=2` for `x`, `y` and `z` (line 4): ")
+    assert (found.line, len(found.edits)) == (4, 1)
+
+
+def test_a_well_tuned_model_gets_none(model):
+    assert not suggestions(model(add(buffers=2, tiles=128)).run)
+
+
+def loop(body, before="", tile=4096, uses="x"):
+    """`x` is filled by `body` and then worked on for about as long, so a second buffer would pay."""
+    return f"""\
+gm = Tensor("GM", "FP32", [32, {tile}], "ND")
+x = Tensor("UB", "FP32", [{tile}], "ND")
+t = Tensor("UB")
+{before}
+for i in range(32):
+{indent(body, "    ")}
+    for _ in range(8):
+        vexp({uses}, t)()
+"""
+
+
+def test_buffers_that_pay_only_together_are_found_and_idle_ones_left_out(model):
+    body = """\
+gm = Tensor("GM", "FP32", [32, 4096], "ND")
+x = Tensor("UB")
+y = Tensor("UB")
+rare = Tensor("UB")
+t = Tensor("UB")
+for i in range(32):
+    x.load(gm[i])
+    y.load(gm[i])
+    if i % 16 == 0:
+        rare.load(gm[i, :8])
+        vexp(rare, t)()
+    for _ in range(12):
+        vadd(x, y, t)()
+"""
+    found = assert_gain_is_true(model, body)
+    assert "`x` (line 3) and `y` (line 4)" in found.text
+    assert len(found.edits) == 2
+
+
+def test_buffers_must_fit(model):
+    assert edits(model(loop("x.load(gm[i])", tile=16384)))  # 2 × 64 KiB and t's 64 fill UB
+    assert not edits(model(loop("x.load(gm[i])", tile=16392)))
+
+
+def test_the_declared_size_is_what_must_fit(model):
+    assert not edits(model(loop("x[:4096].load(gm[i, :4096])", tile=32768, uses="x[:4096]")))
+
+
+def test_what_fits_is_suggested_when_not_all_does(model):
+    body = add(tile=12288).replace(
+        'x, y, z = (Tensor("UB", buffers=1) for _ in range(3))',
+        'x = Tensor("UB")\n    y = Tensor("UB")\n    z = Tensor("UB")',
+    )
+    assert len(assert_gain_is_true(model, body).edits) == 1
+
+
+HELPER = "def fetch(tile, source):\n    tile.load(source)"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        loop("x.load(gm[i])", uses="x[:2048]"),
+        loop("x.load(gm[i])\nlow = x[:2048]", uses="low"),
+        loop("fetch(x, gm[i])\nlow = x[:2048]", HELPER, uses="low"),
+        loop("low.load(gm[i, :2048])", "low = x[:2048]", uses="low"),
+        loop("x[:2048].load(gm[i, :2048])\nx[2048:].load(gm[i, 2048:])"),
+        loop("x.load(gm[i])\nresult = vexp(x, x)()[0]", uses="result"),
+    ],
+    ids=["sliced on the spot", "sliced after", "helper", "written through", "halves", "in place"],
+)
+def test_safe_uses_of_views_get_the_suggestion(model, body):
+    assert_gain_is_true(model, body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        loop("x.load(gm[i])", "low = x[:2048]", uses="low"),
+        loop("low = x[:2048]\nx.load(gm[i])", uses="low"),
+        loop("x.load(gm[i])\npart = low[:2048]", "low = x[:3000]", uses="part"),
+        loop("x.load(gm[i])", "halves = [x[:2048], x[2048:]]", uses="halves[i % 2]"),
+        loop("x.load(gm[i])\nwork(low)", "low = x[:8]\ndef work(part):\n    vexp(part, t)()"),
+        loop("x.load(gm[i])", "t.load(gm[0])\nresult = vexp(t, x)()[0]", uses="result"),
+        loop("x[:4000].load(gm[i, :4000])", "x.load(gm[0])"),
+        loop("x[i % 2 * 2048 :][:2048].load(gm[i, :2048])", "x.load(gm[0])"),
+    ],
+    ids=["hoisted", "before", "view of view", "list", "argument", "result", "padding kept", "sliding window"],
+)
+def test_no_buffer_is_suggested_that_would_change_the_result(model, body):
+    assert not edits(model(body))
+
+
+def test_an_accumulator_is_left_alone(model):
+    body = loop("x.load(gm[i])\nvadd(total, x, total)()", 'total = Tensor("UB")\ntotal.load(gm[0])')
+    assert [edit.names for edit in assert_gain_is_true(model, body).edits] == [("`x`",)]
+
+
+def test_manual_sync_parts_and_empty_models_get_no_edit(model):
+    assert not edits(model(add(), options="--timing mskpp --sync manual"))
+    assert not suggestions(model(add(cores=2)).on_core("AIV1").run)
+    assert not suggestions(model("pass").run)
+
+
+def test_a_faster_pipe_is_measured(model):
+    body = "for _ in range(4):\n    scalar_work({})\n    pipe_barrier()\n    Tensor('UB').load(gm)"
+    body = 'gm = Tensor("GM", "FP16", [4096], "ND")\n' + body + "\n    pipe_barrier()"
+    found = suggestions(model(body.format(1000)).run)
+    assert (found[0].unit, found[0].line) == ("SCALAR", 4)
+    assert found[0].duration_us == model(body.format(500)).duration_us
+    assert len(found) <= 3
+
+
+def test_a_pipe_that_is_busy_with_tiny_transfers_is_named(model):
+    first = suggestions(model(add(buffers=2, tile=64, passes=0)).run)[0]
+    assert "average only 256 bytes" in first.text
+    assert re.search(r"faster; MTE2, \d%$", first.text)
+
+
+def test_a_large_model_is_simulated_a_few_times_only(model, monkeypatch):
+    calls, simulate = [], module.simulate
+    monkeypatch.setattr(module, "_ROWS_TO_SEARCH", 1)
+    monkeypatch.setattr(module, "simulate", lambda *given: calls.append(given) or simulate(*given))
+    assert_gain_is_true(model, MATMUL)
+    assert len(calls) <= 3
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(1, 3), st.integers(1, 3), st.integers(1, 12), st.integers(1, 12000), st.integers(0, 9))
+def test_any_suggested_edit_fits_and_gains_as_stated(model, buffers, cores, tiles, tile, passes):
+    body = add(buffers, cores, tiles, tile, passes)
+    profile = model(body)
+    assert len(suggestions(profile.run)) <= 3
+    assert all(found.gain >= 0.05 for found in suggestions(profile.run))
+    if edits(profile):
+        assert_gain_is_true(model, body)
+        assert 3 * (buffers + 1) * tile * 4 <= 192 * 1024
