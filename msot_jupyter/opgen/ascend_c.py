@@ -1,0 +1,143 @@
+"""The Ascend C skeleton, in msOpGen's layout."""
+
+import math
+from typing import Any
+
+from msot_jupyter.opgen.attributes import zero_of
+from msot_jupyter.opgen.definition import AttributeDef, DefinitionError, OperatorDef, TensorDef
+from msot_jupyter.opgen.rendering import Namer, render
+
+_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
+    class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue
+    decltype default delete do double dynamic_cast else enum explicit export extern false float for friend
+    goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private
+    protected public register reinterpret_cast requires return short signed sizeof static static_assert
+    static_cast struct switch template this thread_local throw true try typedef typeid typename union
+    unsigned using virtual void volatile wchar_t while xor xor_eq NULL GM_ADDR
+"""
+_RESERVED = frozenset(_KEYWORDS.split())
+# What the host file means by these inside the operator's class.
+_HOST_NAMES = frozenset(["OpDef", "Input", "Output", "Attr", "AICore", "ge", "optiling", "std"])
+# CANN's OpAttrDef has methods for these types only. A dtype is kept as its number.
+_ATTRIBUTE_METHODS = {
+    "int": "Int",
+    "float": "Float",
+    "bool": "Bool",
+    "string": "String",
+    "type": "Int",
+    "list_int": "ListInt",
+    "list_float": "ListFloat",
+    "list_bool": "ListBool",
+    "list_type": "ListInt",
+    "list_list_int": "ListListInt",
+}
+_FLOAT_MAX, _FLOAT_LEAST = 3.4028235e38, 1e-45
+_PLUGIN_FILES = {"tf": "tensorflow_{}_plugin.cc", "onnx": "{}_plugin.cc"}
+
+
+def build_files(families: list[str], framework: str) -> dict[str, str]:
+    """The files that a project's operators share."""
+    names = [
+        "CMakeLists.txt",
+        "CMakePresets.json",
+        "build.sh",
+        "op_host/CMakeLists.txt",
+        "op_kernel/CMakeLists.txt",
+    ]
+    files = {name: render(f"ascend_c/{name}", families=families) for name in names}
+    if framework in _PLUGIN_FILES:
+        files["framework/CMakeLists.txt"] = render("ascend_c/framework/CMakeLists.txt")
+        files[f"framework/{framework}_plugin/CMakeLists.txt"] = render(
+            "ascend_c/framework/plugin_CMakeLists.txt", framework=framework
+        )
+    return files
+
+
+def operator_files(op: OperatorDef, families: list[str], framework: str, notes: list[str]) -> dict[str, str]:
+    name = op.kernel_name
+    if name in _RESERVED | {"main"} or op.name in _RESERVED | _HOST_NAMES or name.startswith("__"):
+        raise DefinitionError(
+            f'"op": "{op.name}" would give the kernel or its class a name that C++ or CANN reserves; '
+            f'write "{op.name.strip("_")}Custom" or the like'
+        )
+    values = {
+        "op": op,
+        "families": families,
+        "arguments": _kernel_arguments(op),
+        "attributes": [_attribute(attribute, notes) for attribute in op.attributes],
+        "dtype_sources": [_dtype_source(op, output) for output in op.outputs],
+    }
+    files = {
+        f"op_host/{name}.cpp": render("ascend_c/op_host/host.cpp", **values),
+        f"op_kernel/{name}.cpp": render("ascend_c/op_kernel/kernel.cpp", **values),
+        f"op_kernel/{name}_tiling.h": render("ascend_c/op_kernel/tiling.h", **values),
+    }
+    if framework in _PLUGIN_FILES:
+        path = f"framework/{framework}_plugin/{_PLUGIN_FILES[framework].format(name)}"
+        files[path] = render(f"ascend_c/framework/{framework}_plugin.cc", op=op)
+    return files
+
+
+def _kernel_arguments(op: OperatorDef) -> list[str]:
+    own = ["workspace", "tiling"]
+    namer = Namer([*_RESERVED, *own, "tilingData", f"{op.name}TilingData"])
+    names = [tensor.name for tensor in op.inputs]
+    names += [f"{tensor.name}_ref" if op.overwritten_by(tensor) else tensor.name for tensor in op.outputs]
+    return [*map(namer.take, names), *own]
+
+
+def _dtype_source(op: OperatorDef, output: TensorDef) -> int | None:
+    """The input that is always there and has the output's dtype in every combination."""
+    matches = (
+        at
+        for at, tensor in enumerate(op.inputs)
+        if tensor.dtypes == output.dtypes and tensor.presence != "optional"
+    )
+    return next(matches, None)
+
+
+def _attribute(attribute: AttributeDef, notes: list[str]) -> str:
+    """The statement that declares it."""
+    name, kind, method = attribute.name, attribute.type, _ATTRIBUTE_METHODS.get(attribute.type)
+    if method is None:
+        notes.append(f"Ascend C has no attributes of type {kind}, so op_host/ has {name} only as a comment.")
+        return (
+            f'// Attr("{name}") is a {kind}, which OpAttrDef cannot declare. Pass it as an input or a string.'
+        )
+    if attribute.presence == "required":
+        return f'this->Attr("{name}").AttrType(REQUIRED).{method}();'
+    default = _literal(zero_of(kind) if attribute.default is None else attribute.default, kind)
+    if attribute.default is None:
+        notes.append(
+            f"Ascend C needs a default for the optional attribute {name}, so op_host/ gives it {default}."
+        )
+    return f'this->Attr("{name}").AttrType(OPTIONAL).{method}({default});'
+
+
+def _literal(value: Any, kind: str) -> str:
+    if kind.startswith("list_"):
+        items = [_literal(item, kind.removeprefix("list_")) for item in value]
+        # Bare inner braces could be taken for the arguments of a constructor.
+        items = [f"std::vector<int64_t>{item}" for item in items] if kind == "list_list_int" else items
+        return f"{{{', '.join(items)}}}"
+    if kind == "string":
+        return f'"{"".join(map(_character, value.encode()))}"'
+    if kind == "float":
+        return _float_literal(value)
+    if kind == "type":
+        return f"ge::DT_{value}"
+    return "std::numeric_limits<int64_t>::min()" if value == -(2**63) else str(value).lower()
+
+
+def _character(byte: int) -> str:
+    """Three octal digits cannot swallow the next character, and "?" could begin a trigraph."""
+    return chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
+
+
+def _float_literal(value: float) -> str:
+    if math.isnan(value):
+        return "std::numeric_limits<float>::quiet_NaN()"
+    if abs(value) > _FLOAT_MAX:
+        return f"{'-' if value < 0 else ''}std::numeric_limits<float>::infinity()"
+    return f"{value if abs(value) >= _FLOAT_LEAST else 0.0!r}f"

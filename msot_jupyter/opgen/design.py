@@ -1,0 +1,92 @@
+"""The design project: a kernel, its tiling, a numpy reference, a test and a notebook."""
+
+import json
+import keyword
+import math
+import re
+from typing import Any
+
+from msot_jupyter import language
+from msot_jupyter.opgen.attributes import zero_of
+from msot_jupyter.opgen.definition import AttributeDef, OperatorDef
+from msot_jupyter.opgen.rendering import Namer, render
+from msot_jupyter.opgen.starter import Starter, model_dtype
+from msot_jupyter.opgen.vocabulary import STAND_INS
+
+# What the templates' functions use beside their parameters, and the options of a launch.
+_TAKEN = """
+    compute flat narrow run widen CHIP LIST_LENGTH VIEWS np TilingContext ceil_div
+    at block_start block_stop context elements part span term terms tile tile_idx tiling total
+    block_dim buffers cache chip options sync tile_length timing int isinstance list slice sum tuple zip
+"""
+
+
+def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]:
+    name = op.kernel_name
+    namer = Namer([*keyword.kwlist, *dir(language), *_TAKEN.split(), f"{op.name}Tiling"])
+    starter = Starter(op, namer)
+    attributes = [_attribute(attribute, namer.take(attribute.name)) for attribute in op.attributes]
+    starter.name_tiles()
+    given = [part.name for part in (*starter.tensors, *op.attributes)]
+    names = [tensor.variable for tensor in starter.tensors] + [
+        attribute["variable"] for attribute in attributes
+    ]
+    renamed = [f"{old} is {new}" for old, new in zip(given, names, strict=True) if old != new]
+    if renamed:
+        notes.append(f"Some names are taken in Python, so there {', '.join(renamed)}.")
+    dtypes = dict.fromkeys(dtype for tensor in op.inputs + op.outputs for dtype in tensor.dtypes)
+    stand_ins = ", ".join(f"{STAND_INS[dtype]} for {dtype.lower()}" for dtype in dtypes if dtype in STAND_INS)
+    if stand_ins:
+        notes.append(f"A model lacks some of these dtypes, so integers stand in: {stand_ins}.")
+    values = {
+        "op": op,
+        "name": name,
+        "function": namer.take(name),
+        "chip": chip,
+        "starter": starter,
+        "attributes": attributes,
+        "stand_ins": stand_ins,
+    }
+    return {
+        f"{name}_kernel.py": render("design/kernel.py", **values),
+        f"{name}_tiling.py": render("design/tiling.py", **values),
+        f"{name}_reference.py": render("design/reference.py", **values),
+        f"test_{name}.py": render("design/test.py", **values),
+        f"{name}.ipynb": _notebook(render("design/notebook.py", **values)),
+    }
+
+
+def _attribute(attribute: AttributeDef, variable: str) -> dict[str, str | None]:
+    """An optional attribute has its default in a signature; a required one has an example in the test."""
+    default, kind = attribute.default, attribute.type
+    if attribute.presence == "optional":
+        return {"variable": variable, "parameter": f"{variable}={_literal(default, kind)}", "example": None}
+    example = _literal(zero_of(kind) if default is None else default, kind)
+    return {"variable": variable, "parameter": variable, "example": example}
+
+
+def _literal(value: Any, kind: str) -> str:
+    if isinstance(value, tuple):
+        items = [_literal(item, kind.removeprefix("list_")) for item in value]
+        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    return repr(model_dtype(value) if kind == "type" and value else value)
+
+
+def _notebook(script: str) -> str:
+    """From a text in which "%% code" or "%% markdown" begins each cell."""
+    pieces = re.split(r"^%% (code|markdown)\n", script, flags=re.MULTILINE)
+    cells = [
+        {
+            "cell_type": kind,
+            "id": f"cell-{at}",
+            "metadata": {},
+            "source": source.strip().splitlines(keepends=True),
+        }
+        | ({"execution_count": None, "outputs": []} if kind == "code" else {})
+        for at, (kind, source) in enumerate(zip(pieces[1::2], pieces[2::2], strict=True))
+    ]
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    notebook = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1) + "\n"

@@ -1,0 +1,121 @@
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from msot_jupyter.opgen import DefinitionError, generate
+from tests.opgen.definitions import AWKWARD_TEXT, UNUSUAL, generate_samples, operator, saved
+
+needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+
+
+def compile_with(*arguments):
+    flags = ["-std=c++17", "-Wall", "-Werror", "-I", Path(__file__).parent / "cann"]
+    result = subprocess.run(["g++", *flags, *arguments], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def entry(kernel_file):
+    name, arguments = re.search(
+        r'extern "C" __global__ __aicore__ void (\w+)\((.*)\)', kernel_file.read_text()
+    ).groups()
+    return name, [argument.removeprefix("GM_ADDR ") for argument in arguments.split(", ")]
+
+
+def test_samples_have_msopgens_entry(shared, tmp_path):
+    for project, row in generate_samples(shared, tmp_path, language="cpp"):
+        arguments = row["kernel_arguments"].split(",")
+        if row["local_path"] == "msopgen__MS_json.json":  # msOpGen loses its tensors
+            arguments = ["x", "filter", "y", *arguments]
+        assert entry(project.folder / f"op_kernel/{row['kernel_name']}.cpp") == (
+            row["kernel_name"],
+            arguments,
+        )
+
+
+@needs_compiler
+def test_samples_are_valid_cpp(shared, tmp_path):
+    generate_samples(shared, tmp_path, language="cpp")
+    compile_with("-fsyntax-only", *tmp_path.rglob("*.cpp"), *tmp_path.rglob("*.cc"))
+
+
+@needs_compiler
+def test_unusual_operators_link_and_a_default_stays_text(tmp_path):
+    generate(saved(tmp_path, UNUSUAL), tmp_path, language="cpp", framework="ONNX")
+    compile_with("-fsyntax-only", *tmp_path.rglob("*.cpp"), *tmp_path.rglob("*.cc"))
+    (tmp_path / "main.cpp").write_text("int main() {}")
+    hosts = [tmp_path / "op_host" / name for name in ("attributes.cpp", "lists.cpp")]
+    compile_with(tmp_path / "main.cpp", *hosts, "-o", tmp_path / "register")
+    assert subprocess.check_output(tmp_path / "register").decode() == AWKWARD_TEXT
+
+
+def test_the_definition_is_declared(tmp_path):
+    project = generate(saved(tmp_path, UNUSUAL), tmp_path, language="cpp")
+    attributes = (tmp_path / "op_host/attributes.cpp").read_text()
+    assert 'Attr("ones").AttrType(OPTIONAL).ListInt({1, 1, 1, 1});' in attributes
+    assert 'Attr("unset").AttrType(OPTIONAL).Int(0);' in attributes
+    assert 'Attr("limit").AttrType(REQUIRED).Float();' in attributes
+    assert "op_host/ has names only as a comment" in str(project)
+    assert "SetOutputDataType(0, DT_BOOL)" in (tmp_path / "op_host/compare.cpp").read_text()
+    mixed = " ".join((tmp_path / "op_host/mixed.cpp").read_text().split())
+    assert 'Input("mask") .ParamType(OPTIONAL) .DataType({ge::DT_BOOL, ge::DT_BOOL, ge::DT_BOOL})' in mixed
+    assert entry(tmp_path / "op_kernel/lambda.cpp")[1][:5] == [
+        "in",
+        "class_",
+        "None",
+        "tiling_",
+        "workspace_",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("framework", "plugins"),
+    [
+        ("TensorFlow", ["framework/tf_plugin/tensorflow_add_custom_plugin.cc"]),
+        ("onnx", ["framework/onnx_plugin/add_custom_plugin.cc"]),
+        ("pytorch", []),
+        ("ms", []),
+    ],
+)
+def test_plugins(tmp_path, framework, plugins):
+    project = generate(saved(tmp_path, operator()), tmp_path, language="CPP", framework=framework)
+    assert [name for name in project.written if name.endswith(".cc")] == plugins
+    assert (tmp_path / "framework").exists() == bool(plugins)
+
+
+@pytest.mark.parametrize(
+    ("units", "families", "chip", "note"),
+    [
+        ("ai_core-Ascend910B4-1,ai_core-ascend910b1", "ascend910b", "Ascend910B4-1", None),
+        ("aicore-ascend310p3, ai_core-ascend910_9382", "ascend310p;ascend910_93", "Ascend910_9382", None),
+        ("ai_core-ascend910b", "ascend910", "Ascend910B1", "first-generation"),
+        ("vector_core-ascend610", "ascend610", "Ascend910B1", "no model of ascend610"),
+    ],
+)
+def test_compute_units(tmp_path, units, families, chip, note):
+    project = generate(saved(tmp_path, operator()), tmp_path, language="cpp", compute_unit=units)
+    (preset,) = json.loads((tmp_path / "CMakePresets.json").read_text())["configurePresets"]
+    assert preset["cacheVariables"]["ASCEND_COMPUTE_UNIT"]["value"] == families
+    assert re.findall(
+        r'AddConfig\("(\w+)"\)', (tmp_path / "op_host/add_custom.cpp").read_text()
+    ) == families.split(";")
+    assert f'CHIP = "{chip}"' in (tmp_path / "add_custom_kernel.py").read_text()
+    assert note in project.notes[0] if note else not project.notes
+
+
+def test_a_keyword_cannot_name_the_entry(tmp_path):
+    with pytest.raises(DefinitionError, match='write "XorCustom"'):
+        generate(saved(tmp_path, operator("Xor")), tmp_path / "out", language="cpp")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_build_script_asks_for_cann(tmp_path):
+    generate(saved(tmp_path, operator()), tmp_path, language="cpp")
+    result = subprocess.run(
+        [tmp_path / "build.sh"], env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True
+    )
+    assert result.returncode != 0
+    assert "building needs CANN" in result.stderr
