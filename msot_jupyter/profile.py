@@ -14,6 +14,7 @@ from msot_jupyter.analysis.verdict import Bottleneck, bottleneck, verdict
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msot_jupyter.analysis.suggestions import Suggestion
     from msot_jupyter.views.cache import Cache
     from msot_jupyter.views.memory import Memory
     from msot_jupyter.views.occupancy import Occupancy
@@ -98,6 +99,18 @@ class Profile:
     def on_core(self, core: str) -> Profile:
         """A Profile of one core, such as "AIV3"."""
         return Profile(scope.on_core(self.run, core))
+
+    def check(self) -> pd.DataFrame:
+        """The sanitizer's findings: check, severity, message, line, and more. It needs a model."""
+        from msot_jupyter.analysis.findings import findings_table
+
+        return findings_table(self.run)
+
+    def suggestions(self) -> list[Suggestion]:
+        """At most three things to try, each with its line and a gain that is measured by simulating it."""
+        from msot_jupyter.analysis.suggestions import suggestions
+
+        return list(suggestions(self.run))
 
     def report(self) -> Report:
         """The summary line and all the views, in tabs. Displaying a Profile shows this."""

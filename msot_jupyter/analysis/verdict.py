@@ -3,7 +3,7 @@
 from math import isclose
 from typing import NamedTuple
 
-from msot_jupyter.analysis.memory import CHIP_PATHS, path_loads
+from msot_jupyter.analysis.memory import path_bytes
 from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
 
@@ -32,9 +32,12 @@ def judged_us(run: Run) -> float:
 
 def _gm_share(run: Run) -> float:
     """Of the bandwidth that the cores share. Many cores can fill it while no one pipe is saturated."""
-    if run.trace.timing != "device":
+    trace, moved = run.trace, path_bytes(run)
+    if trace.timing != "device" or trace.chip is None:
         return 0
-    return next((load.peak_share or 0 for load in path_loads(run) if load.path in CHIP_PATHS), 0)
+    # A kernel whose reads stay in L2 keeps its writes there too.
+    size = moved.get("GM_TO_L2", 0) + moved.get("L2_TO_GM", 0) * (1 - (trace.l2_hit_rate or 0))
+    return size / (trace.duration_us * trace.chip.hbm_tb_per_s * 1e6)
 
 
 @once_per_run
@@ -51,7 +54,7 @@ def bottleneck(run: Run) -> Bottleneck | None:
     busy, unit, core = max(lanes, key=lambda lane: lane[0])
     share = busy / max(judged_us(run), busy)
     if share < SATURATED:
-        bound = "memory" if unit in MEMORY_UNITS and SATURATED <= _gm_share(run) <= 1 else "latency"
+        bound = "memory" if unit in MEMORY_UNITS and _gm_share(run) >= SATURATED else "latency"
     else:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
         bound = "memory" if unit in MEMORY_UNITS else "compute" if unit in ("CUBE", "VECTOR") else "latency"
     return Bottleneck(bound, unit, core, share)
@@ -69,6 +72,6 @@ def verdict(run: Run) -> str:
         return f"{bound} bound: {unit} is busy for {share:.0%} of {time}"
     if bound == "memory":
         return (
-            f"memory bound: GM runs at {_gm_share(run):.0%} of its bandwidth, and the busiest pipe is {unit}"
+            f"memory bound: traffic is {_gm_share(run):.0%} of GM's bandwidth, and {unit} is the busiest pipe"
         )
     return f"latency bound: the busiest pipe, {unit}, works for only {share:.0%} of {time}"

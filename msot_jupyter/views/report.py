@@ -6,14 +6,17 @@ from html import escape
 from typing import Any
 
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.suggestions import suggestions
 from msot_jupyter.analysis.summary import duration_text, facts, summary_text
 from msot_jupyter.analysis.verdict import bottleneck, verdict
 from msot_jupyter.views.cache import Cache
+from msot_jupyter.views.findings import Findings, FindingsBanner
 from msot_jupyter.views.memory import Memory
 from msot_jupyter.views.occupancy import Occupancy
 from msot_jupyter.views.page import page
 from msot_jupyter.views.palette import unit_color
-from msot_jupyter.views.pieces.html import Html, Stack, notice, styled
+from msot_jupyter.views.pieces.deferred import Deferred
+from msot_jupyter.views.pieces.html import Html, Stack, notice, sentence_html, styled
 from msot_jupyter.views.roofline import Roofline
 from msot_jupyter.views.section import Section, why_empty
 from msot_jupyter.views.source import Source
@@ -22,6 +25,9 @@ from msot_jupyter.views.timeline import Timeline
 from msot_jupyter.views.utilization import Utilization
 from msot_jupyter.views.verdict import Verdict
 from msot_jupyter.views.view import View
+
+# Suggestions simulate a model several times. For a larger one they wait until the Verdict tab is opened.
+SUGGEST_UNASKED_UP_TO = 50_000
 
 
 def summary_line(run: Run) -> Html:
@@ -37,6 +43,12 @@ def summary_line(run: Run) -> Html:
     return Html(html, summary_text(run))
 
 
+def _what_to_try(run: Run) -> View:
+    for first in suggestions(run)[:1]:
+        return Html(f'<div class="msot-summary"><b>Try</b> {sentence_html(first.text)}</div>')
+    return Html("")
+
+
 def _no_timeline(run: Run) -> View:
     return notice(why_empty(run, "timeline"))
 
@@ -47,6 +59,13 @@ class Report(View):
     def __init__(self, run: Run) -> None:
         self.run = run
         self.timeline = Timeline(run)
+        self._banner = FindingsBanner(run)
+        self._suggests = run.simulation is not None and len(run.simulation.program) <= SUGGEST_UNASKED_UP_TO
+        self._try = Deferred(lambda: _what_to_try(run), "Looking for something to try…")
+
+    def _header(self) -> list[View]:
+        banner = [self._banner] if self.run.whole.simulation else []
+        return [summary_line(self.run), *banner, *[self._try] * self._suggests]
 
     @cached_property
     def tabs(self) -> Tabs:
@@ -60,15 +79,17 @@ class Report(View):
             "Cores": lambda: Occupancy(run, caption=False),
             "Source": lambda: Source(run, self.timeline, caption=False),
         }
+        if run.whole.simulation:
+            makers["Findings"] = lambda: Findings(run, self.timeline)
         if run.trace.report.cache_map:
             makers["Cache"] = lambda: Cache(run, caption=False)
         return Tabs(makers, first="Pipe utilization" if run.trace.events is None else "Timeline")
 
     def build(self) -> Any:
-        return Stack([summary_line(self.run), self.tabs]).build()
+        return Stack([*self._header(), self.tabs]).build()
 
     def still(self) -> str:
-        pieces: list[View] = [summary_line(self.run), *([self.timeline] if self.run.trace.events else [])]
+        pieces: list[View] = [*self._header(), *([self.timeline] if self.run.trace.events else [])]
         for title in ("Pipe utilization", "Roofline", "Memory"):
             section = self.tabs[title]
             assert isinstance(section, Section)
@@ -76,9 +97,14 @@ class Report(View):
         return styled(Stack(pieces).still())
 
     def text(self) -> str:
-        return summary_text(self.run)
+        tries = [f"try: {at.text}" for at in suggestions(self.run)] if self._suggests else []
+        return "\n  ".join([summary_text(self.run), *self._banner.text().splitlines(), *tries])
+
+    def _ipython_display_(self) -> None:
+        super()._ipython_display_()
+        self._try.fill()  # now, since the browser's request would wait for the rest of a Run All
 
     def page(self) -> str:
         """One offline page with every view."""
-        summary = Html(styled(summary_line(self.run).still()))
+        summary = Html(styled(Stack(self._header()).fragment()))
         return page(self.run.trace.name, [("", summary), *((at, self.tabs[at]) for at in self.tabs.titles)])

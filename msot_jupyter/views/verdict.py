@@ -1,4 +1,4 @@
-"""The verdict, and the split of the run into busy time and waiting."""
+"""The verdict, the split of the run into busy time and waiting, and what to try."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.suggestions import suggestions
 from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.waiting import BUSY, Spent, time_split
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
-from msot_jupyter.views.pieces.html import notice
+from msot_jupyter.views.pieces.deferred import Deferred
+from msot_jupyter.views.pieces.html import Stack, heading, notice
 from msot_jupyter.views.pieces.numbers import cycles_or_us, percent, significant
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.section import Section, frame
@@ -44,7 +46,19 @@ class Verdict(Section):
     def pieces(self, run: Run) -> list[View]:
         split = time_split(run)
         sentence = [notice(verdict(run))] if self._caption or run.part else []  # a report has said it already
-        return [*sentence, split_chart(split), table("", split, _COLUMNS)] if split else []
+        advice = [Deferred(lambda: _what_to_try(run), "Simulating changes…")] if run.simulation else []
+        return [*sentence, split_chart(split), *advice, table("", split, _COLUMNS)] if split else []
+
+
+def _what_to_try(run: Run) -> View:
+    texts = [suggestion.text for suggestion in suggestions(run)]
+    nothing = "Nothing to suggest: no easy change was found that gains 5% or more."
+    return Stack(
+        [
+            heading("What to try", "each gain is measured by simulating the change"),
+            notice(*texts or [nothing]),
+        ]
+    )
 
 
 def split_chart(split: Sequence[Spent]) -> BarChart:

@@ -30,7 +30,7 @@ def test_a_long_launch_is_latency_bound():
 def test_cores_that_fill_gm_together_are_memory_bound():
     # 48 cores move 3,375 bytes each in 0.1 µs: 1.62 TB/s of 1.8.
     rows = [(core, LOAD._replace(bytes=3375), 50, 100) for core in range(48)]
-    assert verdict(run_of(rows)).startswith("memory bound: GM runs at 90% of its bandwidth")
+    assert verdict(run_of(rows)).startswith("memory bound: traffic is 90% of GM's bandwidth")
     assert bottleneck(run_of(rows, l2_hit_rate=1.0)).bound == "latency"
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from msot_jupyter import read
+from msot_jupyter import Chip, Tensor, each_tile, read
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.profile import Profile
 from msot_jupyter.trace import Range, Site, SourceFile, Sources, Trace
@@ -144,6 +144,47 @@ def test_tabs_are_built_when_first_opened():
     assert report.tabs["Roofline"].is_live
     report.close()
     assert not report.tabs["Roofline"].is_live
+
+
+def single_buffered(tile):
+    with Chip("910B1", timing="mskpp") as chip:
+        source, target = (Tensor("GM", "FP16", [16, tile], "ND") for _ in range(2))
+        x = Tensor("UB")
+        for i in each_tile(16):
+            x.load(source[i])
+            target[i].load(x)
+    return chip.profile
+
+
+def test_a_report_says_what_to_try():
+    profile = single_buffered(8192)
+    first, *_ = profile.suggestions()
+    report = profile.report()
+    assert f"try: {first.text}" in report.text()
+    assert "<b>Try</b> <code>buffers=2</code>" in report.still()
+    assert first.text in report.tabs["Verdict"].text()
+
+
+def test_a_large_model_is_not_simulated_again_until_its_verdict_is_shown(monkeypatch):
+    asked = []
+    monkeypatch.setattr("msot_jupyter.views.report.SUGGEST_UNASKED_UP_TO", 10)
+    for module in ("report", "verdict"):
+        monkeypatch.setattr(f"msot_jupyter.views.{module}.suggestions", lambda run: asked.append(run) or ())
+    report = single_buffered(8192).report()
+    assert all([report.widget, report.still(), report.text(), report.tabs["Verdict"].widget])
+    assert asked == []
+    assert "Nothing to suggest" in report.tabs["Verdict"].text()
+    assert len(asked) == 1
+
+
+def test_a_report_shows_errors_unasked():
+    profile = single_buffered(1 << 17)  # a tile of 256 KiB
+    assert profile.check()["check"].tolist()[:1] == ["memcheck"]
+    report = profile.report()
+    assert 'role="alert"' in report.still()
+    assert "error" in report.text()
+    assert "Findings" in report.tabs.titles
+    assert "no chip could keep this schedule" in report.tabs["Memory"].text()
 
 
 def test_source_and_timeline_are_linked_from_python():

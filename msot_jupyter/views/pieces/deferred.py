@@ -33,14 +33,14 @@ class Deferred(View):
         from msot_jupyter.views.pieces.panel import Panel
 
         waiting = Panel(html=f'<div class="msot-muted">{escape(self._pending)}</div>', report_shown=True)
-        box = ipywidgets.Box([waiting]).add_class("msot-stack")
+        waiting.observe(lambda _: self.fill(), "shown")
+        return ipywidgets.Box([waiting]).add_class("msot-stack")
 
-        def fill(_change: object) -> None:
-            box.children += (widget_or_failure(lambda: self.view),)
-            waiting.html = ""
-
-        waiting.observe(fill, "shown")
-        return box
+    def fill(self) -> None:
+        """Replaces the pending text with the view, if that is still to do."""
+        if self.is_live and len(self.widget.children) == 1:
+            self.widget.children += (widget_or_failure(lambda: self.view),)
+            self.widget.children[0].html = ""
 
     def still(self) -> str:
         return self.view.still()

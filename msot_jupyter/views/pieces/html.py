@@ -1,5 +1,6 @@
 """Pieces that are plain HTML."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -61,9 +62,14 @@ def heading_html(title: str, hint: str = "") -> str:
     )
 
 
+def sentence_html(text: str) -> str:
+    """What is between backticks is code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 def notice(*sentences: str, warning: bool = False) -> Html:
     """A strip of advice, or the reason that something is not shown."""
-    lines = "".join(f"<div>{escape(sentence)}</div>" for sentence in sentences)
+    lines = "".join(f"<div>{sentence_html(sentence)}</div>" for sentence in sentences)
     return Html(f'<div class="msot-notice{" msot-warning" * warning}">{lines}</div>', "\n".join(sentences))
 
 
