@@ -1,6 +1,5 @@
 """each_tile and each_core: loops whose body is traced with every index at once."""
 
-import opcode
 from collections.abc import Iterator
 from sys import _getframe
 from types import FrameType
@@ -11,6 +10,7 @@ from msot_jupyter.model.body import ROW, Body
 from msot_jupyter.model.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.for_statement import for_statement
 from msot_jupyter.model.limits import MAX_CORES, MAX_LOOP_DEPTH
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.places import Place
@@ -44,7 +44,7 @@ def _traced(count: Int, core_kind: str | None) -> Iterator[Traced]:
     recorder = open_recorder()
     recorder.check_usable()
     frames = variables.looping_frames(_getframe(1))
-    place = _for_statement(frames[-1])
+    place = for_statement(frames[-1])
     loop = _Loop(recorder, _level(recorder.body, count), frames, place)
     if loop.level.size == 0:
         return
@@ -60,20 +60,6 @@ def _traced(count: Int, core_kind: str | None) -> Iterator[Traced]:
     except BaseException:
         loop.abandon()
         raise
-
-
-def _for_statement(frame: FrameType) -> Place:
-    """Where the loop is. `list(each_tile(n))` or a comprehension would collect the traces, not the passes."""
-    code, at = frame.f_code, frame.f_lasti
-    while code.co_code[at] == opcode.opmap["CACHE"]:
-        at -= 2
-    if code.co_code[at] != opcode.opmap["FOR_ITER"] or code.co_name in (
-        "<listcomp>",
-        "<setcomp>",
-        "<dictcomp>",
-    ):
-        raise ModelError("each_tile and each_core work only in a `for` statement; use range here")
-    return Place(code, at)
 
 
 def _level(outer: Body | None, count: Int) -> Level:

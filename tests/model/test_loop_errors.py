@@ -169,6 +169,13 @@ def test_collecting_the_passes_is_refused(collect):
     refused(collect, "only in a `for` statement")
 
 
+def test_a_body_may_hold_a_comprehension():
+    with timed() as run:
+        for i in each_tile(2):
+            scalar_work(sum([i + a * b for a in (1, 2) for b in (3, 4)]))
+    assert run.cycles == [21, 25]
+
+
 def test_a_generator_may_pass_the_index_on():
     def lengths():
         for i in each_tile(3):

@@ -1,0 +1,38 @@
+"""A traced loop must be a `for` statement: `list(...)` or a comprehension would collect traces, not passes."""
+
+import dis
+from functools import lru_cache
+from types import FrameType
+
+from msot_jupyter.model.errors import ModelError
+from msot_jupyter.model.places import Place
+
+_COLLECTING = {dis.opmap[name] for name in ("LIST_APPEND", "SET_ADD", "MAP_ADD")}
+
+
+def for_statement(frame: FrameType) -> Place:
+    """Where the loop is that this frame is running."""
+    code, at = frame.f_code, frame.f_lasti
+    while code.co_code[at] == dis.opmap["CACHE"]:
+        at -= 2
+    place = Place(code, at)
+    may_collect = not _COLLECTING.isdisjoint(code.co_code[at::2])
+    if code.co_code[at] != dis.opmap["FOR_ITER"] or (may_collect and _is_comprehension(place)):
+        raise ModelError("each_tile and each_core work only in a `for` statement; use range here")
+    return place
+
+
+@lru_cache(maxsize=64)
+def _is_comprehension(loop: Place) -> bool:
+    """From Python 3.12 a comprehension has no frame of its own. It adds to a collection below its iterators."""
+    ends: list[int] = []
+    for instruction in dis.get_instructions(loop.code):
+        if instruction.offset >= loop.offset:
+            ends = [end for end in ends if end > instruction.offset]
+            if instruction.opname == "FOR_ITER":
+                ends.append(instruction.argval)
+            if not ends:
+                break
+            if instruction.opcode in _COLLECTING and instruction.argval > len(ends):
+                return True
+    return False
