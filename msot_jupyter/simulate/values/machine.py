@@ -14,6 +14,7 @@ from msot_jupyter.simulate.columns import Index
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
+from msot_jupyter.simulate.values.layouts import is_packed, unpacked
 from msot_jupyter.simulate.values.plan import LAYOUT_BITS, UNWRITTEN_BYTE, Plan, refusal
 
 _STEPS_AT_ONCE = 1 << 14  # bounds the Python objects that stand for steps and views
@@ -39,6 +40,12 @@ class Machine(dict[int, Any]):
         at = bisect_right(plan.bases, address) - 1
         view = self[key] = np.ndarray(shape, dtype, self._memories[at], address - plan.bases[at], strides)
         return view
+
+    def operand(self, row: int, slot: int) -> Array:
+        program = self.plan.program
+        spec = program.signatures[program.signature[row]].operands[slot]
+        view: Array = self[int(self.plan.operand_keys[slot, row])]
+        return unpacked(view, spec) if spec and is_packed(spec) else view
 
     def bytes_at(self, address: int, count: int) -> Array:
         at = bisect_right(self.plan.bases, address) - 1

@@ -51,9 +51,15 @@ class Plan:
         simulation: Simulation,
         start: Index,
         end: Index,
+        *,
         scalars: Mapping[tuple[int, int], Any] | None = None,
+        wipes_all: bool = False,
     ) -> None:
-        """`scalars` has values to use in place of some operands, by slot and row."""
+        """`scalars` has values to use in place of some operands, by slot and row.
+
+        With `wipes_all`, a new buffer looks unwritten even if no instruction could tell.
+        """
+        self._wipes_all = wipes_all
         self.program = program = simulation.program
         self.arrays = {given.tensor: given for given in simulation.arguments if given.values is not None}
         self.constants: list[Any] = [None, np.uint8(UNWRITTEN_BYTE), np.uint8(0)]
@@ -167,7 +173,7 @@ class Plan:
         overwrites = program.table(lambda signature: signature.uses[OUT] == WRITE, np.bool_)
         fills = writes[first] & overwrites[program.signature[row[first]]] & (nbytes[first] == size[own])
         fills &= ~_is_read_before(buffer, began, writes, count, own, ended[first])
-        wiped = (scratch.is_recycled[: len(own)] | is_inited) & ~fills
+        wiped = (scratch.is_recycled[: len(own)] | is_inited) & (self._wipes_all | ~fills)
         lengths, which = np.unique(size[own[wiped]], return_inverse=True)
         raw = np.array([self._number(dense(_BYTE, (length,))) for length in lengths.tolist()], np.int64)
         wipes = self.key(self.address[own[wiped]], raw[which]), np.where(is_inited[wiped], _ZERO, _UNWRITTEN)
