@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.getipython import get_ipython
 
 from msot_jupyter.analysis import findings
-from msot_jupyter.analysis.findings import Finding, all_findings, event_rows, quick_findings, tally
+from msot_jupyter.analysis.findings import Finding, all_findings, quick_findings, tally
+from msot_jupyter.analysis.findings.locating import locate
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.views.pieces.deferred import Deferred
 from msot_jupyter.views.pieces.html import Html, Stack, heading_html, notice, styled
@@ -39,26 +40,18 @@ class Findings(View):
         return findings.findings_table(self.run)
 
     def select(self, number: int | None) -> None:
-        """Takes a row's number in `table`. Dims all but its instructions, and zooms to the first of them."""
+        """Takes a row's number in `table`. Zooms to its first instance, and dims all else."""
         found, timeline = all_findings(self.run), self.timeline
         if number is not None and number not in range(len(found)):
             raise ValueError(f"there is no finding {number!r}: {self.run.trace.name} has {tally(found)}")
         self.selected = number
         if self.is_live and self._panel is not None:
             self._panel.picked = self._key
-        if number is None:
-            timeline.highlight(None)
-            timeline.selection, timeline.window = None, timeline.span
-            return
-        rows = event_rows(self.run, found[number].rows)
-        timeline.highlight(rows if len(rows) else None)
-        shown = [at for row in found[number].example[::-1] for at in event_rows(self.run, [row])]
-        windows = []
-        for row in shown or rows[:1]:
-            timeline.jump_to(int(row))
-            windows.append(timeline.window)
-        if windows:
-            timeline.window = min(start for start, _ in windows), max(end for _, end in windows)
+        spot = None if number is None else locate(self.run, found[number])
+        # The window goes first: the browser pans to a selection that is out of view, and would answer late.
+        timeline.window = spot.window_us if spot else timeline.span
+        timeline.highlight(spot.rows if spot else None)
+        timeline.selection = spot.row if spot else None
 
     @property
     def _key(self) -> str:

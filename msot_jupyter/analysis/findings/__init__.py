@@ -7,16 +7,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.findings.capacity import capacity_findings
 from msot_jupyter.analysis.findings.finding import Finding
 from msot_jupyter.analysis.findings.flags import deadlock_findings, flag_findings
+from msot_jupyter.analysis.findings.locating import event_rows
 from msot_jupyter.analysis.findings.operands import operand_findings
 from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.trace import Ints
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +28,7 @@ NEEDS_A_MODEL = (
 )
 NOT_CHECKED = "Only capacity and operands are checked here; check() also looks for races and unwritten data."
 MOST_IN_BRIEF = 3
-_COLUMNS = {
+_COLUMNS: dict[str, Any] = {
     "check": str,
     "severity": str,
     "message": str,
@@ -109,19 +107,6 @@ def findings_table(run: Run) -> pd.DataFrame:
             for name, kind in _COLUMNS.items()
         }
     )
-
-
-def event_rows(run: Run, rows: Ints | Sequence[int]) -> Ints:
-    """The run's events that are those rows of the Program."""
-    own = _program_rows(run)
-    return np.unique(rows) if own is None else np.flatnonzero(np.isin(own, rows))
-
-
-def _program_rows(run: Run) -> Ints | None:
-    """The row of each event, where they differ."""
-    ran = run.whole.simulation.ran if run.whole.simulation else None
-    rows = run.part.rows if run.part else None
-    return ran if rows is None else rows if ran is None else ran[rows]
 
 
 def _in_order(*findings: Iterable[Finding]) -> list[Finding]:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.analysis.findings.coverage import covered
 from msot_jupyter.analysis.findings.finding import (
     ERROR,
     Fault,
@@ -17,6 +16,7 @@ from msot_jupyter.analysis.findings.finding import (
     merged,
     size_text,
 )
+from msot_jupyter.analysis.findings.uses import covered
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.model.instruction import INSTRUCTIONS
@@ -72,7 +72,7 @@ def _reduced_into(program: Program) -> Index:
     """The tensors that reductions write, which may start at any element."""
     names = {name for name, row in INSTRUCTIONS.items() if row.shape is reduced}
     reduces = program.table(lambda signature: signature.instruction in names, np.bool_)
-    return program.address[OUT, reduces.take(program.signature)] >> OFFSET_BITS
+    return program.address[OUT].compress(reduces.take(program.signature)) >> OFFSET_BITS
 
 
 def _findings(program: Program, slot: int, rows: Index) -> Iterator[Finding]:

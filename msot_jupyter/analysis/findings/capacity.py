@@ -6,20 +6,18 @@ where the order of the instructions forces all of it to be held at once, so that
 
 from collections import Counter
 from collections.abc import Iterator
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from msot_jupyter.analysis.findings.finding import ERROR, Fault, Finding, Wording, finding, merged, size_text
+from msot_jupyter.analysis.findings.footprint import Screen, peak, reserved_bytes, tensor_bytes
 from msot_jupyter.analysis.findings.order import NONE, Order
-from msot_jupyter.hardware.core import MEMORIES, UB_BLOCK_BYTES
-from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.model.limits import OFFSET_BITS
+from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.model.program import Program
-from msot_jupyter.model.signature import OUT, READ_UNTIMED
-from msot_jupyter.model.spec import UNLIMITED, Spec, Validity
-from msot_jupyter.simulate.columns import Index, run_starts, sorted_order
+from msot_jupyter.model.signature import OUT
+from msot_jupyter.model.spec import UNLIMITED, Spec
+from msot_jupyter.simulate.columns import NO_ROWS, Index, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Graph, Team, rows_at
 from msot_jupyter.simulate.simulation import Simulation
 
@@ -29,31 +27,18 @@ _CORES = Fault("memcheck", ERROR, "too many cores")
 _MOST_NAMED = 6
 
 
-def tensor_bytes(spec: Spec) -> int:
-    """The size of the tensor that an operand is, or is a view of."""
-    spec = (spec.window and spec.window.covers) or spec
-    declared = spec.declared
-    if declared.shape is not None and declared.dtype is not None:
-        return byte_count(prod(declared.shape), declared.dtype)
-    return byte_count(prod((spec.window and spec.window.frame) or spec.shape), str(spec.dtype))
-
-
-def _reserved_bytes(spec: Spec) -> int:
-    return 0 if spec.memory == "GM" else -(-tensor_bytes(spec) // UB_BLOCK_BYTES) * UB_BLOCK_BYTES
-
-
 def capacity_findings(simulation: Simulation) -> Iterator[Finding]:
     program, graph, capacity = simulation.program, simulation.graph, simulation.settings.chip.capacity
     yield from _too_many_cores(simulation)
-    tiles = list(_large_tiles(simulation))
-    yield from (found for _, found in tiles)
-    # Where one tile is too large, the live set would only say so again.
-    limits = {MEMORIES.index(memory): size for memory, size in capacity.items() if memory not in dict(tiles)}
-    bound = _Bound(program)
+    limits = {}
+    for name, size in capacity.items():
+        yield from (tiles := list(_large_tiles(simulation, name, size)))
+        if not tiles:  # or else the live set would only say so again
+            limits[MEMORIES.index(name)] = size
+    screen = Screen(program)
     overflows: dict[int, list[tuple[_Overflow, Index]]] = {}
     for team, cores in _twin_cores(simulation):
-        held = bound.of(graph.core_rows[cores[0]])
-        doubtful = {memory: size for memory, size in limits.items() if held[memory] > size}
+        doubtful = screen.doubtful(graph.core_rows[cores[0]], limits)
         for overflow in _overflows(graph, team, cores[0], doubtful) if doubtful else ():
             own = graph.core_rows[cores[0]]
             at = overflow.row - own.start if isinstance(own, slice) else own.searchsorted(overflow.row)
@@ -77,7 +62,7 @@ def _too_many_cores(simulation: Simulation) -> Iterator[Finding]:
             [any(spec and spec.memory in memories for spec in one.operands) for one in program.signatures]
         )
         firsts = [
-            rows_at(rows, used.argmax(keepdims=True))
+            rows_at(rows, used.argmax(0, keepdims=True))
             for rows in simulation.graph.core_rows
             if (used := uses.take(program.signature[rows])).any()
         ]
@@ -88,28 +73,24 @@ def _too_many_cores(simulation: Simulation) -> Iterator[Finding]:
             yield finding(program, _CORES, wording, (int(rows[0]),), rows, 1)
 
 
-def _large_tiles(simulation: Simulation) -> Iterator[tuple[str, Finding]]:
-    """Each on the first line that uses its declaration."""
-    program, chip = simulation.program, simulation.settings.chip
-    large: dict[tuple[object, ...], tuple[Spec, int, int]] = {}
+def _large_tiles(simulation: Simulation, memory: str, capacity: int) -> Iterator[Finding]:
+    """Where they are written; or where they are read, if they are there from the start."""
+    program = simulation.program
+    slots: dict[int, tuple[int, Spec]] = {}
     for at, signature in enumerate(program.signatures):
         for slot, spec in enumerate(signature.operands):
-            if spec and _reserved_bytes(spec) > chip.capacity.get(spec.memory, 0):
-                large.setdefault((spec.memory, tensor_bytes(spec)), (spec, at, slot))
-    largest = {spec.memory: (spec, at, slot) for spec, at, slot in sorted(large.values(), key=_tile_size)}
-    for memory, (spec, at, slot) in largest.items():
-        rows = np.flatnonzero(program.signature == at)
+            if spec and spec.memory == memory and reserved_bytes(spec) > capacity:
+                slots.setdefault(at, (slot, spec))
+    chosen = [at for at, (slot, _) in slots.items() if slot == OUT] or list(slots)
+    rows = np.flatnonzero(np.isin(program.signature, chosen)) if chosen else NO_ROWS
 
-        def word(item: int, spec: Spec = spec, rows: Index = rows, slot: int = slot) -> Wording:
-            name, room = program.name(int(rows[item]), slot), size_text(chip.capacity[spec.memory])
-            problem = f"{name} takes {size_text(tensor_bytes(spec))}, but {spec.memory} holds {room}"
-            return Wording(problem, "use smaller tiles", name)
+    def word(at: int) -> Wording:
+        slot, spec = slots[int(program.signature[rows[at]])]
+        name = program.name(int(rows[at]), slot)
+        problem = f"{name} takes {size_text(tensor_bytes(spec))}, but {memory} holds {size_text(capacity)}"
+        return Wording(problem, "use smaller tiles", name)
 
-        yield from ((memory, found) for found in merged(program, _TILE, word, rows))
-
-
-def _tile_size(tile: tuple[Spec, int, int]) -> int:
-    return tensor_bytes(tile[0])
+    return merged(program, _TILE, word, rows)
 
 
 def _twin_cores(simulation: Simulation) -> list[tuple[Team, list[int]]]:
@@ -125,49 +106,6 @@ def _twin_cores(simulation: Simulation) -> list[tuple[Team, list[int]]]:
     return list(twins.values())
 
 
-class _Bound:
-    """The bytes of each memory if every tensor of a core were held at once. It settles most models."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._most = np.zeros(len(program.validity), np.int64)
-        said_valid = bool((program.validity == Validity.VALID).any())
-
-        def claim(spec: Spec | None, slot: int, use: int) -> int:
-            """Bytes and memory in one number. What is read has been written, unless it is there already."""
-            if not spec or use in (0, READ_UNTIMED) or spec.memory == "GM":
-                return 0
-            if slot != OUT and not said_valid and spec.declared.validity != Validity.VALID:
-                return 0
-            buffers = spec.declared.buffers
-            buffers = 1 if buffers == UNLIMITED and not len(program.pins) else buffers
-            return min(_reserved_bytes(spec) * buffers, 1 << 40) << 3 | MEMORIES.index(spec.memory)
-
-        self._claims = [
-            np.array(
-                [claim(one.operands[slot], slot, one.uses[slot]) for one in program.signatures], np.int64
-            )
-            for slot in range(4)
-        ]
-
-    def of(self, rows: slice | Index) -> Index:
-        program, most = self._program, self._most
-        tensors = []
-        for slot, claims in enumerate(self._claims):
-            if claims.any():
-                claim = claims.take(program.signature[rows])
-                tensor = (program.address[slot, rows] >> OFFSET_BITS) * (claim > 0)
-                np.maximum.at(most, tensor, claim)
-                tensors.append(tensor)
-        if sum(map(len, tensors)) < len(most):
-            used = np.unique(np.concatenate([[0], *tensors]))
-        else:
-            used = np.flatnonzero(most)
-        held = np.bincount(most[used] & 7, most[used] >> 3, len(MEMORIES))
-        most[used] = 0
-        return held.astype(np.int64)
-
-
 class _Overflow(NamedTuple):
     memory: int
     size: int
@@ -179,7 +117,7 @@ def _overflows(graph: Graph, team: Team, core: int, limits: dict[int, int]) -> I
     accesses, buffers, turn = graph.accesses(core)
     operands = graph.operands
     memory = operands.memory.take(accesses.operand)
-    sizes = np.array([_reserved_bytes(spec) for spec in operands.shapes.specs])
+    sizes = np.array([reserved_bytes(spec) for spec in operands.shapes.specs])
     # Without `buffers=`, each sum in L0C is a tensor of its own.
     holder = accesses.first + np.where(buffers == UNLIMITED, turn, 0)
     for at, limit in limits.items():
@@ -193,16 +131,14 @@ def _overflows(graph: Graph, team: Team, core: int, limits: dict[int, int]) -> I
         count[buffers[kept[starts]] == UNLIMITED] = 1
         each = np.maximum.reduceat(sizes.take(accesses.shape.take(kept)), starts)
         size = count * each
-        if _peak(row[starts], np.maximum.reduceat(row, starts), size)[0] <= limit:
-            continue  # it fits in the order in which it was issued
         spells = _forced_spells(graph, team, core, is_new.cumsum() - 1, row)
-        (peak, when), first, last = max(
-            ((_peak(first, last, size), first, last) for first, last in spells), key=lambda found: found[0][0]
+        (most, when), first, last = max(
+            ((peak(first, last, size), first, last) for first, last in spells), key=lambda found: found[0][0]
         )
-        if peak > limit:
+        if most > limit:
             live = np.flatnonzero((first <= when) & (when <= last))
             columns = row[starts], accesses.slot[kept[starts]], count, each
-            yield _Overflow(at, peak, when, list(zip(*(one[live].tolist() for one in columns), strict=True)))
+            yield _Overflow(at, most, when, list(zip(*(one[live].tolist() for one in columns), strict=True)))
 
 
 def _forced_spells(
@@ -223,24 +159,10 @@ def _forced_spells(
     return [(first, -last) for first, last in bounds.values()]
 
 
-def _peak(first: Index, last: Index, size: Index) -> tuple[int, int]:
-    """The most that is held at once, and the first row at which it is."""
-    held = first <= last
-    if not held.any():
-        return 0, 0
-    first, last, size = first[held], last[held], size[held]
-    low = int(first.min())
-    change = np.zeros(int(last.max()) - low + 2, np.int64)
-    np.add.at(change, first - low, size)
-    np.subtract.at(change, last - low + 1, size)
-    level = change.cumsum()
-    return int(level.max()), low + int(level.argmax())
-
-
 def _word_overflow(program: Program, overflow: _Overflow, limit: int) -> Wording:
     # Tensors that one line declares and one line first uses have one name.
     alike: Counter[tuple[object, ...]] = Counter()
-    named = {}
+    named: dict[tuple[object, ...], tuple[int, int, int]] = {}
     for row, slot, buffers, size in overflow.held:
         key = program.origin(program.tensor(row, slot)), program.site[row], slot, size
         alike[key] += buffers

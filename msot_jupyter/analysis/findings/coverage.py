@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.analysis.findings.uses import contains, in_buffers_of
+from msot_jupyter.analysis.findings.uses import contains, covered, in_buffers_of
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.model.spec import Spec
 from msot_jupyter.simulate.accesses import Accesses
@@ -36,7 +36,7 @@ def unwritten_reads(uses: Accesses, asks: Mask) -> Index:
     asks = np.zeros(len(uses), bool)
     asks[asked] = True
     kept = np.flatnonzero(asks | (is_write & in_buffers_of(uses, asks)))
-    example, alike = _distinct(uses.take(kept))
+    example, alike = distinct(uses.take(kept))
     example = kept[example]
     ready = np.append(example, _NEVER)[_completing_write(uses.take(example))]
     return kept[asks[kept] & (ready[alike] > kept)]
@@ -46,7 +46,7 @@ def covered_bits(uses: Accesses, spec: Spec, offset: int) -> int:
     """How much of one region of a buffer the accesses touch. They must all be to that buffer."""
     if not len(uses):
         return 0
-    uses = uses.take(_distinct(uses)[0])
+    uses = uses.take(distinct(uses)[0])
     spec = covered(spec)
     apart = 0
     if spec.window is None and uses.regions.high[0].max() < spec.count * BITS[str(spec.dtype)]:
@@ -75,19 +75,7 @@ def covered_bits(uses: Accesses, spec: Spec, offset: int) -> int:
     return apart + below(starts + length) - below(starts)
 
 
-def covered(spec: Spec) -> Spec:
-    """The elements that an operand stands for."""
-    return (spec.window and spec.window.covers) or spec
-
-
-def element_offsets(shape: tuple[int, ...], strides: tuple[int, ...]) -> Index:
-    offsets = np.zeros((), np.int64)
-    for count, stride in zip(shape, strides, strict=True):
-        offsets = np.add.outer(offsets, np.arange(count) * stride)
-    return offsets
-
-
-def _distinct(uses: Accesses) -> tuple[Index, Index]:
+def distinct(uses: Accesses) -> tuple[Index, Index]:
     """The first read and the first write of each region, in order; and each access's index into those."""
     keys = uses.offset, uses.shape * 2 + uses.is_write, uses.tensor
     order = np.lexsort(keys)
@@ -200,4 +188,7 @@ def _pattern_size(spec: Spec) -> int:
 def _pattern(spec: Spec) -> tuple[Index, int]:
     """In bits from an operand's first element: where each of its stretches starts, and their length."""
     (axes, length), bits = _outer_axes(spec), BITS[str(spec.dtype)]
-    return element_offsets(spec.shape[:axes], spec.strides[:axes]).ravel() * bits, length * bits
+    starts = np.zeros(1, np.int64)
+    for count, stride in zip(spec.shape[:axes], spec.strides, strict=False):
+        starts = np.add.outer(starts, np.arange(count) * stride).ravel()
+    return starts * bits, length * bits

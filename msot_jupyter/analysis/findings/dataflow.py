@@ -65,13 +65,13 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
     except TooScatteredError as error:
         too_scattered.extend(error.args)
     if too_scattered:
-        problem = f"initcheck is incomplete: these views make over {MAX_STRETCHES:,} pieces"
+        problem = f"initcheck is incomplete: views here make over {MAX_STRETCHES:,} pieces"
         wording = Wording(problem, "check a smaller case")
         yield finding(program, _NOT_CHECKED, wording, (too_scattered[0],), np.array(too_scattered), 1)
 
 
 def _written_gm(simulation: Simulation, uses: Accesses) -> tuple[Accesses, Mask]:
-    """The accesses to tensors that are written, by tensor and then as they ran; and which tensors are read."""
+    """The accesses to written tensors, by tensor and then as they ran; and which tensors are read."""
     is_written, is_read = np.zeros((2, len(simulation.program.validity)), bool)
     is_written[uses.tensor[uses.is_write]] = is_read[uses.tensor[~uses.is_write]] = True
     uses = only(uses, is_written.take(uses.tensor))

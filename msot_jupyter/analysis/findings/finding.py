@@ -86,7 +86,7 @@ def finding(
 ) -> Finding:
     site, *others = (program.sources.sites[program.site[row]] for row in example)
     used = np.flatnonzero(np.bincount(program.core.take(rows)))
-    cores = core_list(program.cores[core] for core in used)
+    cores = core_list(program.cores[core] for core in used.tolist())
     where = " ".join(filter(None, [f"{count:,} times" * (count > 1), cores and f"on {cores}"]))
     return Finding(
         fault.check,
@@ -126,12 +126,12 @@ def core_list(names: Iterable[str]) -> str:
 
 def line_of(program: Program, row: int, seen_from: int) -> str:
     """As in "line 9", with its file if that is not the file of row `seen_from`."""
-    site, here = (program.sources.sites[program.site[at]] for at in (row, seen_from))
+    site, here = (program.sources.sites[int(program.site[at])] for at in (row, seen_from))
     return f"line {site.line}" + f" of {program.sources.files[site.file].name}" * (site.file != here.file)
 
 
 def instruction_of(program: Program, row: int) -> str:
-    return program.signatures[program.signature[row]].instruction
+    return program.signatures[int(program.signature[row])].instruction
 
 
 def size_text(size: float) -> str:

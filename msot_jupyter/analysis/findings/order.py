@@ -62,7 +62,9 @@ class Order:
                 continue
             # Rows with no signal between them have the same followers.
             exits = np.unique(np.concatenate([[NONE], *(before for _, before, _ in self._links[lane])]))
-            used, exit_of = np.unique(exits.searchsorted(earlier[pairs]), return_inverse=True)
+            exit_of = exits.searchsorted(earlier.take(pairs))
+            is_used = np.bincount(exit_of) > 0
+            used, exit_of = np.flatnonzero(is_used), (is_used.cumsum() - 1).take(exit_of)
             by_target = np.split(np.arange(len(pairs)), np.flatnonzero(run_starts(target[pairs])))[1:]
             open_pairs = {int(target[pairs[part[0]]]): part for part in by_target}
             for there, first in self.followers(lane, exits[used]):

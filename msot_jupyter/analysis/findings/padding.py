@@ -1,74 +1,94 @@
 """Whether never-written bytes are only the padding of a short tile, which is computed on and then dropped."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from msot_jupyter.analysis.findings.coverage import covered, element_offsets
+from msot_jupyter.analysis.findings.coverage import distinct
+from msot_jupyter.analysis.findings.uses import covered
 from msot_jupyter.model.instruction import INSTRUCTIONS, same_shape
 from msot_jupyter.model.program import Program
 from msot_jupyter.model.shape_rules import reduced
 from msot_jupyter.model.signature import OUT, Signature, X, Y
 from msot_jupyter.simulate.accesses import Accesses
-from msot_jupyter.simulate.columns import Index, Mask, run_starts
+from msot_jupyter.simulate.columns import Mask, run_starts
 
-# The bytes are followed one by one, so only this far. Past it they count as used.
-_MOST_INSTRUCTIONS, _MOST_BYTES = 4000, 1 << 19
+# Elements are followed one by one, so only this far: until so many stores have dropped them.
+_MOST_ACCESSES, _MOST_ELEMENTS, _ENOUGH_STORES = 12_000, 1 << 20, 8
 _SHUFFLES = {"vgather", "vgatherb", "vmrgsort"}
+
+
+class _Unknown:
+    """For the buffers that hold any, which parts are never-written bytes or come of them."""
+
+    def __init__(self, uses: Accesses) -> None:
+        self._uses, self.marks = uses, dict[int, Mask]()
+        self._bits = uses.operands.shapes.bits.take(uses.shape)
+        starts = np.flatnonzero(run_starts(uses.tensor))
+        # A buffer has a mark for each element of the narrowest dtype that it ever holds.
+        grain = np.minimum.reduceat(self._bits, starts)
+        size = np.maximum.reduceat(uses.regions.high[0], starts) // grain + 1
+        self._buffers, self._grain, self._size = uses.tensor.take(starts), grain, size
+
+    @property
+    def is_too_large(self) -> bool:
+        return bool(self._size.max() > _MOST_ELEMENTS)
+
+    def at(self, access: int) -> Mask:
+        """A view of the marks under an operand, with a last axis for those of one element."""
+        uses, buffer = self._uses, int(self._uses.tensor[access])
+        number = self._buffers.searchsorted(buffer)
+        if buffer not in self.marks:
+            self.marks[buffer] = np.zeros(self._size[number], bool)
+        spec = covered(uses.operands.shapes.specs[uses.shape[access]])
+        each = int(self._bits[access] // self._grain[number])
+        strides = (*(stride * each for stride in spec.strides), 1)
+        return np.ndarray((*spec.shape, each), bool, self.marks[buffer], uses.offset[access] * each, strides)
 
 
 def is_padding(program: Program, uses: Accesses, read: int) -> bool:
     """Whether what comes of a core's partly written read is stored, but nothing that comes of the rest."""
-    order = np.flatnonzero(uses.row >= uses.row[read])
-    order = order[np.argsort(uses.row[order], kind="stable")]
-    starts = np.flatnonzero(run_starts(uses.row[order]))[: _MOST_INSTRUCTIONS + 1]
-    ends = np.maximum.reduceat(uses.regions.high[0], np.flatnonzero(run_starts(uses.tensor))) // 8 + 1
-    if ends.max() > _MOST_BYTES:
+    unknown = _Unknown(uses)
+    if unknown.is_too_large:
         return False
-    size = ends.take(run_starts(uses.tensor).cumsum() - 1)
-    unknown = {int(uses.tensor[read]): np.ones(size[read], bool)}
+    unknown.at(read)
+    unknown.marks[int(uses.tensor[read])].fill(True)
     earlier = uses.first[read] + np.flatnonzero(uses.is_write[uses.first[read] : read])
-    for write in earlier[
-        np.unique([uses.shape[earlier], uses.offset[earlier]], return_index=True, axis=1)[1]
-    ]:
-        unknown[int(uses.tensor[read])][_bytes(uses, write)] = False
+    for write in earlier[distinct(uses.take(earlier))[0]] if len(earlier) else ():
+        unknown.at(write).fill(False)
 
-    is_stored = False
-    for accesses in np.split(order, starts)[1 : _MOST_INSTRUCTIONS + 1]:
-        buffers = uses.tensor[accesses].tolist()
-        if unknown.keys().isdisjoint(buffers):
-            continue
-        inputs = {
-            int(uses.slot[at]): unknown[buffer][_bytes(uses, at)].any(axis=-1)
-            for at, buffer in zip(accesses, buffers, strict=True)
-            if buffer in unknown and not uses.is_write[at]
-        }
-        writes = accesses[uses.is_write[accesses]]
-        if not len(writes):  # it writes to GM
+    stores = 0
+    for accesses in _instructions_from(uses, int(uses.row[read])):
+        marked = [at for at in accesses if uses.tensor[at] in unknown.marks]
+        inputs = {int(uses.slot[at]): unknown.at(at).any(axis=-1) for at in marked if not uses.is_write[at]}
+        write = next((at for at in accesses if uses.is_write[at]), None)
+        if marked and write is not None:
+            signature, target = program.signatures[program.signature[uses.row[write]]], unknown.at(write)
+            target.fill(False)
+            for slot, mask in inputs.items():
+                target |= _spread(signature, slot, mask, target.shape[:-1])[..., None]
+            if not unknown.marks[int(uses.tensor[write])].any():
+                del unknown.marks[int(uses.tensor[write])]
+        elif marked:  # it writes to GM
             if any(mask.any() for mask in inputs.values()):
                 return False
-            is_stored = True
-            continue
-        place, buffer = _bytes(uses, writes[0]), int(uses.tensor[writes[0]])
-        signature = program.signatures[program.signature[uses.row[writes[0]]]]
-        result = np.zeros(place.shape[:-1], bool)
-        for slot, mask in inputs.items():
-            result |= _spread(signature, slot, mask, result.shape)
-        unknown.setdefault(buffer, np.zeros(size[writes[0]], bool))[place] = result[..., None]
-        if not unknown[buffer].any():
-            del unknown[buffer]
-    return is_stored
+            stores += 1
+            if stores == _ENOUGH_STORES:
+                break
+    return stores > 0
 
 
-def _bytes(uses: Accesses, at: Any) -> Index:
-    """The position of each byte of each element."""
-    spec = covered(uses.operands.shapes.specs[uses.shape[at]])
-    bits = int(uses.operands.shapes.bits[uses.shape[at]])
-    first = (element_offsets(spec.shape, spec.strides) + uses.offset[at]) * bits // 8
-    return np.add.outer(first, np.arange(max(bits // 8, 1)))
+def _instructions_from(uses: Accesses, row: int) -> list[list[int]]:
+    """The accesses of each instruction in turn."""
+    later = np.flatnonzero(uses.row >= row)
+    if len(later) > _MOST_ACCESSES:
+        later = later[uses.row[later] < np.partition(uses.row[later], _MOST_ACCESSES)[_MOST_ACCESSES]]
+    later = later[np.argsort(uses.row[later], kind="stable")]
+    return [list(accesses) for _, accesses in groupby(later.tolist(), uses.row.item)]
 
 
-def _spread(signature: Signature, slot: int, mask: Mask, shape: tuple[int, ...]) -> Any:
+def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) -> Any:
     """The elements of a result that depend on the marked ones of an input. All of them, where in doubt."""
     name, row = signature.instruction, INSTRUCTIONS.get(signature.instruction)
     if name == "load":

@@ -24,6 +24,7 @@ from msot_jupyter.simulate.accesses import Accesses
 from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.overlap_search import clusters, latest_overlap, next_overlap
+from msot_jupyter.trace import Ints
 
 RAW, WAR, WAW = range(3)
 _HAZARDS = (
@@ -31,6 +32,7 @@ _HAZARDS = (
     (Fault("racecheck", ERROR, "WAR"), "may overwrite it before {} has read it"),
     (Fault("racecheck", ERROR, "WAW"), "may write it before {} does"),
 )
+_BATCH = 1 << 18  # pairs; where every core reads from every other, all of them would take gigabytes
 _OVERWRITE = Fault("memcheck", WARNING, "cores overwrite each other")
 
 
@@ -85,11 +87,14 @@ def races_in_gm(graph: Graph, order: Order, uses: Accesses) -> tuple[Conflicts, 
         uses = _shared(graph, replace(uses, tensor=cluster).take(sorted_order(cluster)))
     if not len(uses):
         return together(), together()
-    earlier, later = _nearest_writes(uses, graph.lane.take(uses.row))
     row, is_write, core = uses.row, uses.is_write, graph.program.core.take(uses.row)
-    races = ~order.precedes(row[earlier], row[later])
-
-    overwrites = is_write[earlier] & is_write[later] & (core[earlier] != core[later])
+    suspects = []
+    for earlier, later in _nearest_writes(uses, graph.lane.take(row)):
+        races = ~order.precedes(row.take(earlier), row.take(later))
+        overwrites = is_write.take(earlier) & is_write.take(later) & (core.take(earlier) != core.take(later))
+        kept = np.flatnonzero(races | overwrites)
+        suspects.append([column.take(kept) for column in (earlier, later, races, overwrites)])
+    earlier, later, races, overwrites = map(np.concatenate, zip(*suspects, strict=True))
     if overwrites.any():
         next_read = np.full(len(uses), len(uses))
         write, read = next_overlap(uses.regions, uses.first, is_write, ~is_write)
@@ -105,8 +110,8 @@ def _shared(graph: Graph, uses: Accesses) -> Accesses:
     return only(uses, in_buffers_of(uses, lane != lane.take(uses.first)) & in_buffers_of(uses, uses.is_write))
 
 
-def _nearest_writes(uses: Accesses, lane: Index) -> tuple[Index, Index]:
-    """Each access with the write before it on each lane, and each read with the write after it."""
+def _nearest_writes(uses: Accesses, lane: Index) -> Iterator[tuple[Index, Index]]:
+    """In batches: each access with the write before it on each lane, and each read with the one after."""
     regions, is_write, first = uses.regions, uses.is_write, uses.first
     writes = np.flatnonzero(is_write)
     writers, writer = np.unique(first[writes] << 16 | lane[writes], return_inverse=True)
@@ -122,8 +127,9 @@ def _nearest_writes(uses: Accesses, lane: Index) -> tuple[Index, Index]:
     ends += first * ends.size
     by_high = ends[1].argsort(kind="stable")
     low, high = ends[:, by_high]
-    earlier, later = [NO_ROWS], [NO_ROWS]
-    for at in range(turn.max() + 1):
+    earlier: list[Index] = []
+    later: list[Index] = []
+    for at in range(turns := turn.max() + 1):
         own_low, own_high = ends[:, turn == at]
         by_low = own_low.argsort()
         reach = np.append(-1, np.maximum.accumulate(own_high[by_low]))
@@ -133,10 +139,12 @@ def _nearest_writes(uses: Accesses, lane: Index) -> tuple[Index, Index]:
         read, next_write = next_overlap(*search, ~is_write[near], turn[near] == at)
         earlier += near[write], near[read]
         later += near[access], near[next_write]
-    return np.concatenate(earlier), np.concatenate(later)
+        if sum(map(len, later)) > _BATCH or at == turns - 1:
+            yield np.concatenate(earlier), np.concatenate(later)
+            earlier, later = [], []
 
 
-def _as_meant(uses: Accesses, order: Order, core: Index, a: Index, b: Index, races: Mask) -> Conflicts:
+def _as_meant(uses: Accesses, order: Order, core: Ints, a: Index, b: Index, races: Mask) -> Conflicts:
     """Which of a racing pair happened to run first says nothing, so it is the one that was issued first.
 
     But a core that has been handed data by another, and races with more from it, is being overwritten.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.findings.coverage import covered, covered_bits, unwritten_reads
+from msot_jupyter.analysis.findings.coverage import covered_bits, unwritten_reads
 from msot_jupyter.analysis.findings.finding import (
     ERROR,
     WARNING,
@@ -18,7 +18,7 @@ from msot_jupyter.analysis.findings.finding import (
     size_text,
 )
 from msot_jupyter.analysis.findings.padding import is_padding
-from msot_jupyter.analysis.findings.uses import only
+from msot_jupyter.analysis.findings.uses import covered, only
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.model.program import Program
 from msot_jupyter.model.signature import OUT, READ
@@ -48,7 +48,8 @@ def foreign_reads(graph: Graph) -> Mask:
     program, handovers = graph.program, graph.handovers
     on_chip = [[bool(spec and spec.memory != "GM") for spec in one.operands] for one in program.signatures]
     is_foreign: Mask = np.array(on_chip)[program.signature[handovers.read_row], handovers.read_slot]
-    return is_foreign & (program.core[handovers.read_row] != program.core[handovers.write_row])
+    is_foreign &= program.core[handovers.read_row] != program.core[handovers.write_row]
+    return is_foreign
 
 
 def foreign_findings(graph: Graph) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.model.spec import Validity
+from msot_jupyter.model.spec import Spec, Validity
 from msot_jupyter.simulate.accesses import GM, Accesses
 from msot_jupyter.simulate.columns import Index, Mask, sorted_order
 from msot_jupyter.simulate.graph import rows_at
@@ -48,6 +48,11 @@ def uses_of_core(simulation: Simulation, core: int, *, as_issued: bool = True) -
         accesses.validity(kept) != Validity.VALID,
         replace(accesses, row=row).take(np.flatnonzero(in_gm)),
     )
+
+
+def covered(spec: Spec) -> Spec:
+    """The elements that an operand stands for."""
+    return (spec.window and spec.window.covers) or spec
 
 
 def joined(parts: Sequence[Accesses]) -> Accesses:
