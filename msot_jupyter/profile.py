@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from msot_jupyter.analysis.suggestions import Suggestion
+    from msot_jupyter.tuning import Sweep
     from msot_jupyter.views.cache import Cache
+    from msot_jupyter.views.debugger import Debugger
     from msot_jupyter.views.memory import Memory
     from msot_jupyter.views.occupancy import Occupancy
     from msot_jupyter.views.report import Report
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 class Profile:
     """One run of one operator, simulated or measured. Display it to see every view."""
+
+    sweep: Sweep | None = None  # the one that it won, if it comes from `%%kpp --vary`
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -166,6 +170,12 @@ class Profile:
 
         return Cache(self.run)
 
+    def debug(self) -> Debugger:
+        """Steps through a model's run, forwards and backwards, as a widget or from Python."""
+        from msot_jupyter.views.debugger import Debugger
+
+        return Debugger(self.run)
+
     def save(self, folder: str | Path) -> None:
         """Writes a new folder that `read`, Insight and Perfetto open."""
         from msot_jupyter.formats.saved import save
@@ -184,4 +194,6 @@ class Profile:
         display(self.report())
 
     def __repr__(self) -> str:
-        return summary_text(self.run)
+        from msot_jupyter.analysis.findings import brief_lines
+
+        return "\n  ".join([summary_text(self.run), *brief_lines(self.run, in_full=False)])

@@ -45,7 +45,7 @@ def summary_line(run: Run) -> Html:
 
 def _what_to_try(run: Run) -> View:
     for first in suggestions(run)[:1]:
-        return Html(f'<div class="msot-summary"><b>Try</b> {sentence_html(first.text)}</div>')
+        return Html(f'<div class="msot-summary"><b>What to try:</b> {sentence_html(first.text)}</div>')
     return Html("")
 
 
@@ -86,7 +86,7 @@ class Report(View):
         return Tabs(makers, first="Pipe utilization" if run.trace.events is None else "Timeline")
 
     def build(self) -> Any:
-        return Stack([*self._header(), self.tabs]).build()
+        return Stack([*self._header(), self.tabs]).build().add_class("msot-report")
 
     def still(self) -> str:
         pieces: list[View] = [*self._header(), *([self.timeline] if self.run.trace.events else [])]

@@ -161,7 +161,7 @@ def test_a_report_says_what_to_try():
     first, *_ = profile.suggestions()
     report = profile.report()
     assert f"try: {first.text}" in report.text()
-    assert "<b>Try</b> <code>buffers=2</code>" in report.still()
+    assert "<b>What to try:</b> <code>buffers=2</code>" in report.still()
     assert first.text in report.tabs["Verdict"].text()
 
 
@@ -182,9 +182,16 @@ def test_a_report_shows_errors_unasked():
     assert profile.check()["check"].tolist()[:1] == ["memcheck"]
     report = profile.report()
     assert 'role="alert"' in report.still()
-    assert "error" in report.text()
+    assert "error (memcheck)" in report.text()
+    assert "error (memcheck)" in repr(profile)
     assert "Findings" in report.tabs.titles
     assert "no chip could keep this schedule" in report.tabs["Memory"].text()
+
+
+def test_debug_opens_on_a_model_and_refuses_a_file():
+    assert single_buffered(64).debug().step() is not None
+    with pytest.raises(ValueError, match="demo was read from files"):
+        Profile(serial_add()).debug()
 
 
 def test_source_and_timeline_are_linked_from_python():

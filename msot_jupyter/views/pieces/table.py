@@ -24,8 +24,10 @@ class Column(NamedTuple):
         return getattr(row, self.value) if isinstance(self.value, str) else self.value(row)
 
 
-def table(title: str, rows: Sequence[Any], columns: Sequence[Column], hint: str = "") -> Html:
-    """A column that has no figure in any row is left out."""
+def table(
+    title: str, rows: Sequence[Any], columns: Sequence[Column], hint: str = "", *, pick: bool = False
+) -> Html:
+    """A column that has no figure in any row is left out. With `pick`, a click picks a row by its text."""
     shown = []
     for column in columns:
         values = [column.of(row) for row in rows[:MOST_ROWS]]
@@ -42,7 +44,8 @@ def table(title: str, rows: Sequence[Any], columns: Sequence[Column], hint: str 
         [cell_html(column, value, right) for value in values]
         for (column, values), right in zip(shown, numeric, strict=True)
     ]
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
+    marks = [f' data-pick="{escape(str(row))}" tabindex="0"' if pick else "" for row in rows[:MOST_ROWS]]
+    body = "".join(f"<tr{mark}>{''.join(row)}</tr>" for mark, *row in zip(marks, *cells, strict=True))
     if len(rows) > MOST_ROWS:
         hint = f"{hint} The first {MOST_ROWS} of {len(rows):,} rows.".strip()
     html = (
