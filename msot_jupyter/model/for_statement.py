@@ -1,4 +1,4 @@
-"""A traced loop must be a `for` statement: `list(...)` or a comprehension would collect traces, not passes."""
+"""A traced loop must be a `for` statement: `list(...)` or a comprehension would collect its traces."""
 
 import dis
 from functools import lru_cache
@@ -24,7 +24,7 @@ def for_statement(frame: FrameType) -> Place:
 
 @lru_cache(maxsize=64)
 def _is_comprehension(loop: Place) -> bool:
-    """From Python 3.12 a comprehension has no frame of its own. It adds to a collection below its iterators."""
+    """From Python 3.12 a comprehension has no frame. It adds to a collection below its iterators."""
     ends: list[int] = []
     for instruction in dis.get_instructions(loop.code):
         if instruction.offset >= loop.offset:
