@@ -17,29 +17,34 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 900
-    launch_ns_per_core: float = 30
-    cold_code_ns: float = 400  # fetching the kernel's code, unless the cache is warm
+    launch_ns: float = 880
+    launch_ns_per_core: float = 31.2
+    cold_code_ns: float = 65.9  # fetching the kernel's code, unless the cache is warm
+    in_model_ns_per_core: float = 129  # in a network, each core has lost its code and its page tables too
     # One transfer between a core and GM.
-    hit_latency_ns: float = 120
-    miss_latency_ns: float = 250
-    port_efficiency: float = 0.75  # of the path's peak
-    miss_gb_per_s: float = 100  # what the requests that one core keeps in flight can draw from HBM
-    row_bytes: float = 32  # each row of a strided transfer costs as much as so many more bytes
-    unaligned_row_cycles: float = 60  # for a row that does not start on a 32-byte block
+    hit_latency_ns: float = 200
+    miss_latency_ns: float = 219
+    port_efficiency: float = 0.649  # of the path's peak
+    miss_gb_per_s: float = 106  # what the requests that one core keeps in flight can draw from HBM
+    row_bytes: float = 9.59  # each row of a strided transfer costs as much as so many more bytes
+    row_cycles: float = 3.62  # the least that a row of a strided transfer takes
+    unaligned_row_cycles: float = 70.4  # for a row that does not start on a 32-byte block
     # Sharing.
-    hbm_efficiency: float = 0.82  # of the chip's peak
-    l2_read_bytes_per_cycle: float = 128  # for each cube core with its vector cores
-    knee: float = 3  # the higher, the later transfers feel one another as a path fills
+    same_line_cycles: float = 0.0828  # for each other core that reads the same line at the same time
+    hbm_efficiency: float = 0.819  # of the chip's peak
+    l2_read_bytes_per_cycle: float = 137  # for each cube core with its vector cores
+    knee: float = 1.88  # the higher, the later transfers feel one another as a path fills
     # L2.
-    l2_kept: float = 0.4  # the share of L2 that can be filled before anything is evicted
-    in_model_kept: float = 0.3  # in a network, inputs larger than this share of L2 are all gone from it
+    l2_kept: float = 0.684  # the share of L2 that can be filled before anything is evicted
+    l2_dirty: float = 0.365  # and before writes begin to go on to HBM
+    in_model_kept: float = 0.481  # in a network, inputs larger than this share of L2 are all gone from it
     # Inside a core.
-    cube_issue_cycles: float = 20
-    move_issue_cycles: float = 30  # for a transfer between two memories of a core
+    broadcast_cycles: float = 3.98  # more for each repeat whose operand is broadcast along rows or columns
+    cube_issue_cycles: float = 65.1
+    move_issue_cycles: float = 39.5  # for a transfer between two memories of a core
 
 
-_SHARES = ("port_efficiency", "hbm_efficiency", "l2_kept", "in_model_kept")
+_SHARES = ("port_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")
 _RATES = ("miss_gb_per_s", "l2_read_bytes_per_cycle")
 # The least and the greatest value that a chip's description may give.
 LIMITS: dict[str, tuple[float, float]] = (

@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from msot_jupyter import Tensor, pipe_barrier, scalar_work, vadds, vconv
+from msot_jupyter import Tensor, block_num, pipe_barrier, scalar_work, vadds, vconv
 
 ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
 
-# The cycles that a library kernel of each family spends before its first load: it reads its tiling from
-# GM and builds its queues. Fitted by benchmarks/fit_device.py; pass `set_up=0` for a lean kernel.
-SET_UP = {"rows": 3000, "cube": 3000, "mix": 36000}
+# Before its first load, a library kernel reads its tiling from GM and builds its queues. All blocks read
+# the same words, and take turns. In cycles, fitted by benchmarks/fit_device.py.
+SET_UP = {"rows": 3130, "rows_per_block": 152, "cube": 6290, "cube_per_block": 86, "mix": 43500}
 
 
-def prepare(cycles: int) -> None:
-    """Scalar work that nothing else can overlap."""
+def prepare(family: str, cycles: int | None) -> None:
+    """Scalar work that nothing else can overlap: these cycles, or those of a library kernel of the family."""
+    if cycles is None:
+        cycles = SET_UP[family] + SET_UP.get(f"{family}_per_block", 0) * block_num()
     if cycles:
         scalar_work(cycles)
         pipe_barrier()

@@ -1,7 +1,7 @@
 """Matrix multiplication on the cube."""
 
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
-from msot_jupyter.ops.kernels.common import ITEM_BYTES, SET_UP, prepare, shape_of
+from msot_jupyter.ops.kernels.common import ITEM_BYTES, prepare, shape_of
 from msot_jupyter.tiling import ceil_div, last_pow2
 
 L1_BYTES, L0_BYTES, L0C_BYTES = 512 << 10, 64 << 10, 128 << 10
@@ -9,7 +9,7 @@ DEEPEST_TILE_BYTES = 2048  # of a row; a deeper tile only delays the first produ
 
 
 class Cube:
-    """One cube core's buffers. K comes into L1 `tile_k` at a time, and into L0A and L0B `step_k` at a time."""
+    """One cube core's buffers. K comes into L1 `tile_k` at a time, and into L0 `step_k` at a time."""
 
     def __init__(
         self,
@@ -56,13 +56,13 @@ def matmul(
     tile_k: int | None = None,
     step_k: int | None = None,
     buffers: int = 2,
-    set_up: int = SET_UP["cube"],
+    set_up: int | None = None,
 ) -> None:
     """c = a @ b, or a @ b.T. The blocks take the tiles of c in turn."""
     m, n = shape_of(c, "c", "m", "n")
     _, k = shape_of(a, "a", m, "k")
     shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
-    prepare(set_up)
+    prepare("cube", set_up)
     cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
     down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
     for turn in each_tile(ceil_div(down * across - block_idx(), block_num())):

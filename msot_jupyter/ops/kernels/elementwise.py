@@ -104,13 +104,13 @@ def relu(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> Non
 @kernel
 def sigmoid(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> None:
     """y = 1 / (1 + exp(-x))."""
-    ones = Tensor("UB", "FP32")
+    tile = tile or TILE_BYTES // 4
+    ones = vector_dup(1.0, Tensor("UB", "FP32"), [min(tile, x.size[0])])()[0]
     for a, out in tiles([x], y, tile, buffers, in_fp32=True):
         vmuls(a, -1.0, out)()
         vexp(out, out)()
         vadds(out, 1.0, out)()
-        vector_dup(1.0, ones, a.size)()
-        vdiv(ones, out, out)()  # the device's vrec is only an estimate
+        vdiv(ones[: a.size[0]], out, out)()  # the device's vrec is only an estimate
 
 
 @kernel

@@ -21,7 +21,7 @@ def largest_tile(dtype: str | None, queues: int, in_fp32: int) -> int:
 
 
 class Tiles:
-    """This block's part of a matrix, up to `tile` elements at a time: some short rows, or part of a long one."""
+    """This block's rows, up to `tile` elements at a time: some short rows, or a piece of a long one."""
 
     def __init__(self, matrix: Tensor, tile: int, buffers: int) -> None:
         self.count, length = matrix.size
@@ -76,7 +76,8 @@ class Rows:
         }
 
     def __iter__(self) -> Iterator[Self]:
-        for self._rows in self._tiles.rows():
+        for rows in self._tiles.rows():
+            self._rows = rows
             self._steps: list[tuple[Instruction, tuple[Tensor, ...]]] = []
             if self._fits:
                 fetch(self._x[self._rows], self._in, self._values)

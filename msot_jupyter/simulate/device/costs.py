@@ -21,8 +21,6 @@ from msot_jupyter.model.spec import Spec
 from msot_jupyter.simulate.mskpp_cycles import _vector_curve
 
 _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
-# Making a row that does not start on a block takes the cube's loads no longer.
-_REALIGNING_PATHS = ("GM_TO_UB", "UB_TO_GM", "L0C_TO_GM", "L1_TO_GM")
 
 
 class Cost(NamedTuple):
@@ -30,6 +28,7 @@ class Cost(NamedTuple):
     # The rest is for transfers to and from GM.
     bytes: float = 0
     traffic: float = 0  # the bytes that it is worth to L2 and HBM, with what its rows waste
+    lines: float = 0
     writes: bool = False
     tensor_bytes: float = 0  # of the whole tensor in GM
 
@@ -39,7 +38,7 @@ def cost_of(signature: Signature, chip: ChipSpec, parameters: Parameters) -> Cos
     if out is None:
         return Cost(signature.work)
     if signature.unit == "VECTOR":
-        return Cost(_vector_cycles(signature, out, x or out, y))
+        return Cost(_vector_cycles(signature, out, x or out, y, parameters))
     assert x is not None
     if y is not None and signature.unit == "CUBE":
         return Cost(_cube_cycles(x, y) + parameters.cube_issue_cycles)
@@ -91,20 +90,21 @@ def _run(spec: Spec) -> tuple[int, int]:
     return run, pitch
 
 
-def _vector_cycles(signature: Signature, out: Spec, x: Spec, y: Spec | None) -> float:
+def _vector_cycles(signature: Signature, out: Spec, x: Spec, y: Spec | None, parameters: Parameters) -> float:
     """A repeat takes 256 bytes of one row, so a shorter row wastes the rest."""
     row = INSTRUCTIONS[signature.instruction]
     dtype, out_dtype = str(x.dtype), str(out.dtype)
-    run = signature.work
+    run, extra = signature.work, 0.0
     if not row.sized_by_output:
         run = min(_run(x)[0], _run(out)[0] if out.count == x.count else run)
         if row.name in ("vcadd", "vcmax", "vcmin"):
             run = min(run, signature.options)
         elif y and 1 < y.count < x.count:  # y is broadcast, row by row
-            run = min(run, x.shape[-1])
+            run, extra = min(run, x.shape[-1]), parameters.broadcast_cycles
     lanes = VECTOR_BYTES_PER_CYCLE * 8 // max(BITS[dtype], BITS[out_dtype])
     repeats = signature.work / run * (_up(run, lanes) // lanes)
-    return repeats * _repeat_cycles(row.family or row.name, dtype, out_dtype, lanes) + VECTOR_ISSUE_CYCLES
+    each = _repeat_cycles(row.family or row.name, dtype, out_dtype, lanes) + extra
+    return repeats * each + VECTOR_ISSUE_CYCLES
 
 
 @cache
@@ -121,15 +121,16 @@ def _gm_cost(path: str, moved: int, out: Spec, x: Spec, chip: ChipSpec, paramete
     if local.memory == "UB" and local_run < run:  # the rows are padded in UB
         run, pitch = local_run, gcd(pitch, local_run)
     traffic, floor = float(moved), float(TRANSFER_ISSUE_CYCLES)
-    if run < x.count:
-        rows = x.count / run
+    rows = x.count / run
+    if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.
         reach = min(1 << (-(-run * bits // 8) - 1).bit_length(), L2_LINE_BYTES)
         aligned = gcd(pitch * bits // 8, L2_LINE_BYTES)
         traffic += rows * max(reach - aligned, 0) + rows * parameters.row_bytes * (reach < L2_LINE_BYTES)
-        if aligned < UB_BLOCK_BYTES and path in _REALIGNING_PATHS:
-            floor = rows * parameters.unaligned_row_cycles
+        realigns = aligned < UB_BLOCK_BYTES and local.memory == "UB"
+        floor = max(floor, rows * (parameters.unaligned_row_cycles if realigns else parameters.row_cycles))
+    lines = max(traffic / L2_LINE_BYTES, rows)
     cycles = max(traffic / (_peak(path, chip) * parameters.port_efficiency), floor)
     whole = gm.declared.shape
     tensor_bytes = float("inf") if whole is None else prod(whole) * bits / 8
-    return Cost(cycles, moved, traffic, gm is out, tensor_bytes)
+    return Cost(cycles, moved, traffic, lines, gm is out, tensor_bytes)

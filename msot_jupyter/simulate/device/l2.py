@@ -26,52 +26,9 @@ class Transfers(NamedTuple):
     weight: Floats
     bytes: Floats
     traffic: Floats
+    lines: Floats
     writes: Mask
     tensor_bytes: Floats
-
-
-def miss_shares(
-    program: Program,
-    streams: Streams,
-    transfers: Transfers,
-    start: Index,
-    settings: Settings,
-    parameters: Parameters,
-) -> Floats:
-    """For each transfer, the share of its bytes that HBM moves. Twins ask at the same time, and share a miss."""
-    if settings.hit_ratio is not None:
-        return np.full(len(start), 1 - float(settings.hit_ratio))
-    capacity = settings.chip.l2_bytes
-    kept = capacity * parameters.l2_kept
-
-    def lost(distance: Floats | float) -> Floats:
-        """The chance that data is gone once so many other bytes have been touched."""
-        return np.interp(distance, (kept, capacity), (0, 1))
-
-    in_time = sorted_order(start - start.min())
-    moved = transfers.bytes * transfers.weight
-    clock = np.empty(len(start))  # the bytes that have been moved before each transfer
-    clock[in_time] = moved.take(in_time).cumsum() - moved.take(in_time)
-    touches = _touches(program, streams, transfers, clock, in_time)
-
-    def mean(values: Floats) -> Floats:
-        shares: Floats = np.bincount(touches.transfer, values, len(start)) / transfers.weight
-        return shares
-
-    new = mean(touches.new)
-    new_bytes = new * moved
-    footprint = float(new_bytes.sum())
-    evicted: Floats | float = 0.0
-    if footprint > kept:
-        evicted = mean((1 - touches.new) * lost(np.minimum(_distances(touches, transfers), footprint)))
-    if settings.cache == "warm":  # the launch before touched the same data
-        return new * lost(footprint) + evicted
-    absent = 1.0
-    if settings.cache == "in_model":
-        absent = min(new_bytes[~transfers.writes].sum() / (capacity * parameters.in_model_kept), 1)
-    filled = np.empty(len(start))
-    filled[in_time] = new_bytes.take(in_time).cumsum()
-    return new * np.where(transfers.writes, lost(filled), absent) + evicted
 
 
 class _Touches(NamedTuple):
@@ -80,6 +37,66 @@ class _Touches(NamedTuple):
     transfer: Index
     new: Floats  # the share of it that the kernel has not touched before
     gap: Floats  # the bytes moved since the rest was touched
+    rivals: Floats
+
+
+class Service(NamedTuple):
+    """For each transfer. Twins ask at the same time, so each has the mean of them all."""
+
+    miss: Floats  # the share of its bytes that HBM moves
+    rivals: Floats  # how many other cores ask for the same tile at that moment
+
+
+def serve(
+    program: Program,
+    streams: Streams,
+    transfers: Transfers,
+    start: Index,
+    settings: Settings,
+    parameters: Parameters,
+) -> Service:
+    in_time = sorted_order(start - start.min())
+    moved = transfers.bytes * transfers.weight
+    clock = np.empty(len(start))  # the bytes that have been moved before each transfer
+    clock[in_time] = moved.take(in_time).cumsum() - moved.take(in_time)
+    touches = _touches(program, streams, transfers, clock, in_time)
+    rivals = _mean(touches.rivals, touches, transfers)
+    if settings.hit_ratio is not None:
+        return Service(np.full(len(start), 1 - float(settings.hit_ratio)), rivals)
+    return Service(_misses(touches, transfers, in_time, settings, parameters), rivals)
+
+
+def _mean(values: Floats, touches: _Touches, transfers: Transfers) -> Floats:
+    means: Floats = np.bincount(touches.transfer, values, len(transfers.item)) / transfers.weight
+    return means
+
+
+def _misses(
+    touches: _Touches, transfers: Transfers, in_time: Index, settings: Settings, parameters: Parameters
+) -> Floats:
+    capacity = settings.chip.l2_bytes
+    kept = capacity * parameters.l2_kept
+
+    def lost(distance: Floats | float) -> Floats:
+        """The chance that data is gone once so many other bytes have been touched."""
+        return np.interp(distance, (kept, capacity), (0, 1))
+
+    new = _mean(touches.new, touches, transfers)
+    new_bytes = new * transfers.bytes * transfers.weight
+    footprint = float(new_bytes.sum())
+    evicted: Floats | float = 0.0
+    if footprint > kept:
+        distance = np.minimum(_distances(touches, transfers), footprint)
+        evicted = _mean((1 - touches.new) * lost(distance), touches, transfers)
+    if settings.cache == "warm":  # the launch before touched the same data
+        return new * lost(footprint) + evicted
+    absent = 1.0
+    if settings.cache == "in_model":
+        absent = min(new_bytes[~transfers.writes].sum() / (capacity * parameters.in_model_kept), 1)
+    filled = np.empty(len(new))
+    filled[in_time] = new_bytes.take(in_time).cumsum()
+    written_back = np.interp(filled, (capacity * parameters.l2_dirty, capacity), (0, 1))
+    return new * np.where(transfers.writes, written_back, absent) + evicted
 
 
 def _touches(
@@ -118,7 +135,8 @@ def _touches(
     room = transfers.tensor_bytes.take(transfer.take(first)) / np.add.reduceat(new * size, first)
     if (room < 1).any():
         new *= np.minimum(room, 1).repeat(counts)
-    return _Touches(transfer, new, gap)
+    together = np.diff(np.flatnonzero(run_starts(address, transfer)), append=len(row))
+    return _Touches(transfer, new, gap, (together - 1.0).repeat(together))
 
 
 def _distances(touches: _Touches, transfers: Transfers) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from msot_jupyter.hardware.device import GB, Parameters
 from msot_jupyter.simulate.columns import Index, run_starts
 from msot_jupyter.simulate.device.costs import cost_of
-from msot_jupyter.simulate.device.l2 import Floats, Transfers, miss_shares
+from msot_jupyter.simulate.device.l2 import Floats, Transfers, serve
 from msot_jupyter.simulate.device.sharing import Overlaps
 from msot_jupyter.simulate.device.streams import Streams
 from msot_jupyter.simulate.graph import Graph
@@ -30,8 +30,10 @@ class DeviceRun:
         self.cost = _whole(cycles / speed).take(streams.signature)
         item = np.flatnonzero((of_transfers[0] > 0).take(streams.signature))
         signature = streams.signature.take(item)
-        size, traffic, writes, tensor_bytes = (column.take(signature) for column in of_transfers)
-        self.transfers = Transfers(item, streams.weight.take(item), size, traffic, writes > 0, tensor_bytes)
+        size, traffic, lines, writes, tensor_bytes = (column.take(signature) for column in of_transfers)
+        self.transfers = Transfers(
+            item, streams.weight.take(item), size, traffic, lines, writes > 0, tensor_bytes
+        )
         self.speed = speed.take(signature)
         self.role = program.table(lambda signature: signature.role, np.int8)
 
@@ -42,7 +44,10 @@ class DeviceRun:
         item = transfers.item
         if not len(item) or start.min() == NEVER:
             return start, start + cost
-        miss = miss_shares(self.program, streams, transfers, start.take(item), self.settings, self.parameters)
+        miss, rivals = serve(
+            self.program, streams, transfers, start.take(item), self.settings, self.parameters
+        )
+        cost[item] += _whole(rivals * transfers.lines * self.parameters.same_line_cycles / self.speed)
         read = np.where(transfers.writes, 0, transfers.bytes * transfers.weight)
         if read.any():
             self.hit_rate = float(np.clip(1 - read @ miss / read.sum(), 0, 1))

@@ -2,9 +2,21 @@
 
 import numpy as np
 
+from msot_jupyter.model.program import Program
 from msot_jupyter.simulate.columns import Index, Mask, Twins, run_starts
 from msot_jupyter.simulate.graph import Graph, Rows
 from msot_jupyter.simulate.schedule import Plan
+
+
+def _alike_signatures(program: Program) -> Index:
+    """For each signature, the first that costs the same: flags that differ only in their cores are alike."""
+    first: dict[object, int] = {}
+    return np.array(
+        [
+            first.setdefault((signature.role, signature.unit), at) if signature.role else at
+            for at, signature in enumerate(program.signatures)
+        ]
+    )
 
 
 class Streams:
@@ -18,8 +30,9 @@ class Streams:
         self.item = np.empty(len(program), np.int64)  # of each row
         signatures, lanes = [], []
         count = 0
+        alike_signature = _alike_signatures(program)
         for rows, plan in graph.teams:
-            signature = program.signature[rows]
+            signature = alike_signature.take(program.signature[rows])
             alike = twins.get(list, signature, tag=plan)
             if not alike:
                 items = slice(count, count + len(signature))
@@ -35,7 +48,7 @@ class Streams:
             numbers = np.arange(items.start, items.stop)
             for rows in alike:
                 self.item[rows] = numbers
-        self.signature: Index = np.concatenate(signatures).astype(np.int64)
+        self.signature: Index = np.concatenate(signatures)
         lane = np.concatenate(lanes)
         self.by_lane = np.argsort(lane.astype(np.uint16), kind="stable")
         self.heads = run_starts(lane.take(self.by_lane))  # in the order of `by_lane`

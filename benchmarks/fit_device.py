@@ -1,0 +1,158 @@
+"""Fits the parameters of timing="device", and the ready models' set-up, to ../shared/device.
+
+    python benchmarks/fit_device.py [--steps N] [--write]
+
+Each kernel is recorded once and timed again for each trial. The loss is robust, since some rows measure
+kernels that do more than their name says, and a weak prior holds each figure near a first estimate.
+"""
+
+import argparse
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from device_rows import Row, library_rows, tiling_rows
+
+from msot_jupyter.hardware import device
+from msot_jupyter.hardware.device import LIMITS, Parameters
+from msot_jupyter.ops.kernels import common
+from msot_jupyter.simulate.device import device_times
+
+# First estimates, from the ladders of tilings.csv and the smallest kernels.
+PRIOR = {
+    "launch_ns": 900,
+    "launch_ns_per_core": 30,
+    "cold_code_ns": 300,
+    "in_model_ns_per_core": 60,
+    "hit_latency_ns": 120,
+    "miss_latency_ns": 250,
+    "port_efficiency": 0.75,
+    "miss_gb_per_s": 100,
+    "row_bytes": 32,
+    "row_cycles": 3,
+    "unaligned_row_cycles": 60,
+    "same_line_cycles": 0.06,
+    "hbm_efficiency": 0.82,
+    "l2_read_bytes_per_cycle": 128,
+    "knee": 3,
+    "l2_kept": 0.65,
+    "l2_dirty": 0.3,
+    "in_model_kept": 0.3,
+    "broadcast_cycles": 3,
+    "cube_issue_cycles": 20,
+    "move_issue_cycles": 30,
+    "rows": 2000,
+    "rows_per_block": 150,
+    "cube": 1500,
+    "cube_per_block": 100,
+    "mix": 40000,
+}
+NAMES = list(PRIOR)
+FAMILY = dict.fromkeys(("softmax", "rms_norm", "layer_norm", "swiglu"), "rows") | {
+    "matmul": "cube",
+    "attention": "mix",
+}
+# Two rows bypass L2, which the language cannot say. The third is the source of TRANSFER_ISSUE_CYCLES.
+NOT_FITTED = ("devkit-006", "devkit-007", "devkit-019")
+NOISE = 0.1  # errors beyond this share count less and less
+PRIOR_WEIGHT = 0.06  # a figure that is e times its estimate costs as much as a row that is this far off
+NUDGE = 0.06
+
+
+class Recorded:
+    """Rows whose times can be worked out for any figures, given as logarithms in the order of NAMES."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self.measured = np.log([row.measured_us for row in rows])
+        self._simulations = []
+        # Set-up holds up everything, so it simply adds to the time: so many µs for each cycle of it.
+        self._set_up = np.zeros((len(rows), len(NAMES)))
+        for at, row in enumerate(rows):
+            family = FAMILY.get(row.op)
+            simulation = (row.model(set_up=0) if family else row.model()).run.simulation
+            self._simulations.append(simulation)
+            for name, times in ((family, 1), (f"{family}_per_block", len(simulation.program.cores))):
+                if name in NAMES:
+                    self._set_up[at, NAMES.index(name)] = times / simulation.settings.chip.mhz
+
+    def bare_us(self, figures: np.ndarray) -> np.ndarray:
+        values = {name: value for name, value in zip(NAMES, np.exp(figures), strict=True) if name in LIMITS}
+        us = []
+        for simulation in self._simulations:
+            chip = replace(simulation.settings.chip, parameters=values)
+            us.append(
+                device_times(simulation.graph, replace(simulation.settings, chip=chip)).duration / chip.mhz
+            )
+        return np.array(us)
+
+    def predicted(self, figures: np.ndarray, bare_us: np.ndarray | None = None) -> np.ndarray:
+        return np.log(
+            (self.bare_us(figures) if bare_us is None else bare_us) + self._set_up @ np.exp(figures)
+        )
+
+    def slopes(self, figures: np.ndarray) -> np.ndarray:
+        """How each row's logarithm changes with each figure's."""
+        bare = self.bare_us(figures)
+        here = self.predicted(figures, bare)
+        nudged = [
+            self.predicted(figures + NUDGE * unit, None if name in LIMITS else bare)
+            for name, unit in zip(NAMES, np.eye(len(NAMES)), strict=True)
+        ]
+        return (np.array(nudged) - here).T / NUDGE
+
+
+def step(figures: np.ndarray, errors: np.ndarray, slopes: np.ndarray, damping: float = 0.02) -> np.ndarray:
+    """One Gauss-Newton step under Cauchy's loss."""
+    from_prior = figures - np.log(list(PRIOR.values()))
+    change = np.zeros(len(figures))
+    for _ in range(20):
+        weighted = slopes.T / (1 + ((errors + slopes @ change) / NOISE) ** 2)
+        normal = weighted @ slopes + (PRIOR_WEIGHT**2 + damping) * np.eye(len(figures))
+        change = -np.linalg.solve(normal, weighted @ errors + PRIOR_WEIGHT**2 * from_prior)
+    highest = np.log([LIMITS[name][1] if name in LIMITS else np.inf for name in NAMES]) - NUDGE
+    return np.minimum(figures + change, highest)
+
+
+def shipped() -> np.ndarray:
+    now = Parameters()._asdict() | common.SET_UP
+    return np.log([now[name] for name in NAMES])
+
+
+def fitted_rows() -> list[Row]:
+    return [row for row in library_rows() + tiling_rows() if row.id not in NOT_FITTED]
+
+
+def write(values: dict[str, float]) -> None:
+    for module, pattern in ((device, r"(\n    {}: float = )[\d.]+"), (common, r'("{}": )\d+')):
+        path = Path(module.__file__)
+        text = path.read_text()
+        for name, value in values.items():
+            text = re.sub(pattern.format(name), rf"\g<1>{value if name in LIMITS else round(value):g}", text)
+        path.write_text(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--steps", type=int, default=2, help="from the figures that are shipped")
+    parser.add_argument("--write", action="store_true", help="put the result in the package")
+    args = parser.parse_args()
+    recorded, figures = Recorded(fitted_rows()), shipped()
+    errors = recorded.predicted(figures) - recorded.measured
+    for _ in range(args.steps):
+        slopes = recorded.slopes(figures)
+        for _ in range(3):
+            figures = step(figures, errors, slopes)
+            errors = recorded.predicted(figures) - recorded.measured
+            loss = np.log1p((errors / NOISE) ** 2).mean()
+            print(f"loss {loss:.3f}, median error {np.median(np.abs(np.expm1(errors))):.1%}", flush=True)
+    values = {name: float(f"{value:.3g}") for name, value in zip(NAMES, np.exp(figures), strict=True)}
+    for name, value in values.items():
+        print(f"{name:26}{value:10g}   first estimate {PRIOR[name]:g}")
+    if args.write:
+        write(values)
+
+
+if __name__ == "__main__":
+    main()
