@@ -138,6 +138,11 @@ class Pair(NamedTuple):
                         for run, side in zip(self, sides, strict=True)
                     ]
                     changes[field] = self.change(field, *figures)
+            if "utilization" in changes and changes["busy_us"].meaning not in (
+                "",
+                changes["utilization"].meaning,
+            ):
+                changes["utilization"] = Change(*changes["utilization"][:2])  # it follows the pipe's own time
             rows.append(Row(name, changes))
         return rows
 

@@ -1,7 +1,7 @@
 """A comparison in a sentence or two: how much, and why. For a model and a measurement: where they part."""
 
 from collections.abc import Iterator, Sequence
-from math import inf
+from math import floor, inf, log10
 from typing import NamedTuple
 
 from msot_jupyter.analysis.comparison import NOISE, Pair, model_and_measured
@@ -53,14 +53,16 @@ def headline(pair: Pair) -> Headline:
         model, measured = ordered.names
         predicted, taken = (microseconds(run.trace.duration_us) for run in ordered)
         after = f"the time that {model} predicts: {taken} against {predicted}"
-        return Headline(f"{measured} takes", _times(1 / ordered.speedup), after, "", _largest_gap(ordered))
+        return Headline(
+            f"{measured} takes", times_text(1 / ordered.speedup), after, "", _largest_gap(ordered)
+        )
     (baseline, other), speedup = pair.names, pair.speedup
     old, new = (microseconds(run.trace.duration_us) for run in pair)
     if speedup is None:
         return Headline(f"{other} takes", new, f"and {baseline} takes {old}", "", "")
     if abs(speedup - 1) <= NOISE:
         return Headline(f"{other} is", "as fast", f"as {baseline}: {old} → {new}", "", "")
-    claim = f"{_times(speedup)} faster" if speedup > 1 else f"{_times(1 / speedup)} slower"
+    claim = f"{times_text(speedup)} faster" if speedup > 1 else f"{times_text(1 / speedup)} slower"
     meaning = "better" if speedup > 1 else "worse"
     return Headline(f"{other} is", claim, f"than {baseline}: {old} → {new}", meaning, _main_cause(pair))
 
@@ -79,8 +81,10 @@ def caveats(pair: Pair) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _times(factor: float) -> str:
-    return f"{factor:,.{2 if factor < 10 else 1}f}×"
+def times_text(factor: float) -> str:
+    """With at least two significant digits."""
+    decimals = 1 if factor >= 10 else max(2, 1 - floor(log10(factor or 1)))
+    return f"{factor:,.{decimals}f}×"
 
 
 def _outside_us(pair: Pair) -> list[float]:
@@ -95,7 +99,9 @@ def _largest_gap(pair: Pair) -> str:
         return "No pipe has a time in both runs."
     unit, predicted, measured, factor, gap = found[0]
     against = (
-        f"{microseconds(predicted)} predicted ({_times(factor)})" if predicted and factor is not None else ""
+        f"{microseconds(predicted)} predicted ({times_text(factor)})"
+        if predicted and factor is not None
+        else ""
     )
     sentence = (
         f"Largest gap: {unit}, {microseconds(measured)} measured against {against or 'none in the model'}."
@@ -191,7 +197,7 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
 
 def _amount_change(unit: str, factor: float) -> str:
     does = "does {} the operations" if unit in ("CUBE", "VECTOR") else "moves {} the bytes"
-    return does.format(_times(factor))
+    return does.format(times_text(factor))
 
 
 class _Work(NamedTuple):

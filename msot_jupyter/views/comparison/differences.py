@@ -23,7 +23,7 @@ def signed(value: float | None, show: Callable[[float], str]) -> str:
     if value is None:
         return MISSING
     size = show(abs(value))
-    return size if size == show(0) else "+−"[value < 0] + size
+    return show(0) if size == show(0) or size.startswith("<") else "+−"[value < 0] + size
 
 
 def _difference_cell(change: Change, text: str) -> str:

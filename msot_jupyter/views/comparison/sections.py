@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.comparison import Pair, Row
-from msot_jupyter.analysis.comparison_headline import gaps
+from msot_jupyter.analysis.comparison_headline import gaps, times_text
 from msot_jupyter.analysis.memory import memory_load
 from msot_jupyter.analysis.occupancy import base_info, cores_by_kind, standings
 from msot_jupyter.analysis.roofline import VIEWS
@@ -53,7 +53,7 @@ _GAP_COLUMNS = (
     Column("Pipe", "unit"),
     Column("Predicted (µs)", "predicted_us", significant),
     Column("Measured (µs)", "measured_us", significant),
-    Column("Ratio", "ratio", "{:,.2f}×".format),
+    Column("Ratio", "ratio", times_text),
     Column("Gap (µs)", "gap_us", lambda gap: signed(gap, significant)),
 )
 
@@ -258,10 +258,9 @@ class Cores(PairSection):
         tiles: list[View] = []
         for kind, loads in cores_by_kind(pair.other).items():
             before = standings(pair.baseline, kind, field) if kind in old else []
-            hint = (
-                f"{metric.lower()} of {counted(len(loads), f'{kind} core')}; "
-                f"in brackets, the core of that name among the baseline's {len(before)}"
-            )
+            hint = f"{metric.lower()} of {counted(len(loads), f'{kind} core')}"
+            if {at.core for at in before} & {at.core for at in loads}:
+                hint += ", as comparison (baseline)"
             tiles.append(occupancy.core_tiles(hint, standings(pair.other, kind, field), show, before))
             spread = pair.core_spread(kind, field).items()
             tiles.append(side_by_side("", [(name, change, show) for name, change in spread]))
