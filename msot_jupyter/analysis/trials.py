@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
+from math import isfinite, prod
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msot_jupyter.analysis.findings import all_findings, quick_findings
@@ -69,6 +72,7 @@ class Trials:
     configs: Sequence[Config]
     outcomes: Sequence[Outcome]
     best: int | None  # the fastest that passed every check
+    timing: str = ""  # the best one's, in words
 
     @cached_property
     def ranking(self) -> list[int]:
@@ -109,6 +113,38 @@ class Trials:
         first = None if self.first is None else self.outcomes[self.first].duration_us
         return first / own if first and own else None
 
+    @cached_property
+    def by_choices(self) -> dict[tuple[str, ...], int]:
+        """Each configuration's number. Empty unless every combination is there, and only once."""
+        found = {tuple(self.choices(at).values()): at for at in range(len(self.configs))}
+        return found if len(found) == len(self.configs) == prod(map(len, self.varied.values())) else {}
+
+    def numeric_names(self) -> list[str]:
+        """The varied names whose values are all numbers, those with the most values first."""
+
+        def is_number(value: object) -> bool:
+            return isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+
+        names = [name for name in self.varied if all(is_number(config.get(name)) for config in self.configs)]
+        return sorted(names, key=lambda name: -len(self.varied[name]))
+
+    def fastest_by(self, across: str, series: Sequence[str]) -> dict[str, list[int]]:
+        """For each combination of `series`, the fastest configuration at each value of `across`, rising."""
+        found: dict[str, dict[Any, int]] = {}
+        for at in self.ranking:
+            choices = self.choices(at)
+            curve = found.setdefault(config_text({name: choices[name] for name in series}), {})
+            curve.setdefault(self.configs[at][across], at)
+        labels = (
+            config_text(dict(zip(series, at, strict=True)))
+            for at in product(*map(self.varied.__getitem__, series))
+        )
+        return {at: [found[at][value] for value in sorted(found[at])] for at in labels if at in found}
+
+    def share_of_top_speed(self, number: int) -> float:
+        own, least = (self.outcomes[at].duration_us for at in (number, self.ranking[0]))
+        return (least or 0) / own if own else 1
+
     def status(self, number: int) -> str:
         reason = self.outcomes[number].reason
         if reason:
@@ -124,8 +160,8 @@ class Trials:
         return f"the best is {self.label(self.best)}: {duration}{versus}"
 
     def tally(self) -> str:
-        failed = f", {len(self.failed):,} failed" if self.failed else ""
-        return counted(len(self.configs), "configuration") + failed
+        failed = f"{len(self.failed):,} failed" if self.failed else ""
+        return ", ".join(filter(None, [counted(len(self.configs), "configuration"), failed, self.timing]))
 
     def warnings(self) -> list[str]:
         found = []
@@ -133,6 +169,8 @@ class Trials:
             found.append(f"Interrupted: {left:,} of {len(self.configs):,} configurations were not run.")
         if self.best is None and self.ranking:
             found.append("Interrupted before any configuration had passed every check, so none is the best.")
+        if len(self.outcomes) > 1 and self.best is not None and len(set(self.outcomes)) == 1:
+            found.append("Every configuration gives the same result. Does the model use these values?")
         if self.best is not None:
             most = max(self.ranking, key=lambda at: self.outcomes[at].gm_bytes_written or 0)
             own, other = (self.outcomes[at].gm_bytes_written or 0 for at in (self.best, most))
@@ -154,4 +192,5 @@ class Trials:
         figures.insert(len(figures.columns) - 1, "status", [self.status(at) for at in order])
         kinds = {"duration_us": float, "speedup": float, "cycles": "Int64", "gm_bytes_written": "Int64"}
         configs = pd.DataFrame([self.configs[at] for at in order], index)
-        return configs.join(figures.astype(kinds), lsuffix="_")
+        configs = configs.rename(columns={name: f"{name}_" for name in figures.columns})
+        return pd.concat([configs, figures.astype(kinds)], axis=1)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from IPython.core.magic import Magics, cell_magic, magics_class
+from IPython.display import display
 from traitlets import TraitError, Unicode, validate
 
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, find_chip
@@ -10,12 +11,19 @@ from msot_jupyter.magics.common import MagicParser, bind, check_name, refusing
 from msot_jupyter.magics.compare import add_baseline_option, find_baseline, show
 from msot_jupyter.magics.model_cell import ModelCell, add_cell_options
 from msot_jupyter.magics.steps import STEPS, Step
+from msot_jupyter.magics.vary import run_varied
 from msot_jupyter.model_options import model_options
 
 _PARSER = MagicParser("%%kpp")
 _PARSER.add_argument("name", nargs="?", metavar="NAME", help="the variable that gets the Profile")
 add_cell_options(_PARSER)
 add_baseline_option(_PARSER)
+_PARSER.add_argument(
+    "--vary",
+    action="append",
+    metavar="VAR=A,B",
+    help="run the cell for each value of the variable VAR; repeat it to try every combination",
+)
 
 
 @magics_class
@@ -49,6 +57,7 @@ class KppMagics(Magics):
 
         NAME becomes a Profile: try NAME.duration_us, NAME.events, NAME.pipes and NAME.check().
         With --baseline OTHER, the cell shows what changed since that run.
+        With --vary TILE=2048,8192, NAME is the fastest that passes every check; see NAME.sweep.table.
         To change the default chip:  %config KppMagics.chip = "Ascend910B4"
         """
         args = _PARSER.parse_line(line)
@@ -57,9 +66,16 @@ class KppMagics(Magics):
         check_name(self.shell, args.name)
         baseline = find_baseline(self.shell, args.baseline, args.name)
         model = ModelCell(self.shell, f"%%kpp {line}".strip(), cell)
-        profile = model.run(args.name, options, defaults)
+        if args.vary:
+            profile = run_varied(model, args.vary, args.name, options, defaults)
+        else:
+            profile = model.run(args.name, options, defaults)
         bind(self.shell, args.name, profile)
         if model.recorder:
             STEPS[profile] = [Step(model.recorder, defaults | options)]
-        if not args.quiet:
+        if args.quiet:
+            return
+        if profile.sweep:
+            display(profile.sweep.view(baseline))
+        else:
             show(profile, baseline)

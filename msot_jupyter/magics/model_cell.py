@@ -7,6 +7,8 @@ import traceback
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from types import CodeType
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -52,26 +54,41 @@ class ModelCell:
         range_label: str | None = None,
         continues: Recorder | None = None,
     ) -> Profile:
-        """The cell's Profile or, if it issues nothing itself, that of the last Chip that it opens."""
         offer_language(self.shell)
-        profiles: deque[Profile] = deque(maxlen=2)
-        with users_errors(), surrounded(Surroundings(name, defaults | options, range_label, profiles.append)):
-            with _syntax_errors():
-                code = compile(self.tree, self.filename, "exec")
-            chip = Chip()
-            chip.continues = continues
-            with chip:
-                exec(code, self.shell.user_global_ns, self.shell.user_ns)
-        issued = chip.profile.run.trace.events
-        if len(profiles) == 1 or (issued and continues is None):
-            self.recorder = chip.recorder
-            return chip.profile
-        if continues is not None:
-            raise UsageError("a cell that continues a model cannot open its own Chip or launch a kernel")
-        self.recorder = None
-        if warning := overruled(options, profiles[0]):
-            print(warning, file=sys.stderr)
-        return profiles[0]
+        around = Surroundings(name, defaults | options, range_label)
+        code, namespaces = self.compiled(self.tree), [self.shell.user_global_ns, self.shell.user_ns]
+        with users_errors():
+            profile, self.recorder = run_model(code, namespaces, around, continues)
+        warn_if_overruled(options, profile, self.recorder)
+        return profile
+
+    def compiled(self, tree: ast.Module) -> CodeType:
+        """The cell's own tree, or a changed copy."""
+        with users_errors(), _syntax_errors():
+            return compile(tree, self.filename, "exec")
+
+
+def run_model(
+    code: CodeType, namespaces: list[dict[str, Any]], around: Surroundings, continues: Recorder | None = None
+) -> tuple[Profile, Recorder | None]:
+    """The code's Profile and Recorder or, if it issues nothing itself, the last Chip's Profile and None."""
+    profiles: deque[Profile] = deque(maxlen=2)
+    with surrounded(replace(around, add=profiles.append)):
+        chip = Chip()
+        chip.continues = continues
+        with chip:
+            exec(code, *namespaces)
+    if len(profiles) == 1 or (chip.profile.run.trace.events and continues is None):
+        return chip.profile, chip.recorder
+    if continues is not None:
+        raise UsageError("a cell that continues a model cannot open its own Chip or launch a kernel")
+    return profiles[0], None
+
+
+def warn_if_overruled(options: dict[str, Any], profile: Profile, recorder: Recorder | None) -> None:
+    """With a Recorder the Chip was ours, and followed the options."""
+    if recorder is None and (warning := overruled(options, profile)):
+        print(warning, file=sys.stderr)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, listed, literal, name_of
 from msot_jupyter.tuning.result import Sweep
 from msot_jupyter.tuning.search import search
-from msot_jupyter.tuning.trial import Subject
+from msot_jupyter.tuning.trial import Function
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,10 +75,10 @@ class Tuned:
             own = [{name: None for name in at if name not in ("block_dim", *OPTIONS)} for at in configs]
             check_parameters(function.function, own, *args)
             launch = partial(_launch, function, *args, block_dim=block_dim, **kwargs)
-            subject = Subject(launch, reads_values=False)
+            subject = Function(launch, reads_values=False)
         else:
             check_parameters(function, configs, *args)
-            subject = Subject(partial(function, *args, **kwargs))
+            subject = Function(partial(function, *args, **kwargs))
         self._latest = search(name_of(function), subject, configs)
         self._print(self._latest)
         return self._latest

@@ -11,6 +11,8 @@ from msot_jupyter.tuning.trial import Subject
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msot_jupyter.views.sweep import SweepView
+
 
 class Sweep:
     """Every configuration's result. Display it for the ranking, a plot and each one's views."""
@@ -54,5 +56,16 @@ class Sweep:
             )
         return profile
 
+    def view(self, baseline: Profile | None = None) -> SweepView:
+        """What displaying it shows. Configurations are compared against `baseline`, or else the first."""
+        from msot_jupyter.views.sweep import SweepView
+
+        return SweepView(self.trials, lambda number: self.profile_of(number).run, baseline and baseline.run)
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.view())
+
     def __repr__(self) -> str:
-        return f"{self.trials.name}: {self.trials.headline()}"
+        return self.view().text()

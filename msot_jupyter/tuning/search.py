@@ -5,13 +5,14 @@ from contextlib import closing, suppress
 from typing import Any
 
 from msot_jupyter import surroundings
+from msot_jupyter.analysis.summary import timing_label
 from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, ranked
 from msot_jupyter.launch import Kernel
 from msot_jupyter.profile import Profile
 from msot_jupyter.progress import ProgressBar
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
 from msot_jupyter.tuning.result import Sweep
-from msot_jupyter.tuning.trial import Subject
+from msot_jupyter.tuning.trial import Function, Subject
 from msot_jupyter.tuning.workers import measure_all
 
 
@@ -32,7 +33,7 @@ def sweep(f: Callable[..., Any], /, **choices: Any) -> Sweep:
         )
     configs = combinations(choices)
     check_parameters(f, configs)
-    return search(name_of(f), Subject(f), configs)
+    return search(name_of(f), Function(f), configs)
 
 
 def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:
@@ -48,7 +49,8 @@ def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:
     best, profile = _first_to_pass(subject, configs, outcomes)
     if profile is not None:
         surroundings.current().add(profile)
-    return Sweep(Trials(name, configs, outcomes, best), subject, profile)
+    timing = timing_label(profile.run) if profile else ""
+    return Sweep(Trials(name, configs, outcomes, best, timing), subject, profile)
 
 
 def _first_to_pass(

@@ -1,5 +1,6 @@
 """Runs one configuration, and takes back what it did unless it is the winner."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,20 +22,19 @@ _LONGEST_REASON = 2000
 class Attempt:
     final: bool  # it may be the winner, so it does all that a plain run would
     keep: bool = False  # set within the attempt, to let its effects stand
-    profiles: list[Profile] = field(default_factory=list)  # the first two that it made
+    profiles: list[Profile] = field(default_factory=list)  # the first and the last that it made
 
 
-class Subject:
-    """What is tuned: a function of a configuration. Workers get a pickled copy."""
+class Subject(ABC):
+    """What is tuned. Workers get a pickled copy."""
 
-    def __init__(self, function: Callable[..., Any], *, reads_values: bool = True) -> None:
-        """Unless the function `reads_values`, a trial's launches need not compute their outputs."""
-        self._function, self._reads_values = function, reads_values
-        around = surroundings.current()
+    reads_values = True  # if not, a trial's launches need not compute their outputs
+
+    def __init__(self, around: surroundings.Surroundings) -> None:
         self._name, self._options = around.name, around.options
 
-    def call(self, config: Config) -> Any:
-        return self._function(**config)
+    @abstractmethod
+    def call(self, config: Config) -> object: ...
 
     @contextmanager
     def attempting(self, attempt: Attempt) -> Iterator[None]:
@@ -43,7 +43,7 @@ class Subject:
 
         overwritten: list[tuple[Any, Any]] = []
         around = surroundings.Surroundings(self._name, self._options, add=add, overwritten=overwritten)
-        around.writes_files, around.computes_values = attempt.final, attempt.final or self._reads_values
+        around.writes_files, around.computes_values = attempt.final, attempt.final or self.reads_values
         around.folders = surroundings.current().folders
         try:
             with surroundings.surrounded(around):
@@ -75,6 +75,15 @@ class Subject:
         except Exception as error:  # noqa: BLE001 - it is listed with the configuration
             return _failure(error), None
         return outcome, profile if attempt.keep else None
+
+
+class Function(Subject):
+    def __init__(self, function: Callable[..., Any], *, reads_values: bool = True) -> None:
+        super().__init__(surroundings.current())
+        self._function, self.reads_values = function, reads_values
+
+    def call(self, config: Config) -> object:
+        return self._function(**config)
 
 
 def _profile_in(returned: object, attempt: Attempt) -> Profile:

@@ -1,20 +1,18 @@
 """Measures configurations: here at first, and through joblib once that is seen to pay."""
 
-import linecache
 import sys
 import time
 from collections.abc import Generator, Sequence
-from typing import Any
 
-from msot_jupyter import stand_ins
 from msot_jupyter.analysis.trials import Config, Outcome
-from msot_jupyter.model.places import file_label
 from msot_jupyter.tuning.trial import Subject
 
 WORTH_WORKERS_SECONDS = 3.0  # of work left. Starting them takes about one
 _SAMPLE_SECONDS = 0.3  # the first runs pay for imports, so they say little of the rest
 _BATCH_SECONDS = 0.25  # long enough to hide the sending; short, since an interrupt loses it
 _LARGEST_BATCH = 50
+# A worker may lack what this process has, so a configuration that fails like this is left for this one.
+_WORKERS_OWN_FAULTS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError", "MemoryError")
 
 Measured = tuple[int, Outcome]
 
@@ -60,51 +58,31 @@ def _in_workers(
     subject: Subject, configs: Sequence[Config], numbers: list[int], known: Measured, seconds_each: float
 ) -> Generator[Measured, None, None]:
     """`known` was measured here. A worker must find the same, or it has other code or data than we do."""
-    import cloudpickle
     import joblib
+
+    from msot_jupyter.tuning.parcel import Parcel, measure_batch, pickled
 
     jobs = joblib.parallel.get_active_backend()[1] or -1
     workers = joblib.effective_n_jobs(jobs)
     if workers == 1:
         return
-    # Cells are in no file. Workers need their text to name tensors and lines as this process does.
-    cells = {name: entry for name, entry in linecache.cache.copy().items() if file_label(name) != name}
-    labels = {name: file_label(name) for name in cells if len(cells[name]) > 1 and cells[name][1] is None}
-    parcel = cloudpickle.dumps((subject, {name: cells[name] for name in labels}, "mskpp" in sys.modules))
+    parcel = Parcel(subject)
     size = max(1, min(int(_BATCH_SECONDS / seconds_each), len(numbers) // (4 * workers), _LARGEST_BATCH))
     batches = [[known[0]], *(numbers[at : at + size] for at in range(0, len(numbers), size))]
     tasks = (
-        joblib.delayed(_measure_batch)(parcel, cloudpickle.dumps({at: configs[at] for at in batch}))
+        joblib.delayed(measure_batch)(parcel.content, pickled({at: configs[at] for at in batch}))
         for batch in batches
     )
     results = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
     waiting: dict[int, Outcome] = {}
     trusted = False
     for batch in results:
-        waiting |= {at: _relabelled(outcome, labels) for at, outcome in batch.items()}
+        waiting |= {at: parcel.as_if_here(outcome) for at, outcome in batch.items()}
         if known[0] in waiting:
             trusted = waiting.pop(known[0]) == known[1]
             if not trusted:
                 results.throw(RuntimeError("a worker's result differs from this process's"))
         while trusted and waiting:
-            yield waiting.popitem()
-
-
-def _relabelled(outcome: Outcome, labels: dict[str, str]) -> Outcome:
-    reason = outcome.reason
-    for name, label in labels.items() if reason else ():
-        reason = reason.replace(name, label)
-    return outcome._replace(reason=reason)
-
-
-def _measure_batch(parcel: bytes, configs: bytes) -> dict[int, Outcome]:
-    """Runs in a worker."""
-    import cloudpickle
-
-    subject: Subject
-    cells: dict[str, Any]
-    subject, cells, has_stand_ins = cloudpickle.loads(parcel)
-    linecache.cache.update(cells)
-    if has_stand_ins:
-        stand_ins.install()
-    return {at: subject.measure(config) for at, config in cloudpickle.loads(configs).items()}
+            number, outcome = waiting.popitem()
+            if not outcome.reason.startswith(_WORKERS_OWN_FAULTS):
+                yield number, outcome

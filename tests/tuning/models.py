@@ -25,3 +25,15 @@ def increment(x, tile, shared=False):
         at = 0 if shared else block_idx() * share + i * tile
         ub.load(x[at : at + tile])
         x[at : at + tile].load(vadds(ub, 1.0, ub)()[0])
+
+
+ADD_CELL = """
+N, TILE = 1 << 18, 1024
+gm_x, gm_y, gm_z = (Tensor("GM", "FP16", [N], "ND") for _ in range(3))
+x, y, z = (Tensor("UB", buffers=BUFFERS) for _ in range(3))
+for i in each_tile(N // TILE):
+    x.load(gm_x[i * TILE : (i + 1) * TILE])
+    y.load(gm_y[i * TILE : (i + 1) * TILE])
+    gm_z[i * TILE : (i + 1) * TILE].load(vadd(x, y, z)()[0])
+"""
+VARY = "%%kpp add --timing mskpp --vary TILE=2048,8192,32768 --vary BUFFERS=1,2"
