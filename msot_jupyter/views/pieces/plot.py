@@ -98,15 +98,19 @@ class Plot(Chart):
         return self._x.value(across), self._y.value(1 - down)
 
     def _arrow_curves(self, arrow: Arrow) -> list[Curve]:
-        """It stops short of the dot at its tip. Between dots that touch there is none."""
+        """It stops short of the dot at its tip. Dots that touch have it beside them."""
         tail, tip = complex(*self._pixel(*arrow.tail)), complex(*self._pixel(*arrow.tip))
-        if abs(tip - tail) < 14:
+        if abs(tip - tail) < 0.5:
             return []
-        tip -= (tip - tail) * 6 / abs(tip - tail)
-        head = [
-            self._data(*corner) for corner in svg.arrow_head((tail.real, tail.imag), (tip.real, tip.imag), 7)
-        ]
-        return [Curve([arrow.tail, head[0]], arrow.color, width=1), Curve(head, arrow.color, fill=1, width=1)]
+        step = (tip - tail) / abs(tip - tail)
+        if abs(tip - tail) < 16:
+            middle = (tail + tip) / 2 + 13j * step
+            tail, tip = middle - 8 * step, middle + 8 * step
+        else:
+            tip -= 6 * step
+        shaft = (tail.real, tail.imag), (tip.real, tip.imag)
+        outline = [self._data(*corner) for corner in (shaft[0], *svg.arrow_head(*shaft, 7))]
+        return [Curve(outline, arrow.color, fill=1, width=1)]
 
     def figure(self) -> Any:
         import bqplot
