@@ -26,7 +26,9 @@ SMALL_MODEL = 100_000
 NEEDS_A_MODEL = (
     "was read from files, which do not record tensors; only a model that was run here can be checked"
 )
-NOT_CHECKED = "Only capacity and operands are checked here; check() also looks for races and unwritten data."
+NOT_CHECKED = (
+    "Only capacity and operands are checked here; for races and the rest, use check() or msot check."
+)
 MOST_IN_BRIEF = 3
 _COLUMNS: dict[str, Any] = {
     "check": str,

@@ -72,7 +72,8 @@ def _reduced_into(program: Program) -> Index:
     """The tensors that reductions write, which may start at any element."""
     names = {name for name, row in INSTRUCTIONS.items() if row.shape is reduced}
     reduces = program.table(lambda signature: signature.instruction in names, np.bool_)
-    return program.address[OUT].compress(reduces.take(program.signature)) >> OFFSET_BITS
+    tensors: Index = program.address[OUT, reduces.take(program.signature)] >> OFFSET_BITS
+    return tensors
 
 
 def _findings(program: Program, slot: int, rows: Index) -> Iterator[Finding]:
