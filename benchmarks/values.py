@@ -65,12 +65,36 @@ def compare(name, launch, plain, shape, dtype, out_dtype):
     print(f"{name} {dtype}: {ours * 1e3:.0f} ms; numpy {numpy * 1e3:.0f} ms; {ours / numpy:.1f}x")
 
 
+def debugging(instructions, tile):
+    """Each move includes drawing the stop, with the output's values."""
+    x, y, z = np.ones((3, instructions // 4 * tile), np.float16)
+    profile = add[ADD_BLOCKS](x, y, z, tile=tile)
+    start = time.perf_counter()
+    debugger = profile.debug()
+    debugger.focus("AIV0")  # so that every step moves time on
+    debugger.watch("z")
+    assert debugger.widget.children
+    print(f"debugger on {instructions:,} instructions of {tile} elements, in ms")
+    print(f"  opening: {(time.perf_counter() - start) * 1e3:.0f}")
+    print(f"  to the end, the first time: {seconds(debugger.resume) * 1e3:.0f}")
+    print(f"  to the start: {seconds(debugger.restart) * 1e3:.0f}")
+    print(f"  to the middle: {seconds(debugger.step, instructions // ADD_BLOCKS // 2) * 1e3:.0f}")
+    for move in (debugger.step, debugger.step_back):
+        times = np.array([seconds(move) for _ in range(300)]) * 1e3
+        print(f"  {move.__name__}: median {np.median(times):.1f}, worst {times.max():.0f}")
+    debugger.focus(None)
+    print(f"  to NaN, over half of the run: {seconds(debugger.run_to_nan) * 1e3:.0f}")
+    debugger.close()
+
+
 def main():
     for dtype in ("float16", "float32"):
         compare("add of 16M", add[ADD_BLOCKS], add_in_numpy, [ADD_LENGTH], dtype, dtype)
         compare("matmul of 1024 cubed", matmul[MATMUL_BLOCKS], matmul_in_numpy, [SIDE] * 2, dtype, "float32")
     tensors = [Tensor("GM", "FP16", [ADD_LENGTH], "ND") for _ in range(3)]
     print(f"the add on Tensors: {min(seconds(add[ADD_BLOCKS], *tensors) for _ in range(9)) * 1e3:.1f} ms")
+    debugging(102_400, 1024)
+    debugging(1_024_000, 128)
 
 
 if __name__ == "__main__":

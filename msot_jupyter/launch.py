@@ -54,7 +54,7 @@ class Kernel:
         self._signature = inspect.signature(function)
 
     def __getitem__(self, block_dim: int) -> Callable[..., Profile]:
-        count = as_int(block_dim, "block_dim")
+        count = int(as_int(block_dim, "block_dim"))
         if not 1 <= count <= MAX_BLOCK_DIM:
             raise ModelError(f"block_dim must be 1 to {MAX_BLOCK_DIM}, not {count}")
         return partial(self._launch, count)

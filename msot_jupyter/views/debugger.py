@@ -178,7 +178,7 @@ class Debugger(View):
         return self._tensors.values(name, self.stop, self._core).copy()
 
     def watch(self, name: str | None, part: str = "", *, heat_map: bool = False) -> None:
-        """Show a tensor, or a part of it such as "2, 16:32". None shows the current instruction's operands."""
+        """Show a tensor, or a part of it such as "2, 16:32". None shows the instruction's operands."""
         self.watched = Watch(name, part, heat_map)
         self.on_change()
 

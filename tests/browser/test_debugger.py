@@ -53,7 +53,7 @@ def press(shown, name):
 
 def test_a_click_sets_a_breakpoint_and_the_run_goes_there_and_back(shown):
     status = shown.locator(".msot-summary")
-    press(shown, "● 12")
+    shown.get_by_title("Breakpoint at line 12").click()
     expect(shown.locator('button[aria-pressed="true"][title^="Breakpoint"]')).to_have_text("12")
     press(shown, "Continue")
     expect(status).to_contain_text("vexp starts on AIV0 PIPE-V, line 12")
@@ -77,7 +77,7 @@ def test_to_the_first_infinity_as_a_table_and_a_heat_map(shown):
     press(shown, "To NaN")
     expect(shown.locator(".msot-summary")).to_contain_text("vexp has ended on AIV1")
     shown.get_by_label("Values").select_option("tile")
-    expect(shown.locator(".msot-not-finite")).to_have_text("inf")
+    expect(shown.locator(".msot-not-finite")).to_have_text(["inf"])
     press(shown, "Heat map")
     expect(shown.locator('.msot-heat path[d="M3 2h1v1h-1z"]')).to_be_visible()
 

@@ -17,9 +17,11 @@ from msot_jupyter import (
     vcadd,
     vconv,
     vgather,
+    vmla,
     vmuls,
     wait_flag,
 )
+from msot_jupyter.simulate.values.machine import Machine
 from msot_jupyter.simulate.values.plan import Plan
 from tests.values import kernels
 from tests.values.kernels import random
@@ -57,6 +59,20 @@ def test_a_view_keeps_its_buffer_until_the_tensor_comes_round():
     for buffers, expected in (1, [1, 2]), (2, [0, 2]), (3, [0, 0]):
         rotate[1](x, z, buffers)
         assert z.ravel().tolist() == expected
+
+
+def test_each_core_has_its_own_copy_of_a_tensor_declared_outside():
+    tile = Tensor("UB", buffers=2)
+
+    @kernel
+    def through(x, z):
+        for part in kernels.share(x.size[0], 16):
+            tile.load(x[part])
+            z[part].load(vadds(tile, 1, tile)()[0])
+
+    x, z = random(256), np.zeros(256, np.float32)
+    through[4](x, z)
+    np.testing.assert_array_equal(z, x + 1)
 
 
 def test_a_scalar_tensor_has_the_value_that_issue_order_says():
@@ -172,6 +188,32 @@ def test_under_auto_sync_a_core_computes_what_issue_order_says(steps, timing):
     play(x, expected, np.zeros((3, 16), np.float32), np.copyto, np.add, np.multiply)
     model[1](x, z, timing=timing)
     np.testing.assert_array_equal(z, expected)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from("llsam"), *[st.integers(0, 2)] * 3), max_size=25), st.booleans())
+def test_the_steps_that_a_launch_leaves_out_change_nothing(steps, is_manual):
+    parts = np.s_[:], np.s_[:8], np.s_[8:]
+
+    @kernel
+    def model(x, z):
+        tiles = [Tensor("UB", "FP32", [16], "ND") for _ in range(3)]
+        for tile in tiles:
+            tile.load(x[-1])
+        for at, (what, a, b, part) in enumerate(steps):
+            one, other = tiles[a][parts[part]], tiles[b][parts[part]]
+            if what == "l":
+                one.load(x[at, parts[part]])
+            elif what == "s":
+                z[at, parts[part]].load(one)
+            else:
+                (vadd if what == "a" else vmla)(one, one, other)()
+
+    x, (z, every_step) = random((26, 16)), np.zeros((2, 26, 16), np.float32)
+    simulation = model[1](x, z, sync="manual" if is_manual else "auto").run.simulation
+    plan = Plan(simulation, *simulation.times[:2], is_watched=True)
+    Machine(plan, {simulation.arguments[1].tensor: every_step}).run(0, len(plan.steps))
+    np.testing.assert_array_equal(z, every_step)
 
 
 def test_arrays_of_any_layout():

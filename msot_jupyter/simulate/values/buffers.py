@@ -1,14 +1,16 @@
 """Which buffer each operand uses, and where each buffer lies in the memory that values are computed in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappush, heapreplace
 
 import numpy as np
 
 from msot_jupyter.model.signature import OUT
-from msot_jupyter.simulate.accesses import GM
+from msot_jupyter.simulate.accesses import GM, Accesses
 from msot_jupyter.simulate.columns import Index, run_starts
-from msot_jupyter.simulate.graph import Graph, rows_at
+from msot_jupyter.simulate.graph import Graph, Rows, rows_at
+from msot_jupyter.simulate.rotation import turns
 
 NO_BUFFER = -1
 ALIGNMENT = 64
@@ -19,11 +21,10 @@ def buffers_used(graph: Graph) -> Index:
     program = graph.program
     buffer = np.full(program.address.shape, NO_BUFFER)
     taken = tensors = len(program.validity)
-    for core, rows in enumerate(graph.core_rows):
-        accesses, buffers, turns = graph.accesses(core)
+    for rows, accesses, buffers, turn in _accesses(graph):
         in_gm = graph.operands.memory.take(accesses.operand) == GM
         # A tensor has no more buffers in use than accesses, so these do not collide.
-        on_chip = taken + accesses.first + turns % buffers
+        on_chip = taken + accesses.first + turn % buffers
         buffer[accesses.slot, rows_at(rows, accesses.row)] = np.where(in_gm, accesses.tensor, on_chip)
         taken += len(accesses)
     # On-chip data that only another core writes is read where that core left it.
@@ -32,6 +33,19 @@ def buffers_used(graph: Graph) -> Index:
     on_chip = buffer >= tensors
     buffer[on_chip] = np.unique(buffer[on_chip], return_inverse=True)[1] + tensors
     return buffer
+
+
+def _accesses(graph: Graph) -> Iterator[tuple[Rows, Accesses, Index, Index]]:
+    """Each core's, as `Graph.accesses` gives them. Cores that share no on-chip tensor are taken as one."""
+    program, operands = graph.program, graph.operands
+    everything = slice(0, len(program))
+    accesses = operands.accesses(everything, every=True)
+    core = program.core[accesses.row]
+    if ((core == core[accesses.first]) | (operands.memory.take(accesses.operand) == GM)).all():
+        buffers = operands.buffers.take(accesses.operand)
+        yield everything, accesses, buffers, turns(accesses, program.pins, buffers)
+    else:
+        yield from ((rows, *graph.accesses(at)) for at, rows in enumerate(graph.core_rows))
 
 
 @dataclass(frozen=True)

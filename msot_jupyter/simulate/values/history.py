@@ -22,7 +22,7 @@ _SHORTEST_STRETCH = 128
 class History:
     def __init__(self, simulation: Simulation) -> None:
         start, end, *_ = simulation.times
-        self.plan = Plan(simulation, start, end, scalars=_scalars(simulation), wipes_all=True)
+        self.plan = Plan(simulation, start, end, scalars=_scalars(simulation), is_watched=True)
         self.machine = _from_launch(simulation, self.plan)
         self._length = max(len(self.plan.steps) // _STRETCHES, _SHORTEST_STRETCH)
         self._taken = 0  # steps

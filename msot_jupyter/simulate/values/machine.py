@@ -9,13 +9,14 @@ import numpy as np
 
 from msot_jupyter.model.arithmetic import Array
 from msot_jupyter.model.limits import OFFSET_BITS
-from msot_jupyter.model.signature import OUT, READ_IF_WRITTEN, READ_UNTIMED
+from msot_jupyter.model.signature import OUT, READ_IF_WRITTEN, READ_UNTIMED, Signature
 from msot_jupyter.simulate.columns import Index
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
+from msot_jupyter.simulate.values.checks import refusal
 from msot_jupyter.simulate.values.layouts import is_packed, unpacked
-from msot_jupyter.simulate.values.plan import LAYOUT_BITS, UNWRITTEN_BYTE, Plan, refusal
+from msot_jupyter.simulate.values.plan import LAYOUT_BITS, LAYOUT_MASK, UNWRITTEN_BYTE, Plan
 
 _STEPS_AT_ONCE = 1 << 14  # bounds the Python objects that stand for steps and views
 
@@ -35,7 +36,7 @@ class Machine(dict[int, Any]):
         if key < 0:
             found = self[key] = plan.constants[~key]
             return found
-        dtype, shape, strides = plan.layouts[key & ((1 << LAYOUT_BITS) - 1)]
+        dtype, shape, strides = plan.layouts[key & LAYOUT_MASK]
         address = key >> LAYOUT_BITS
         at = bisect_right(plan.bases, address) - 1
         view = self[key] = np.ndarray(shape, dtype, self._memories[at], address - plan.bases[at], strides)
@@ -44,7 +45,7 @@ class Machine(dict[int, Any]):
     def operand(self, row: int, slot: int) -> Array:
         program = self.plan.program
         spec = program.signatures[program.signature[row]].operands[slot]
-        view: Array = self[int(self.plan.operand_keys[slot, row])]
+        view: Array = self[int(self.plan.keys[slot, row])]
         return unpacked(view, spec) if spec and is_packed(spec) else view
 
     def bytes_at(self, address: int, count: int) -> Array:
@@ -83,13 +84,13 @@ def times_with_scalars(simulation: Simulation) -> tuple[Index, Index] | None:
     program, (start, end, *_) = simulation.program, simulation.times
     if simulation.settings.sync != "auto" or not any(READ_UNTIMED in s.uses for s in program.signatures):
         return None
-    signatures = [
-        signature._replace(
-            uses=tuple(READ_IF_WRITTEN if use == READ_UNTIMED else use for use in signature.uses)
-        )  # type: ignore[arg-type]
-        for signature in program.signatures
-    ]
+    signatures = [_with_timed_scalar(signature) for signature in program.signatures]
     cost = np.where(start == NEVER, 1, np.maximum(end - start, 1))
     later = Graph(replace(program, signatures=signatures), simulation.settings).starts(cost)
     # Flags may force a scalar's reader to run before its writer. Then it reads what is there.
     return None if ((later == NEVER) != (start == NEVER)).any() else (later, later + cost)
+
+
+def _with_timed_scalar(signature: Signature) -> Signature:
+    out, x, y, z = (READ_IF_WRITTEN if use == READ_UNTIMED else use for use in signature.uses)
+    return signature._replace(uses=(out, x, y, z))

@@ -78,7 +78,11 @@ class Controls:
         return button
 
     def _input(self, widget: Any, action: Callable[[Any], object]) -> Any:
-        widget.observe(lambda change: self._is_refreshing or self._attempt(action, change.new), "value")
+        def changed(change: Any) -> None:
+            if not self._is_refreshing:
+                self._attempt(action, change.new)
+
+        widget.observe(changed, "value")
         return widget
 
     def _attempt(self, action: Callable[..., object], *arguments: object) -> None:

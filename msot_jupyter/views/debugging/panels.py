@@ -127,7 +127,8 @@ def _heat_map(part: Array, most_pixels: int) -> tuple[str, str]:
     side = min(most_pixels // max(width, 2 * height), 24)
     svg = (
         f'<svg class="msot-heat" viewBox="0 0 {width} {height}" shape-rendering="crispEdges" '
-        f'width="{width * side}" height="{height * side}" role="img" aria-label="heat map">{"".join(paths)}</svg>'
+        f'width="{width * side}" height="{height * side}" role="img" aria-label="heat map">'
+        f"{''.join(paths)}</svg>"
     )
     ends = [(f"{-heat.greatest:.4g}", _NEGATIVE), (f"{heat.greatest:.4g}", _POSITIVE)] * bool(heat.greatest)
     which = "a sample of " * heat.is_sampled
