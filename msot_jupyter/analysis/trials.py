@@ -190,7 +190,12 @@ class Trials:
         figures = pd.DataFrame([self.outcomes[at] for at in order], index, Outcome._fields)
         figures.insert(1, "speedup", [self.speedup(at) for at in order])
         figures.insert(len(figures.columns) - 1, "status", [self.status(at) for at in order])
-        kinds = {"duration_us": float, "speedup": float, "cycles": "Int64", "gm_bytes_written": "Int64"}
+        kinds: dict[str, Any] = {
+            "duration_us": "float64",
+            "speedup": "float64",
+            "cycles": "Int64",
+            "gm_bytes_written": "Int64",
+        }
         configs = pd.DataFrame([self.configs[at] for at in order], index)
         configs = configs.rename(columns={name: f"{name}_" for name in figures.columns})
         return pd.concat([configs, figures.astype(kinds)], axis=1)

@@ -95,5 +95,5 @@ class Tuned:
         print("No config passed its checks" if trials.best is None else f"Best config: No.{trials.best}")
 
 
-def _launch(kernel: Kernel, /, *args: Any, block_dim: int, **params: Any) -> Profile:
+def _launch(kernel: Kernel, /, *args: Any, block_dim: Any, **params: Any) -> Profile:
     return kernel[block_dim](*args, **params)

@@ -60,7 +60,8 @@ class Sweep:
         """What displaying it shows. Configurations are compared against `baseline`, or else the first."""
         from msot_jupyter.views.sweep import SweepView
 
-        return SweepView(self.trials, lambda number: self.profile_of(number).run, baseline and baseline.run)
+        against = baseline.run if baseline else None
+        return SweepView(self.trials, lambda number: self.profile_of(number).run, against)
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

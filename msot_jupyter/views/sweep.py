@@ -118,7 +118,7 @@ class SweepView(View):
         tables = self._tables()
         self._pickers = [piece.widget for piece in tables]
         for picker in self._pickers:
-            picker.observe(lambda change: change.new and self._picked(int(change.new)), "picked")
+            picker.observe(lambda change: self._picked(int(change.new or self.chosen)), "picked")
         self._selectors = self._new_selectors()
         against = "Against the baseline" if self._given_baseline else "Against the first"
         self._mode = ipywidgets.ToggleButtons(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msot_jupyter import Chip, Tensor, autotune, ops, sweep, wait_flag
+from msot_jupyter import Chip, Tensor, autotune, each_tile, kernel, ops, sweep, wait_flag
 from msot_jupyter.surroundings import Surroundings, surrounded
 from msot_jupyter.tuning import trial
 from tests.tuning.models import add, increment
@@ -219,3 +219,19 @@ def test_a_tuned_kernel_computes_its_outputs_once():
     by_blocks = autotune([{"block_dim": "1"}, {"block_dim": "8"}])(increment)
     assert by_blocks(x, tile=512, timing="mskpp").best == {"block_dim": 8}
     assert (x == np.arange(1 << 14) + 2).all()
+
+
+def test_a_tile_that_leaves_an_output_unwritten_does_not_win():
+    @autotune([{"tile": 1024}, {"tile": 3000}])
+    @kernel
+    def copy(x, z, tile):
+        ub = Tensor("UB")
+        for i in each_tile(x.size[0] // tile):
+            ub.load(x[i * tile : (i + 1) * tile])
+            z[i * tile : (i + 1) * tile].load(ub)
+
+    x, z = np.ones(4096, np.float32), np.zeros(4096, np.float32)
+    result = copy[1](x, z, timing="mskpp")
+    assert result.table["reason"][1].startswith("output never written")
+    assert result.best == {"tile": 1024}
+    assert z.all()

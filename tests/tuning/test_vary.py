@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from msot_jupyter import Profile
 from msot_jupyter.magics.vary import parse_choices
-from tests.tuning.models import ADD_CELL, VARY, add
+from tests.tuning.models import ADD_CELL, VARY, add, increment
 
 LOAD = 'Tensor("UB").load(Tensor("GM", "FP16", [SIZE], "ND"))'
 
@@ -139,3 +140,11 @@ def test_values_are_literals_or_else_text():
 )
 def test_any_literals_come_back(values):
     assert parse_choices(["A=" + ",".join(map(repr, values))]) == {"A": values}
+
+
+def test_a_cell_that_launches_on_arrays_computes_them_once(shell, cell):
+    x = np.zeros(8192, np.float32)
+    shell.push({"x": x, "increment": increment})
+    cell("%%kpp p --quiet --vary TILE=256,512,1024\nincrement[2](x, TILE)")
+    shell.user_ns["p"].sweep.profile_of(0)
+    assert (x == 1).all()
