@@ -124,7 +124,7 @@ class Chip:
             raise ModelError("this Chip is already open; make another")
         recorder = self.recorder = Recorder(_getframe(1), self.continues)
         recorder.select_core(recorder.core_number(core_around()))
-        self._folder, self._profile = OutputFolder(), None
+        self._folder, self._profile = OutputFolder(self._surroundings.output_parent), None
         self._token = OPEN.set(recorder)
         label = self._surroundings.range_label
         self._range = None if label is None else ranges.start_range(recorder, label, "default")

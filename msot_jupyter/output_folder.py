@@ -8,8 +8,8 @@ from pathlib import Path
 class OutputFolder:
     """Made on first use, so that a model that writes nothing leaves nothing behind."""
 
-    def __init__(self) -> None:
-        self._parent, self._time = Path.cwd(), datetime.now(UTC)
+    def __init__(self, parent: Path | None) -> None:
+        self._parent, self._time = parent or Path.cwd(), datetime.now(UTC)
 
     @property
     def proposed(self) -> Path:

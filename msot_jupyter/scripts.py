@@ -1,23 +1,46 @@
-"""Runs a model's file as `python model.py` would, with `import mskpp` giving ours."""
+"""For commands: runs a model's file as `python model.py` would, with `import mskpp` giving ours."""
 
 import runpy
 import sys
 import traceback
-from collections.abc import Sequence
+from argparse import REMAINDER, ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from msot_jupyter import stand_ins
+from msot_jupyter.model_options import add_model_options, model_options, overruled
+from msot_jupyter.profile import Profile
 from msot_jupyter.surroundings import Surroundings, surrounded
 from msot_jupyter.tracebacks import users_part
 
 
-def run_script(path: str, arguments: Sequence[str], surroundings: Surroundings) -> None:
+def add_script_arguments(parser: ArgumentParser) -> None:
+    add_model_options(parser)
+    parser.add_argument("script", help="a Python file that opens a Chip or launches a kernel")
+    parser.add_argument("arguments", nargs=REMAINDER, help="passed on to the script")
+
+
+def script_surroundings(args: Namespace, use: Callable[[Profile], None]) -> Surroundings:
+    """Checks the arguments. `use` gets the Profile of each Chip."""
+    options = model_options(args)
+    if not Path(args.script).is_file():
+        raise FileNotFoundError(f"there is no file {args.script}")
+
+    def add(profile: Profile) -> None:
+        if warning := overruled(options, profile):
+            print(warning, file=sys.stderr)
+        use(profile)
+
+    return Surroundings(options=options, add=add)
+
+
+def run_script(args: Namespace, surroundings: Surroundings) -> None:
     argv, search_path = sys.argv, sys.path
-    sys.argv, sys.path = [path, *arguments], [str(Path(path).resolve().parent), *sys.path]
+    sys.argv, sys.path = [args.script, *args.arguments], [str(Path(args.script).resolve().parent), *sys.path]
     stand_ins.install()
     try:
         with surrounded(surroundings):
-            runpy.run_path(path, run_name="__main__")
+            runpy.run_path(args.script, run_name="__main__")
     except SystemExit as stop:
         if stop.code:
             raise

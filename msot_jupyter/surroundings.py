@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from msot_jupyter.profile import Profile
@@ -17,6 +18,7 @@ class Surroundings:
     range_label: str | None = None  # each model is one range of this name
     add: Callable[[Profile], None] = lambda _: None  # called as each Chip ends
     folders: list[str] = field(default_factory=list)  # that msKPP's files were written to
+    output_parent: Path | None = None  # for those folders, in place of the working directory
     # Tuning sets these. A trial writes none of msKPP's files, and what it does to arrays can be undone.
     writes_files: bool = True
     computes_values: bool = True

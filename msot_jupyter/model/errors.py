@@ -9,8 +9,9 @@ from msot_jupyter.model.places import user_place
 class ModelError(ValueError):
     """A model that cannot run. The message gives the cause, the cure and the user's line."""
 
-    def __init__(self, message: str, places: Iterable[object] | None = None) -> None:
-        super().__init__("\n  ".join([message, *map(str, [user_place()] if places is None else places)]))
+    def __init__(self, message: str, places: Iterable[Any] | None = None) -> None:
+        self.cause, self.places = message, [user_place()] if places is None else list(places)
+        super().__init__("\n  ".join([message, *map(str, self.places)]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The message already holds the place; a worker process must not add its own.

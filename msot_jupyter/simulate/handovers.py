@@ -15,6 +15,10 @@ from msot_jupyter.simulate.overlap_search import clusters, latest_overlap, next_
 from msot_jupyter.simulate.regions import Regions
 
 
+class NeverWrittenError(ModelError):
+    """An instruction reads a tensor that no instruction writes."""
+
+
 class Handovers(NamedTuple):
     write_row: Index
     read_row: Index
@@ -84,7 +88,7 @@ def _refuse_unwritten(program: Program, accesses: Accesses, unwritten: Index) ->
             if slot == OUT
             else "load it first, or declare it with is_inited=True"
         )
-        raise ModelError(
+        raise NeverWrittenError(
             f"{instruction} reads {program.name(row, slot)}, but nothing writes it; {cure}",
             [program.place(row)],
         )

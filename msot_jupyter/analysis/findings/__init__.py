@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "all_findings", "findings_table", "quick_findings"]
 
 # Up to this many instructions, checking everything takes no longer than a first paint may.
-SMALL_MODEL = 100_000
+SMALL_MODEL = 50_000
 NEEDS_A_MODEL = (
     "was read from files, which do not record tensors; only a model that was run here can be checked"
 )

@@ -116,11 +116,12 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     def jump_to(self, row: int) -> None:
         """Selects an instruction and zooms to it."""
-        self.selection = row
-        at = self._layout.slice_of_row[row]
+        at = self._layout.slice_of_row[self._checked(row)[0]]
         start, end = np.divide([self._layout.start[at], self._layout.end[at]], self.run.trace.ticks_per_us)
         margin = max(2 * (end - start), 0.05)
         self.window = (max(start - margin, self.span[0]), min(end + margin, self.span[1]))
+        # After the window: the browser pans to a selection that is out of view, and would answer late.
+        self.selection = row
 
     def highlight(self, rows: pd.DataFrame | Sequence[int] | Ints | int | None) -> None:
         """Dims all but some rows of `profile.events`. None ends it."""
