@@ -178,9 +178,9 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
             and sign * (hits[0] - hits[1]) > 0.05
         ):
             yield rate, f"L2 serves {hits[1]:.0%} of its reads instead of {hits[0]:.0%}"
-        elif factor(old.count / old.amount, new.count / new.amount) > _TELLING:
+        elif factor(old.issued / old.amount, new.issued / new.amount) > _TELLING:
             size = "smaller" if grew else "larger"
-            yield rate, f"its instructions are {size}: {new.count:,} instead of {old.count:,}"
+            yield rate, f"its instructions are {size}: {new.issued:,} instead of {old.issued:,}"
         elif (
             len({(run.trace.timing, run.trace.mhz, run.trace.chip and run.trace.chip.name) for run in pair})
             > 1
@@ -207,7 +207,7 @@ class _Work(NamedTuple):
     busy_us: float
     skew: float  # the busiest core's time over the mean
     amount: float  # bytes or operations; 0 if the run does not record them
-    count: int
+    issued: int
 
     @classmethod
     def of(cls, run: Run, unit: str) -> "_Work":

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions_views import may_predate
+from msot_jupyter.analysis.findings.footprint import peak, reserved_bytes
+from msot_jupyter.analysis.suggestions_source import declared_names, may_predate
 from msot_jupyter.hardware.core import MEMORIES
-from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.model.places import Place
-from msot_jupyter.model.spec import UNLIMITED, Spec
+from msot_jupyter.model.spec import UNLIMITED
 from msot_jupyter.simulate.accesses import GM, Accesses
 from msot_jupyter.simulate.columns import Index, Mask, Twins, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Rows, rows_at
@@ -80,8 +80,7 @@ class Buffering:
             for memory in np.unique(core.memory[grows]).tolist():
                 here = core.memory == memory
                 size = (core.size * (core.buffers + grows))[here]
-                order = sorted_order(np.concatenate([core.first_row[here] * 2, core.last_row[here] * 2 + 1]))
-                if np.concatenate([size, -size]).take(order).cumsum().max() > capacity[MEMORIES[memory]]:
+                if peak(core.first_row[here], core.last_row[here], size)[0] > capacity[MEMORIES[memory]]:
                     return False
         return True
 
@@ -97,8 +96,8 @@ class Buffering:
         turn = turns(accesses, pins_within(program.pins, rows), np.maximum(declared, 2))
         heads = np.flatnonzero(run_starts(accesses.tensor))
         declaration, buffers = self._declaration[accesses.tensor[heads]], declared[heads]
-        as_declared = np.array([_declared_bytes(spec) for spec in operands.shapes.specs]).take(accesses.shape)
-        size = np.maximum.reduceat(np.maximum(accesses.regions.high[0] // 8 + 1, as_declared), heads)
+        sizes = np.array([reserved_bytes(spec) for spec in operands.shapes.specs])
+        size = np.maximum.reduceat(sizes.take(accesses.shape), heads)
         memory, unit = operands.memory[accesses.operand[heads]], operands.unit.take(accesses.operand)
         rows_used = accesses.row[heads], np.maximum.reduceat(accesses.row, heads)
         held = np.where(buffers == UNLIMITED, 1, buffers)
@@ -114,8 +113,8 @@ class Buffering:
             uses = zip(
                 rows_at(rows, accesses.row[firsts]).tolist(), accesses.slot[firsts].tolist(), strict=True
             )
-            names = tuple(dict.fromkeys(program.name(row, slot) for row, slot in uses))
             place = program.origin(int(accesses.tensor[firsts[0]]))
+            names = declared_names(place) or tuple(dict.fromkeys(program.name(*use) for use in uses))
             self._found.setdefault(number, Candidate(number, place, int(declared[firsts[0]]), names))
         self._refused.update(
             self._declaration[self._changed_tensors(rows, accesses, turn, declared)].tolist()
@@ -155,11 +154,6 @@ class Buffering:
         for at in np.unique(case, return_index=True)[1].tolist():
             if may_predate(program, int(row[at]), int(slot[at]), int(write_row[at])):
                 yield accesses.tensor[use[case == case[at]]]
-
-
-def _declared_bytes(spec: Spec) -> int:
-    shape, dtype = spec.declared.shape, spec.declared.dtype or spec.dtype
-    return byte_count(int(np.prod(shape)), dtype) if shape and dtype else 0
 
 
 def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fills: Mask) -> Mask:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -137,6 +138,14 @@ def test_real_profiles_compare_with_models_and_each_other(shared, model, tmp_pat
     mixed = [read(samples / f"bin/{name}_mix_910B4") for name in ("flash_attention", "matmul_leakyrelu")]
     compare(*mixed).to_html(tmp_path / "page.html")
     assert "MTE2 (cube)" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_points_that_touch_still_get_an_arrow():
+    def arrows(cycles):
+        runs = (_serial([(LOAD, 100), (VADD, time)]) for time in (100, cycles))
+        return len(re.findall('<polyline [^>]*fill-opacity="1"', of(*runs).tabs["Roofline"].fragment()))
+
+    assert arrows(100) == 0 < arrows(70)
 
 
 def test_a_tab_narrows_both_runs_to_a_core_or_a_range():

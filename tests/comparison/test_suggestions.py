@@ -45,6 +45,12 @@ def test_tensors_of_one_declaration_are_one_edit(model):
     assert (found.line, len(found.edits)) == (4, 1)
 
 
+def test_a_tensor_is_named_as_it_was_declared(model):
+    assert "for `x` (line 3)" in edits(model(loop("fetch(x, gm[i])", HELPER)))[0].text
+    made = loop("x.load(gm[i])", "def tile():\n    return Tensor('UB')\nx = tile()")
+    assert "for `x` (line 6)" in edits(model(made))[0].text
+
+
 def test_a_well_tuned_model_gets_none(model):
     assert not suggestions(model(add(buffers=2, tiles=128)).run)
 

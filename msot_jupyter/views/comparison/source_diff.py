@@ -77,7 +77,8 @@ def _listing(diff: FileDiff, most: int) -> Html:
 
 
 def _marked(line: DiffLine) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, stop in line.changed:
         pieces += escape(line.text[done:start]), f"<mark>{escape(line.text[start:stop])}</mark>"
         done = stop

@@ -1,19 +1,29 @@
-"""Whether a view or a result may be older than a write to its tensor.
-
-With one buffer such a handle sees the write. With two it keeps the old buffer, and the model computes
-something else. Recording does not note when a handle was made, so this reads the source.
-"""
+"""What suggestions read from a model's source, since recording does not note it."""
 
 import ast
 from collections.abc import Iterator
 
 from msot_jupyter.model.naming import nodes_around, operand_expression
+from msot_jupyter.model.places import Place
 from msot_jupyter.model.program import Program
 from msot_jupyter.model.signature import OUT
 
 
+def declared_names(origin: Place) -> tuple[str, ...]:
+    """The variables that a call of Tensor is assigned to, as in "`x`"."""
+    return tuple(
+        f"`{name}`"
+        for name, _, value in _assignments(nodes_around(origin))
+        for node in ast.walk(value)
+        if isinstance(node, ast.Call) and (node.end_lineno, node.end_col_offset) == origin.span[1::2]
+    )
+
+
 def may_predate(program: Program, row: int, slot: int, write_row: int) -> bool:
-    """For the operand in `slot` of `row`, whose data `write_row` wrote."""
+    """Whether an operand may be a view or a result that was made before `write_row` wrote its data.
+
+    With one buffer it sees that write. With two it keeps the old buffer, so the model's result changes.
+    """
     place, write_place = program.place(row), program.place(write_row)
     spec = program.signatures[program.signature[row]].operands[slot]
     is_view = spec is not None and spec.window is not None
