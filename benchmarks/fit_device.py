@@ -14,28 +14,25 @@ from pathlib import Path
 import numpy as np
 from device_rows import Row, library_rows, tiling_rows
 
+from msot_jupyter.calibration import NOISE, NUDGE, duration_us, robust_step
 from msot_jupyter.hardware import device
 from msot_jupyter.hardware.device import LIMITS, Parameters
 from msot_jupyter.ops.kernels import common
-from msot_jupyter.simulate.device import device_times
 
 # First estimates, from the ladders of tilings.csv and the smallest kernels.
 PRIOR = {
     "launch_ns": 900,
     "launch_ns_per_core": 30,
-    "cold_code_ns": 300,
     "in_model_ns_per_core": 60,
     "hit_latency_ns": 120,
     "miss_latency_ns": 250,
+    "write_latency_ns": 100,
     "port_efficiency": 0.75,
-    "miss_gb_per_s": 100,
     "row_bytes": 32,
-    "row_cycles": 3,
+    "row_ns": 1,
     "unaligned_row_cycles": 60,
     "same_line_cycles": 0.06,
-    "hbm_efficiency": 0.82,
     "l2_read_bytes_per_cycle": 128,
-    "knee": 3,
     "l2_kept": 0.65,
     "l2_dirty": 0.3,
     "in_model_kept": 0.3,
@@ -55,9 +52,6 @@ FAMILY = dict.fromkeys(("softmax", "rms_norm", "layer_norm", "swiglu"), "rows") 
 }
 # Two rows bypass L2, which the language cannot say. The third is the source of TRANSFER_ISSUE_CYCLES.
 NOT_FITTED = ("devkit-006", "devkit-007", "devkit-019")
-NOISE = 0.1  # errors beyond this share count less and less
-PRIOR_WEIGHT = 0.06  # a figure that is e times its estimate costs as much as a row that is this far off
-NUDGE = 0.06
 
 
 class Recorded:
@@ -77,15 +71,13 @@ class Recorded:
                 if name in NAMES:
                     self._set_up[at, NAMES.index(name)] = times / simulation.settings.chip.mhz
 
-    def bare_us(self, figures: np.ndarray) -> np.ndarray:
+    def bare_us(self, figures: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         values = {name: value for name, value in zip(NAMES, np.exp(figures), strict=True) if name in LIMITS}
-        us = []
-        for simulation in self._simulations:
-            chip = replace(simulation.settings.chip, parameters=values)
-            us.append(
-                device_times(simulation.graph, replace(simulation.settings, chip=chip)).duration / chip.mhz
-            )
-        return np.array(us)
+        chosen = self._simulations if rows is None else [self._simulations[at] for at in rows]
+        return np.array([duration_us(one, replace(one.settings.chip, parameters=values)) for one in chosen])
+
+    def held_out(self, figures: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.log(self.bare_us(figures, rows) + self._set_up[rows] @ np.exp(figures))
 
     def predicted(self, figures: np.ndarray, bare_us: np.ndarray | None = None) -> np.ndarray:
         return np.log(
@@ -104,13 +96,7 @@ class Recorded:
 
 
 def step(figures: np.ndarray, errors: np.ndarray, slopes: np.ndarray, damping: float = 0.02) -> np.ndarray:
-    """One Gauss-Newton step under Cauchy's loss."""
-    from_prior = figures - np.log(list(PRIOR.values()))
-    change = np.zeros(len(figures))
-    for _ in range(20):
-        weighted = slopes.T / (1 + ((errors + slopes @ change) / NOISE) ** 2)
-        normal = weighted @ slopes + (PRIOR_WEIGHT**2 + damping) * np.eye(len(figures))
-        change = -np.linalg.solve(normal, weighted @ errors + PRIOR_WEIGHT**2 * from_prior)
+    change = robust_step(errors, slopes, figures - np.log(list(PRIOR.values())), damping=damping)
     highest = np.log([LIMITS[name][1] if name in LIMITS else np.inf for name in NAMES]) - NUDGE
     return np.minimum(figures + change, highest)
 

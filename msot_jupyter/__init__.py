@@ -15,13 +15,17 @@ if TYPE_CHECKING:
 
     from msot_jupyter import ops as ops
     from msot_jupyter import tiling as tiling
+    from msot_jupyter.calibration import calibrate as calibrate
     from msot_jupyter.comparing import compare as compare
+    from msot_jupyter.hardware.chips import find_chip as find_chip
     from msot_jupyter.tuning import autotune as autotune
     from msot_jupyter.tuning import sweep as sweep
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
 _LAZY = {
+    "calibrate": "calibration",
     "compare": "comparing",
+    "find_chip": "hardware.chips",
     "mskpp": "mskpp",
     "ops": "ops",
     "tiling": "tiling",

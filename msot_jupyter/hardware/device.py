@@ -17,41 +17,36 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 880
-    launch_ns_per_core: float = 31.2
-    cold_code_ns: float = 65.9  # fetching the kernel's code, unless the cache is warm
-    in_model_ns_per_core: float = 129  # in a network, each core has lost its code and its page tables too
+    launch_ns: float = 1050
+    launch_ns_per_core: float = 29
+    in_model_ns_per_core: float = 133  # in a network, each core has lost its code and its page tables too
     # One transfer between a core and GM.
-    hit_latency_ns: float = 200
-    miss_latency_ns: float = 219
-    port_efficiency: float = 0.649  # of the path's peak
-    miss_gb_per_s: float = 106  # what the requests that one core keeps in flight can draw from HBM
+    hit_latency_ns: float = 217
+    miss_latency_ns: float = 262
+    write_latency_ns: float = 73
+    port_efficiency: float = 0.66  # of the path's peak
     row_bytes: float = 9.59  # each row of a strided transfer costs as much as so many more bytes
-    row_cycles: float = 3.62  # the least that a row of a strided transfer takes
+    row_ns: float = 0.37  # and holds the core's port for so much longer
     unaligned_row_cycles: float = 70.4  # for a row that does not start on a 32-byte block
     # Sharing.
     same_line_cycles: float = 0.0828  # for each other core that reads the same line at the same time
-    hbm_efficiency: float = 0.819  # of the chip's peak
     l2_read_bytes_per_cycle: float = 137  # for each cube core with its vector cores
-    knee: float = 1.88  # the higher, the later transfers feel one another as a path fills
     # L2.
-    l2_kept: float = 0.684  # the share of L2 that can be filled before anything is evicted
+    l2_kept: float = 0.8  # the share of L2 that can be filled before anything is evicted
     l2_dirty: float = 0.365  # and before writes begin to go on to HBM
     in_model_kept: float = 0.481  # in a network, inputs larger than this share of L2 are all gone from it
     # Inside a core.
     broadcast_cycles: float = 3.98  # more for each repeat whose operand is broadcast along rows or columns
-    cube_issue_cycles: float = 65.1
-    move_issue_cycles: float = 39.5  # for a transfer between two memories of a core
+    cube_issue_cycles: float = 19
+    move_issue_cycles: float = 47  # for a transfer between two memories of a core
 
 
-_SHARES = ("port_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")
-_RATES = ("miss_gb_per_s", "l2_read_bytes_per_cycle")
+_SHARES = ("port_efficiency", "l2_kept", "l2_dirty", "in_model_kept")
 # The least and the greatest value that a chip's description may give.
 LIMITS: dict[str, tuple[float, float]] = (
     dict.fromkeys(Parameters._fields, (0, 1e7))
     | dict.fromkeys(_SHARES, (0.01, 1))
-    | dict.fromkeys(_RATES, (1, 1e7))
-    | {"knee": (1, 16)}
+    | {"l2_read_bytes_per_cycle": (1, 1e7)}
 )
 
 

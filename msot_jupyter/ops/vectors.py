@@ -14,13 +14,16 @@ from msot_jupyter.tiling import ceil_div, split_into_equal_by_parts
 
 Shape = int | Sequence[int]
 
-_LEAST_SHARE = 1024  # elements; a core with fewer would not repay its launch
+_LEAST_SHARE = 4096  # elements; a core with fewer would not repay its launch
+
+
+def _blocks(elements: int, launch: Launch) -> int:
+    return min(ceil_div(elements, _LEAST_SHARE), launch.chip.vector_cores)
 
 
 def _elementwise(kernel: Any, inputs: int, shape: Shape, dtype: str, keywords: dict[str, Any]) -> Profile:
     count, dtype, launch = prod(lengths(shape)), known_dtype(dtype), Launch(keywords)
-    blocks = min(ceil_div(count, _LEAST_SHARE), launch.chip.vector_cores)
-    return launch.run(kernel, blocks, *[gm(dtype, count) for _ in range(inputs + 1)])
+    return launch.run(kernel, _blocks(count, launch), *[gm(dtype, count) for _ in range(inputs + 1)])
 
 
 def _rowwise(
@@ -28,7 +31,7 @@ def _rowwise(
 ) -> Profile:
     (*outer, length), dtype, launch = lengths(shape), known_dtype(dtype), Launch(keywords)
     rows = prod(outer)
-    blocks = split_into_equal_by_parts(rows, launch.chip.vector_cores).split_count
+    blocks = split_into_equal_by_parts(rows, _blocks(rows * length // parts, launch)).split_count
     x, y = gm(dtype, rows, length), gm(dtype, rows, length // parts)
     return launch.run(kernel, blocks, x, *[gm(dtype, length) for _ in range(weights)], y)
 

@@ -8,7 +8,7 @@ ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
 
 # Before its first load, a library kernel reads its tiling from GM and builds its queues. All blocks read
 # the same words, and take turns. In cycles, fitted by benchmarks/fit_device.py.
-SET_UP = {"rows": 3130, "rows_per_block": 152, "cube": 6290, "cube_per_block": 86, "mix": 43500}
+SET_UP = {"rows": 3130, "rows_per_block": 152, "cube": 6000, "cube_per_block": 86, "mix": 43500}
 
 
 def prepare(family: str, cycles: int | None) -> None:

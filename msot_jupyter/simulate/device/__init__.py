@@ -29,6 +29,4 @@ def _launch_cycles(graph: Graph, settings: Settings, parameters: Parameters) -> 
     ns = parameters.launch_ns + parameters.launch_ns_per_core * cores
     if settings.cache == "in_model":
         ns += parameters.in_model_ns_per_core * cores
-    if settings.cache != "warm":
-        ns += parameters.cold_code_ns
     return round(ns * settings.chip.mhz / 1000)

@@ -16,6 +16,7 @@ from msot_jupyter.hardware.device import (
 )
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.model.limits import MAX_ELEMENTS
 from msot_jupyter.model.signature import Signature
 from msot_jupyter.model.spec import Spec
 from msot_jupyter.simulate.mskpp_cycles import _vector_curve
@@ -120,17 +121,17 @@ def _gm_cost(path: str, moved: int, out: Spec, x: Spec, chip: ChipSpec, paramete
     (run, pitch), (local_run, _) = _run(gm), _run(local)
     if local.memory == "UB" and local_run < run:  # the rows are padded in UB
         run, pitch = local_run, gcd(pitch, local_run)
-    traffic, floor = float(moved), float(TRANSFER_ISSUE_CYCLES)
+    traffic, per_row, floor = float(moved), 0.0, float(TRANSFER_ISSUE_CYCLES)
     rows = x.count / run
     if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.
         reach = min(1 << (-(-run * bits // 8) - 1).bit_length(), L2_LINE_BYTES)
         aligned = gcd(pitch * bits // 8, L2_LINE_BYTES)
-        traffic += rows * max(reach - aligned, 0) + rows * parameters.row_bytes * (reach < L2_LINE_BYTES)
-        realigns = aligned < UB_BLOCK_BYTES and local.memory == "UB"
-        floor = max(floor, rows * (parameters.unaligned_row_cycles if realigns else parameters.row_cycles))
+        traffic += rows * max(reach - aligned, 0) + rows * parameters.row_bytes
+        per_row = parameters.row_ns * chip.mhz / 1000
+        if aligned < UB_BLOCK_BYTES and local.memory == "UB":
+            floor = max(floor, rows * parameters.unaligned_row_cycles)
     lines = max(traffic / L2_LINE_BYTES, rows)
-    cycles = max(traffic / (_peak(path, chip) * parameters.port_efficiency), floor)
-    whole = gm.declared.shape
-    tensor_bytes = float("inf") if whole is None else prod(whole) * bits / 8
+    cycles = max(traffic / (_peak(path, chip) * parameters.port_efficiency) + rows * per_row, floor)
+    tensor_bytes = prod(gm.declared.shape or [MAX_ELEMENTS]) * bits / 8
     return Cost(cycles, moved, traffic, lines, gm is out, tensor_bytes)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from msot_jupyter.hardware.device import GB, Parameters
+from msot_jupyter.hardware.device import Parameters
 from msot_jupyter.simulate.columns import Index, run_starts
 from msot_jupyter.simulate.device.costs import cost_of
-from msot_jupyter.simulate.device.l2 import Floats, Transfers, serve
+from msot_jupyter.simulate.device.l2 import serve
+from msot_jupyter.simulate.device.reuse import Floats, Transfers, find_touches
 from msot_jupyter.simulate.device.sharing import Overlaps
 from msot_jupyter.simulate.device.streams import Streams
 from msot_jupyter.simulate.graph import Graph
@@ -44,11 +45,11 @@ class DeviceRun:
         item = transfers.item
         if not len(item) or start.min() == NEVER:
             return start, start + cost
-        miss, rivals = serve(
-            self.program, streams, transfers, start.take(item), self.settings, self.parameters
-        )
+        in_time = start.take(item).argsort(kind="stable")
+        touches = find_touches(self.program, streams, transfers, in_time)
+        miss, rivals = serve(touches, transfers, in_time, self.settings, self.parameters)
         cost[item] += _whole(rivals * transfers.lines * self.parameters.same_line_cycles / self.speed)
-        read = np.where(transfers.writes, 0, transfers.bytes * transfers.weight)
+        read = np.where(transfers.writes, 0, transfers.moved)
         if read.any():
             self.hit_rate = float(np.clip(1 - read @ miss / read.sum(), 0, 1))
         lag = np.zeros(len(cost), np.int64)
@@ -72,31 +73,29 @@ class DeviceRun:
         return self._stretch(start, start + cost, miss)
 
     def _latency(self, miss: Floats) -> Index:
-        hit_ns, miss_ns = self.parameters.hit_latency_ns, self.parameters.miss_latency_ns
-        ns = hit_ns + (miss_ns - hit_ns) * np.where(self.transfers.writes, 0, miss)
+        parameters = self.parameters
+        read_ns = parameters.hit_latency_ns * (1 - miss) + parameters.miss_latency_ns * miss
+        ns = np.where(self.transfers.writes, parameters.write_latency_ns, read_ns)
         return _whole(ns * self.chip.mhz / 1000 / self.speed)
 
     def _per_cycle(self, bytes_per_s: float) -> float:
         return bytes_per_s / (self.chip.mhz * 1e6)
 
     def _share(self, start: Index, miss: Floats, lag: Index) -> Index:
-        """Gives each transfer the time that HBM and L2 need for it and for those that it meets."""
+        """A transfer queues at HBM behind those that it meets, and then passes through L2 with them."""
         chip, parameters, transfers, cost = self.chip, self.parameters, self.transfers, self.cost
         item, traffic = transfers.item, transfers.traffic / self.speed
         reads = np.where(transfers.writes, 0, traffic)
-        fetching = reads * miss / self._per_cycle(parameters.miss_gb_per_s * GB)
         alone = cost.take(item)
-        alone = np.maximum(alone, alone * (1 - miss) + fetching)
         # The cycles for which each transfer has the whole of HBM, of L2's read ports and of L2.
         works = [
-            traffic * miss / self._per_cycle(chip.hbm_tb_per_s * 1e12 * parameters.hbm_efficiency),
+            traffic * miss / self._per_cycle(chip.hbm_tb_per_s * 1e12),
             reads / (parameters.l2_read_bytes_per_cycle * chip.cube_cores),
             traffic / self._per_cycle(chip.l2_tb_per_s * 1e12),
         ]
         lane = self.streams.lane.take(item)
         order = lane.argsort()
         pipes = transfers.weight.take(order)[run_starts(lane.take(order))].sum()
-        knee = parameters.knee
         for done in range(_ROUNDS):
             before = cost.take(item)
             first = start.take(item)
@@ -105,7 +104,7 @@ class DeviceRun:
             hbm, ports, l2 = (
                 np.clip(overlaps.met(work * transfers.weight), 0, work * pipes) for work in works
             )
-            shared = _whole((np.maximum.reduce([alone, ports, l2]) ** knee + hbm**knee) ** (1 / knee))
+            shared = _whole(np.maximum.reduce([alone, ports, l2]) + hbm)
             if done and np.abs(shared - before).sum() < _SETTLED * before.sum():
                 break
             cost[item] = shared
@@ -116,10 +115,10 @@ class DeviceRun:
         """Slows everything wherever the transfers still ask for more than there is."""
         chip, transfers = self.chip, self.transfers
         first, last = start.take(transfers.item), end.take(transfers.item)
-        moved = transfers.bytes * transfers.weight / self.speed
+        moved = transfers.moved / self.speed
         hbm = moved * miss / self._per_cycle(chip.hbm_tb_per_s * 1e12)
         peaks = [np.where(transfers.writes, 0, hbm), moved / self._per_cycle(chip.l2_tb_per_s * 1e12)]
-        sustained = hbm * transfers.traffic / transfers.bytes / self.parameters.hbm_efficiency
+        sustained = hbm * transfers.traffic / transfers.bytes
         overlaps = Overlaps(first, last)
         window = int(_WINDOW_TRANSFERS * (last - first).mean()) + 1
         delays = overlaps.delays(peaks, sustained, window)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from msot_jupyter.simulate.columns import Index, run_starts, sorted_order
-from msot_jupyter.simulate.device.l2 import Floats
+from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.simulate.device.reuse import Floats
 
 
 class Overlaps:
@@ -11,7 +11,7 @@ class Overlaps:
 
     def __init__(self, start: Index, end: Index) -> None:
         edges = np.concatenate([start, end])
-        order = sorted_order(edges) if edges.max() < 1 << 35 else edges.argsort()
+        order = edges.argsort(kind="stable")  # quick, since each pipe's are in order already
         edges = edges.take(order)
         distinct = run_starts(edges)
         at = np.empty(len(edges), np.int64)
