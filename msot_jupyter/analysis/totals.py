@@ -79,13 +79,17 @@ def totals(run: Run) -> Sequence[Total]:
     events = run.trace.events
     if not events:
         return ()
-    kinds = events.kinds
-    pair = events.kind.astype(np.int64) * len(run.trace.cores) + events.core
+    cores = len(run.trace.cores)
+    pair = events.kind.astype(np.int64) * cores + events.core
+    if len(events.kinds) * cores > len(events):  # a file may have thousands of each: keep to those that occur
+        pairs, pair = np.unique(pair, return_inverse=True)
+    else:
+        pairs = np.arange(len(events.kinds) * cores)
     counts, ticks = np.bincount(pair), np.bincount(pair, own_ticks(run))
     used = np.flatnonzero(counts)
+    columns = (column[used].tolist() for column in (pairs, counts, ticks))
     return [
-        Total(at % len(run.trace.cores), kinds[at // len(run.trace.cores)], count, time)
-        for at, count, time in zip(used.tolist(), counts[used].tolist(), ticks[used].tolist(), strict=True)
+        Total(at % cores, events.kinds[at // cores], *figures) for at, *figures in zip(*columns, strict=True)
     ]
 
 

@@ -1,13 +1,16 @@
 """Curves and dots between two axes, linear or logarithmic."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from math import ceil, floor, log10, pi, sqrt
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msot_jupyter.views.pieces import svg
 from msot_jupyter.views.pieces.chart import Chart, new_figure, tooltip
 from msot_jupyter.views.pieces.numbers import significant
 from msot_jupyter.views.pieces.svg import Point
+
+T = TypeVar("T")
 
 _MARGIN = {"top": 10.0, "bottom": 44.0, "left": 70.0, "right": 28.0}
 _MOST_TICKS = 7
@@ -124,35 +127,37 @@ class Plot(Chart):
             axes.append(
                 bqplot.Axis(scale=scales[name], side=side, label=axis.label, label_offset=offset, **ticks)
             )
+        # Each mark costs the browser time, so those of one style are one mark. The widest go underneath.
+        curves = _grouped(self._curves, lambda at: (-at.width, at.dashed, at.fill, len(at.points)))
         marks = [
             bqplot.Lines(
-                x=[float(x) for x, _ in curve.points],
-                y=[float(y) for _, y in curve.points],
+                x=[[float(x) for x, _ in curve.points] for curve in alike],
+                y=[[float(y) for _, y in curve.points] for curve in alike],
                 scales=scales,
-                colors=[curve.color],
-                stroke_width=curve.width,
-                line_style="dashed" if curve.dashed else "solid",
-                fill="inside" if curve.fill else "none",
-                fill_opacities=[curve.fill],
+                colors=[curve.color for curve in alike],
+                stroke_width=alike[0].width,
+                line_style="dashed" if alike[0].dashed else "solid",
+                fill="inside" if alike[0].fill else "none",
+                fill_opacities=[curve.fill for curve in alike],
                 enable_hover=False,
             )
-            for curve in self._curves
+            for alike in curves
         ]
         tip = tooltip("name") if self._dots else {}
         marks += [
             bqplot.Scatter(
-                x=[dot.x],
-                y=[dot.y],
-                names=[dot.tip],
+                x=[dot.x for dot in alike],
+                y=[dot.y for dot in alike],
+                names=[dot.tip for dot in alike],
+                names_unique=False,
                 display_names=False,
                 scales=scales,
-                colors=[dot.color],
-                fill=not dot.hollow,
-                stroke=dot.color,
-                default_size=round(pi * dot.radius**2),
+                colors=[dot.color for dot in alike],
+                fill=not alike[0].hollow,
+                default_size=round(pi * alike[0].radius ** 2),
                 **tip,
             )
-            for dot in self._dots
+            for alike in _grouped(self._dots, lambda at: (not at.hollow, -at.radius))
         ]
         size = {"width": f"{self._width}px", "height": f"{self._height}px"}
         return new_figure(marks, axes, _MARGIN, **size).add_class("msot-plot")
@@ -187,6 +192,10 @@ class Plot(Chart):
 
     def text(self) -> str:
         return ""  # the tables beside a plot give its figures
+
+
+def _grouped(items: Sequence[T], style: Callable[[T], tuple[float, ...]]) -> list[list[T]]:
+    return [list(alike) for _, alike in groupby(sorted(items, key=style), style)]
 
 
 def ring_radius(outside: int) -> float:
