@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Generator, Sequence
 
 from msot_jupyter.analysis.trials import Config, Outcome
@@ -36,9 +37,12 @@ def measure_all(subject: Subject, configs: Sequence[Config]) -> Generator[Measur
         if may_share and len(left) > 1 and (pays or backend_chosen):
             may_share = False
             try:
-                for number, outcome in _in_workers(subject, configs, list(left), known, each):
-                    del left[number]
-                    yield number, outcome
+                with warnings.catch_warnings():
+                    # joblib replaces a worker that a large model has made grow. No result is lost.
+                    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                    for number, outcome in _in_workers(subject, configs, list(left), known, each):
+                        del left[number]
+                        yield number, outcome
             except Exception as error:  # noqa: BLE001 - whatever it is, this process can do the work
                 cause = f"{type(error).__name__}: {error}".splitlines()[0]
                 print(f"The sweep goes on without workers. {cause}", file=sys.stderr)
