@@ -45,7 +45,7 @@ _MOST_BARS = 40
 _OVERALL: dict[str, tuple[str, Callable[[float], str]]] = {
     "duration_us": ("Duration (µs)", significant),
     "cycles": ("Cycles", whole),
-    "cores": ("Cores", whole),
+    "cores": ("Working cores", whole),
     "instructions": ("Instructions", whole),
     "l2_hit_rate": ("L2 hit rate", percent),
 }
