@@ -12,6 +12,7 @@ from msot_jupyter.opgen.definition import AttributeDef, OperatorDef
 from msot_jupyter.opgen.rendering import Namer, render
 from msot_jupyter.opgen.starter import Starter, model_dtype
 from msot_jupyter.opgen.vocabulary import STAND_INS
+from msot_jupyter.tiling import AiCoreParams, last_pow2
 
 # What the templates' functions use beside their parameters, and the options of a launch.
 _TAKEN = """
@@ -27,7 +28,7 @@ def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]
     starter = Starter(op, namer)
     attributes = [_attribute(attribute, namer.take(attribute.name)) for attribute in op.attributes]
     starter.name_tiles()
-    given = [part.name for part in (*starter.tensors, *op.attributes)]
+    given = [tensor.name for tensor in starter.tensors] + [attribute.name for attribute in op.attributes]
     names = [tensor.variable for tensor in starter.tensors] + [
         attribute["variable"] for attribute in attributes
     ]
@@ -38,6 +39,9 @@ def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]
     stand_ins = ", ".join(f"{STAND_INS[dtype]} for {dtype.lower()}" for dtype in dtypes if dtype in STAND_INS)
     if stand_ins:
         notes.append(f"A model lacks some of these dtypes, so integers stand in: {stand_ins}.")
+    # The test's and the notebook's sizes scale with this: the largest tile that fits with one 16-bit buffer.
+    core = AiCoreParams.from_chip(chip)
+    largest_tile = last_pow2(core.ub_size // (2 * len(starter.inputs + starter.outputs)))
     values = {
         "op": op,
         "name": name,
@@ -46,6 +50,8 @@ def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]
         "starter": starter,
         "attributes": attributes,
         "stand_ins": stand_ins,
+        "largest_tile": largest_tile,
+        "block_dims": [core.num_blocks * quarters // 4 for quarters in (2, 3, 4)],
     }
     return {
         f"{name}_kernel.py": render("design/kernel.py", **values),
@@ -77,7 +83,7 @@ def _literal(value: Any, kind: str) -> str:
 def _notebook(script: str) -> str:
     """From a text in which "%% code" or "%% markdown" begins each cell."""
     pieces = re.split(r"^%% (code|markdown)\n", script, flags=re.MULTILINE)
-    cells = [
+    cells: list[dict[str, Any]] = [
         {
             "cell_type": kind,
             "id": f"cell-{at}",

@@ -26,7 +26,7 @@ class Node:
     def __str__(self) -> str:
         if isinstance(self.value, list | dict):
             return f"{'a list' if isinstance(self.value, list) else 'an object'} of {len(self.value)}"
-        text = json.dumps(self.value)
+        text = json.dumps(self.value, ensure_ascii=not str(self.value).isprintable())
         return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}..."
 
     def fail(self, problem: str) -> NoReturn:
@@ -129,6 +129,8 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
         cure = "remove the comma before the closing bracket"
     elif not after[0].isascii() or after[0] == "'":
         cure = f'replace {after[0]!r} with plain punctuation, such as " , or :'
+    elif not before:
+        cure = "remove what comes before the opening bracket"
     elif error.msg == "Extra data":
         cure = "put the operators in one list, and nothing after it"
     else:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -119,3 +120,17 @@ def test_the_build_script_asks_for_cann(tmp_path):
     )
     assert result.returncode != 0
     assert "building needs CANN" in result.stderr
+
+
+@needs_compiler
+@pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not installed")
+def test_the_build_files_take_in_an_added_operator(tmp_path):
+    file = saved(tmp_path, [operator(), operator("Other")])
+    generate(file, tmp_path, language="cpp", operator="AddCustom")
+    generate(file, tmp_path, language="cpp", operator="Other", framework="onnx", mode=1)
+    env = os.environ | dict.fromkeys(["ASCEND_HOME_PATH", "ASC_DIR"], str(Path(__file__).parent / "cann"))
+    output = subprocess.check_output([tmp_path / "build.sh", "installer"], env=env, text=True)
+    assert re.search(r"TILING;.*add_custom\.cpp;.*other\.cpp", output)
+    assert re.search(r"ONNX_PLUGIN;.*other_plugin\.cc", output)
+    assert re.search(r"TF_PLUGIN;.*tensorflow_add_custom_plugin\.cc", output)
+    assert "built customize for ascend910b" in output
