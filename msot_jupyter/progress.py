@@ -37,6 +37,9 @@ class ProgressBar:
         if ipython and hasattr(ipython.get_ipython(), "kernel"):
             from IPython.display import display
 
+            # nbconvert and nbval take no input. Nobody watches them, and their outputs must not vary.
+            if not ipython.get_ipython().parent_header.get("content", {}).get("allow_stdin", True):
+                return
             bundle = {"text/plain": text}
             if self._output is None:
                 self._output = display(bundle, raw=True, display_id=True)
