@@ -1,0 +1,97 @@
+"""The course's form and its exercises. nbval compares its outputs."""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+import pytest
+
+LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+
+# Edits of a solution that are fast or plausible, but wrong, with a phrase of the hint that they earn.
+MISTAKES = {
+    "01": [("8192, 16", "8192, 48", "whole vectors"), ("8192, 16", "8192, 64", "cores")],
+    "02": [
+        ("vrelu(z, z)()", "pass", "it gives"),
+        ("    vadd(", "    y.load(gm_y)\n    vadd(", "copies more"),
+    ],
+    "03": [("8192, 3", "16384, 3", "96 KiB"), ("8192, 3", "1024, 3", "is possible")],
+    "04": [
+        ("        wait_flag(STORE, LOAD, buffer)\n        x", "        x", "race"),
+        ("% 2", "% 3", "deadlock"),
+    ],
+    "05": [("a1[:, part]", "a1[:, :STEP]", "product is wrong")],
+    "06": [("search.best[name] for", "dict(cores=4, tile=32768, buffers=2)[name] for", "UB holds")],
+    "07": [("        gm_z[i]", "            gm_z[i]", "no load or store"), ("vaddrelu", "vadd", "values")],
+    "08": [("STEPS + 1", "STEPS", "exactly once"), ("step - 1", "STEPS - step", "Not yet")],
+    "09": [("1, 1", "1, 2", "number of buffers")],
+}
+
+
+def cells_of(path):
+    return nbformat.read(path, as_version=4).cells
+
+
+def tagged(cells, tag):
+    (found,) = (cell for cell in cells if tag in cell.metadata.get("tags", ()))
+    return found
+
+
+def test_the_lessons_are_numbered_and_listed_in_the_manual():
+    assert [path.name[:3] for path in LESSONS] == [f"{number:02}_" for number in range(1, 10)]
+    page = (LESSONS[0].parents[1] / "docs" / "course.md").read_text()
+    assert [path.name for path in LESSONS if path.name not in page] == []
+
+
+@each_lesson
+def test_a_lesson_has_a_goal_predictions_and_a_folded_solution(path):
+    cells = cells_of(path)
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert "**Goal:**" in cells[0].source
+    assert prose.count("**Predict.**") >= 2
+    assert tagged(cells, "solution").source.startswith("<details>")
+    assert all(path.with_name(link).exists() for link in re.findall(r"\]\((\w+\.ipynb)\)", prose))
+
+
+@each_lesson
+def test_it_is_saved_small_with_pictures_and_without_widgets(path):
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # nbval does not compare the outputs of a cell that has no count.
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not [output for cell in code for output in cell.outputs if output.get("name") == "stderr"]
+    text = path.read_text("utf-8")
+    assert "data:image/svg+xml" in text
+    assert "widgets" not in notebook.metadata
+    assert not re.search(r"vnd\.jupyter\.widget|/tmp/|/home/|site-packages", text)
+    assert path.stat().st_size < 300_000
+
+
+@each_lesson
+def test_only_a_solution_passes_the_check_and_no_files_are_left(path, cell, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.syspath_prepend("")  # as in a kernel
+    cells = cells_of(path)
+    try:
+        for source in [each.source for each in cells if each.cell_type == "code"]:
+            printed = cell(source)
+    finally:
+        for generated in [name for name in sys.modules if name.startswith("add_custom_")]:
+            del sys.modules[generated]
+    assert printed.startswith("Not yet: ")
+
+    def verdict_on(answer):
+        cell(answer)
+        return cell(tagged(cells, "check").source)
+
+    (solution,) = re.findall(r"```python\n(.*?)```", tagged(cells, "solution").source, re.DOTALL)
+    for right, wrong, hint in MISTAKES[path.name[:2]]:
+        verdict = verdict_on(solution.replace(right, wrong))
+        assert verdict.startswith("Not yet: ")
+        assert hint in verdict
+    assert verdict_on(solution).startswith("Correct")
+    assert list(tmp_path.iterdir()) == []
