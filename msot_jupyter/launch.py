@@ -22,8 +22,9 @@ from msot_jupyter.model.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.loops import each_tile
 from msot_jupyter.model.operand import ABSENT
+from msot_jupyter.model.places import is_ready_model
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.synchronisation import _barrier
+from msot_jupyter.model.synchronisation import barrier_operation
 from msot_jupyter.model.traced import Int, as_int
 from msot_jupyter.profile import Profile
 
@@ -103,6 +104,8 @@ class Kernel:
             "cube": chip.cube_cores,
             "mix": min(chip.cube_cores, chip.vector_cores // VECTORS_PER_BLOCK),
         }[self.kind]
+        # The ready models' tests trace them twice, so a prediction need not.
+        open_recorder().checks_loops = not is_ready_model(caller.f_code)
         for index in each_tile(count):
             place = index % cores if count > cores else index
             token = _BLOCK.set(_Block(self.kind, index, count, place))
@@ -120,7 +123,7 @@ class Kernel:
 
 def _drain(launcher: FrameType) -> None:
     """A barrier on every pipe, whose source line is the launch."""
-    issue(_barrier("PIPE_ALL"), ABSENT, ABSENT, ABSENT, ABSENT, launcher)
+    issue(barrier_operation("PIPE_ALL"), ABSENT, ABSENT, ABSENT, ABSENT, launcher)
 
 
 @overload

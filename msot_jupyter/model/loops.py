@@ -1,6 +1,7 @@
 """each_tile and each_core: loops whose body is traced with every index at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from sys import _getframe
 from types import FrameType
 from typing import Any
@@ -10,12 +11,12 @@ from msot_jupyter.model.body import ROW, Body
 from msot_jupyter.model.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.for_statement import for_statement
+from msot_jupyter.model.for_statement import check_iterated_directly, for_statement
 from msot_jupyter.model.limits import MAX_CORES, MAX_LOOP_DEPTH
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.recorder import SITE_BITS, Recorder, open_recorder
-from msot_jupyter.model.traced import Int, Level, Traced, as_int
+from msot_jupyter.model.traced import Int, Level, Traced, as_int, settle
 from msot_jupyter.model.varying import same
 
 # A shape that is handed on from pass to pass settles in two or three traces, or never.
@@ -23,21 +24,33 @@ _MAX_TRACES = 8
 _CURE = "compute it from the index, as in `at = i * TILE`; write results in place; or loop with range"
 
 
-def each_tile(n: Int) -> Iterator[Any]:
+def each_tile(n: Int) -> Iterable[Any]:
     """Like `range(n)`, but the body is traced once for all passes, which is far faster.
 
     The index takes part in arithmetic, slices, sizes and counts, with `np.minimum`, `np.maximum` and
     `np.where` in place of `if`. Loops nest. A Python variable cannot be carried from pass to pass.
     """
-    return _traced(as_int(n, "the count of each_tile"), None)
+    return _Passes(as_int(n, "the count of each_tile"), None)
 
 
-def each_core(n: Int, kind: str) -> Iterator[Any]:
+def each_core(n: Int, kind: str) -> Iterable[Any]:
     """Like `each_tile`, with pass `i` on core `AIC<i>` or `AIV<i>`. `kind` is "AIC" or "AIV"."""
     count = as_int(n, "the count of each_core")
     if not isinstance(count, Traced) and count > MAX_CORES:
         raise ModelError(f"each_core({count}) is past the limit of {MAX_CORES:,} cores")
-    return _traced(count, check_kind(kind))
+    return _Passes(count, check_kind(kind))
+
+
+@dataclass(frozen=True, eq=False)
+class _Passes:
+    """Like a range, it can be looped over again."""
+
+    count: Int
+    core_kind: str | None
+
+    def __iter__(self) -> Iterator[Traced]:
+        check_iterated_directly(_getframe(1))
+        return _traced(settle(self.count), self.core_kind)
 
 
 def _traced(count: Int, core_kind: str | None) -> Iterator[Traced]:
@@ -80,7 +93,7 @@ class _Loop:
     def __init__(self, recorder: Recorder, level: Level, frames: list[FrameType], place: Place) -> None:
         self.recorder, self.level, self.frames, self.place = recorder, level, frames, place
         self.outer = recorder.body
-        self.needs_check = not (self.outer and self.outer.is_hasty)
+        self.needs_check = recorder.checks_loops and not (self.outer and self.outer.is_hasty)
         self.bodies: list[Body] = []
         self.is_settled = False
         self.before: dict[Operand, Any] = {}  # the Specs of written tensors before the loop
@@ -96,7 +109,8 @@ class _Loop:
             recorder.known_cuts,
             recorder.known_issues,
         )
-        self.when_skipped = variables.snapshot(frames) if self.outer and not level.always_runs else None
+        may_skip = self.needs_check and self.outer and not level.always_runs
+        self.when_skipped = variables.snapshot(frames) if may_skip else None
 
     def begin_trace(self) -> bool:
         if self.is_settled:
@@ -163,13 +177,15 @@ class _Loop:
         if body.error:
             recorder.defer(body.error)
         leave_specs(body, self.before)
-        if self.when_skipped is not None and self.needs_check:
+        if self.when_skipped is not None:
             self._check_skipped_passes(self.when_skipped)
+        for traced in self.bodies:
+            traced.outer = None  # whose rows hold this one: a cycle
         if self.outer:
             recorder.rows += (body, self.site, *[0] * (ROW - 2))
         else:
             recorder.add_chunk(*body.unroll(recorder.flushed))
-            self.level.results.clear()
+            self.level.release()
 
     def _check_skipped_passes(self, before: dict[str, Any]) -> None:
         """Where the loop makes no pass, a variable that it assigns would have to keep its old value."""

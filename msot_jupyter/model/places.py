@@ -45,6 +45,10 @@ def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith(_OURS) and not code.co_filename.startswith(_READY_MODELS)
 
 
+def is_ready_model(code: CodeType) -> bool:
+    return code.co_filename.startswith(_READY_MODELS)
+
+
 def user_frame(frame: FrameType) -> FrameType:
     while frame.f_back and (is_ours(frame.f_code) or _is_generated(frame)):
         frame = frame.f_back
@@ -59,7 +63,10 @@ def _is_generated(frame: FrameType) -> bool:
 
 
 def user_place() -> Place:
+    """Where the user is at fault: for a ready model, that is the call to it."""
     frame = user_frame(sys._getframe(1))
+    while frame.f_back and is_ready_model(frame.f_code):
+        frame = user_frame(frame.f_back)
     return Place(frame.f_code, frame.f_lasti)
 
 

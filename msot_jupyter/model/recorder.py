@@ -52,6 +52,7 @@ class Recorder:
         self._stack_base = 0
         self.site_base: Any = 0
         self.body: Body | None = None  # the innermost traced loop
+        self.checks_loops = True  # for state carried from pass to pass
         self.abandoned: Place | None = None  # a traced loop that was left early
 
         self.checked: dict[tuple[Any, ...], tuple[int, Spec | None]] = {}  # what each rule gave

@@ -53,7 +53,7 @@ def wait_flag(pipe_src: str, pipe_dst: str, event_id: Int, *, from_core: Int | s
 
 def pipe_barrier(pipe: str = "PIPE_ALL") -> None:
     """Hold every pipe of this core until all have done what came before; or do so for one pipe."""
-    issue(_barrier(pipe), ABSENT, ABSENT, ABSENT, ABSENT, _getframe(1))
+    issue(barrier_operation(pipe), ABSENT, ABSENT, ABSENT, ABSENT, _getframe(1))
 
 
 def scalar_work(cycles: Int) -> None:
@@ -103,7 +103,7 @@ def _flag(role: Role, pipe_src: object, pipe_dst: object, peer: Any) -> Operatio
 
 
 @operations
-def _barrier(pipe: object) -> Operation:
+def barrier_operation(pipe: object) -> Operation:
     core, unit = (None, "ALL") if pipe in ("PIPE_ALL", "PIPE-ALL") else _parse_pipe(pipe)
     if core is not None:
         raise ModelError(

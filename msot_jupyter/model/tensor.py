@@ -110,6 +110,8 @@ class Tensor(Operand):
 
     def __getitem__(self, key: Any) -> Self:
         recorder = open_recorder()
+        if recorder.body:
+            return self._cut(recorder, key, None)
         spec, address = self._spec, self._address
         try:
             if type(key) is slice:

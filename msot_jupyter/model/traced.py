@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from msot_jupyter.model.errors import ModelError, ModelTypeError
 from msot_jupyter.model.limits import check_instruction_count
 
+_DIVISIONS = {np.floor_divide, np.remainder, np.true_divide}
 # numpy adds bools as `or`; Python adds them as numbers.
-_ARITHMETIC = (np.add, np.subtract, np.multiply, np.negative, np.floor_divide, np.remainder, np.power)
+_ARITHMETIC = {np.add, np.subtract, np.multiply, np.negative, np.power, *_DIVISIONS}
 
 
 class Level:
@@ -26,9 +27,14 @@ class Level:
         self.children: dict[int, Level] = {}
         # A body is traced more than once. Remembering each result makes the later traces free.
         self.results: dict[tuple[Any, ...], Any] = parent.results if parent else {}
-        counts = np.broadcast_to(values_at(count, parent), parent.size if parent else 1)
-        check_instruction_count(np.maximum(counts, 0).sum(dtype=float))
-        self.counts: NDArray[np.int64] = np.maximum(counts, 0)  # passes, for each pass of the parent
+        runs = parent.size if parent else 1
+        if isinstance(count, Traced):
+            counts = np.maximum(values_at(count, parent), 0)
+            check_instruction_count(counts.sum(dtype=float))
+        else:
+            check_instruction_count(count * runs)
+            counts = np.full(runs, max(count, 0))
+        self.counts: NDArray[np.int64] = counts  # passes, for each pass of the parent
         self.stops: NDArray[np.int64] = self.counts.cumsum()
         self.size: int = int(self.stops[-1])
         self.always_runs = bool(self.counts.all())
@@ -46,15 +52,29 @@ class Level:
     def index(self) -> "Traced":
         return Traced(self, self.serial.values - self.firsts)
 
+    def release(self) -> None:
+        """At the end of a nest. Reference cycles would hold its arrays until the next full collection."""
+        self.results.clear()
+        vars(self).pop("serial", None)
+        vars(self).pop("index", None)
+        while self.children:
+            self.children.popitem()[1].release()
+
     def remember(self, key: tuple[Any, ...], compute: Callable[[], Any], *keep: object) -> Any:
         """`keep` holds on to the objects whose ids are in the key."""
-        if key not in self.results:
-            self.results[key] = compute(), keep
-        return self.results[key][0]
+        known = self.results.get(key)
+        if known is None:
+            known = self.results[key] = compute(), keep
+        return known[0]
 
 
 def _refusal(doing: str, cure: str) -> ModelError:
     return ModelError(f"{doing} the index of each_tile or each_core, which holds every pass at once; {cure}")
+
+
+def _operators(ufunc: np.ufunc) -> tuple[Any, Any]:
+    """An operator and its reflection. The commonest skip numpy's dispatch, which costs more than they do."""
+    return lambda self, other: apply(ufunc, self, other), lambda self, other: apply(ufunc, other, self)
 
 
 class Traced(NDArrayOperatorsMixin):
@@ -62,6 +82,9 @@ class Traced(NDArrayOperatorsMixin):
 
     __slots__ = ("level", "values")
     __hash__ = None  # type: ignore[assignment]  # `i in {1, 2}` would be False in silence
+    __add__, __radd__ = _operators(np.add)
+    __sub__, __rsub__ = _operators(np.subtract)
+    __mul__, __rmul__ = _operators(np.multiply)
 
     def __init__(self, level: Level, values: NDArray[Any]) -> None:
         self.level, self.values = level, values
@@ -167,21 +190,31 @@ def innermost(*values: Any) -> Level | None:
 
 def apply(function: Callable[..., Any], *inputs: Any) -> Any:
     """An element-wise numpy function of numbers and Traceds."""
-    operands = [settle(value) if type(value) is Traced else _plain_number(value) for value in inputs]
-    level = innermost(*operands)
+    level: Level | None = None
+    operands: list[Any] = []
+    key: list[Any] = [function]
+    for value in inputs:
+        if type(value) is Traced and not value.level.is_open:
+            value = settle(value)
+        if type(value) is Traced:
+            level = value.level if level is None or value.level.depth > level.depth else level
+            key.append(id(value))
+        else:
+            value = value if type(value) is int else _plain_number(value)
+            key.append((type(value), value))
+        operands.append(value)
     if level is None:
         return function(*operands).item()
+    return level.remember(tuple(key), partial(_computed, function, operands, level), operands)
 
-    def compute() -> Traced:
-        arrays = [values_at(value, level) for value in operands]
-        if function in _ARITHMETIC:
-            arrays = [a.astype(np.int64) if getattr(a, "dtype", None) == np.bool_ else a for a in arrays]
-        if function in (np.floor_divide, np.remainder, np.true_divide) and not np.all(arrays[1]):
-            raise ModelError("division by zero in some pass of the loop")
-        return Traced(level, function(*arrays))
 
-    key = (function, *[id(value) if type(value) is Traced else (type(value), value) for value in operands])
-    return level.remember(key, compute, operands)
+def _computed(function: Callable[..., Any], operands: list[Any], level: Level) -> Traced:
+    arrays = [values_at(value, level) for value in operands]
+    if function in _ARITHMETIC:
+        arrays = [a.astype(np.int64) if type(a) is np.ndarray and a.dtype.kind == "b" else a for a in arrays]
+    if function in _DIVISIONS and not (arrays[1].all() if type(arrays[1]) is np.ndarray else arrays[1]):
+        raise ModelError("division by zero in some pass of the loop")
+    return Traced(level, function(*arrays))
 
 
 def _plain_number(value: Any) -> Any:

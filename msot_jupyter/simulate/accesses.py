@@ -20,6 +20,7 @@ GM = MEMORIES.index("GM")
 # An instruction makes its accesses in this order: it reads before it writes.
 _TURNS = ((X, ~WRITE), (Y, ~WRITE), (Z, ~WRITE), (OUT, ~WRITE), (OUT, WRITE))
 _TURN_BITS = 3
+TURNS = 1 << _TURN_BITS  # items that each signature has in the tables of Operands
 _SLOT_OF_TURN = np.array([slot for slot, _ in _TURNS])
 _TIME_BITS = ROW_BITS + _TURN_BITS
 
@@ -51,7 +52,7 @@ class Operands:
         self.buffers: Index = spread(np.array([spec.declared.buffers for spec in specs], np.int64)[shape])
         self.validity = spread(np.array([spec.declared.validity for spec in specs], np.int8)[shape])
         self.unit_of_signature = program.table(lambda signature: UNITS.index(signature.unit), np.int8)
-        self.unit = self.unit_of_signature.repeat(1 << _TURN_BITS)  # index into UNITS
+        self.unit = self.unit_of_signature.repeat(TURNS)  # index into UNITS
 
     @cached_property
     def can_order(self) -> Mask:
@@ -62,8 +63,8 @@ class Operands:
         seen = np.zeros((2, len(program.validity)), bool)
         uses = []
         for turn, (slot, use) in enumerate(_TURNS):
-            if in_gm[turn :: 1 << _TURN_BITS].any():
-                row = np.flatnonzero(in_gm[turn :: 1 << _TURN_BITS].take(program.signature))
+            if in_gm[turn::TURNS].any():
+                row = np.flatnonzero(in_gm[turn::TURNS].take(program.signature))
                 uses.append((turn, row, program.address[slot].take(row) >> OFFSET_BITS))
                 seen[int(use == WRITE), uses[-1][2]] = True
         matters = seen[0] & (seen[1] | (program.validity >= Validity.INVALID))
@@ -71,7 +72,7 @@ class Operands:
             matters = seen[0]
         timed &= ~in_gm
         for turn, row, tensor in uses if matters.any() else ():
-            timed[turn :: 1 << _TURN_BITS][program.signature.take(row[matters.take(tensor)])] = True
+            timed[turn::TURNS][program.signature.take(row[matters.take(tensor)])] = True
         return timed
 
     def accesses(self, rows: slice | Index, *, every: bool = False) -> "Accesses":
@@ -81,14 +82,14 @@ class Operands:
         wanted = self.use > 0 if every else self.can_order
         keys = [NO_ROWS]
         for turn, (slot, _) in enumerate(_TURNS):
-            has = wanted[turn :: 1 << _TURN_BITS]
+            has = wanted[turn::TURNS]
             if has.any():
                 row = np.flatnonzero(has.take(signature))
                 tensor = address[slot].take(row) >> OFFSET_BITS
                 keys.append((tensor << _TIME_BITS) | (row << _TURN_BITS) | turn)
         key = np.concatenate(keys)
         key.sort()
-        turns = key & ((1 << _TURN_BITS) - 1)
+        turns = key & (TURNS - 1)
         row = (key & ((1 << _TIME_BITS) - 1)) >> _TURN_BITS
         slots = _SLOT_OF_TURN.take(turns)
         operand = (signature.take(row) << _TURN_BITS) | turns

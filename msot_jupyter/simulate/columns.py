@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 NO_ROWS: Index = np.empty(0, np.int64)
 ROW_BITS = 27  # a row number fits; two of them pack into one sort key
 ROW_MASK = (1 << ROW_BITS) - 1
+_SAMPLE = 1024
 
 
 def run_starts(*keys: NDArray[Any]) -> Mask:
@@ -66,14 +67,19 @@ class Twins(Generic[T]):
     """Remembers results by the contents of their inputs, so that identical cores are worked out once."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, list[tuple[tuple[NDArray[Any], ...], T]]] = {}
+        self._known: dict[Hashable, list[tuple[list[NDArray[Any]], T]]] = {}
 
     def get(self, compute: Callable[[], T], *inputs: NDArray[Any], tag: Hashable = None) -> T:
-        # A sample tells most inputs apart without reading them whole.
-        sample = tag, *[(len(column), column[:: -(len(column) // 64 + 1)].tobytes()) for column in inputs]
-        alike = self._known.setdefault(sample, [])
+        # Short inputs are their own key. A sample tells most long ones apart without reading them whole.
+        key: list[Hashable] = [tag]
+        long = []
+        for column in inputs:
+            key += len(column), column[:: len(column) // _SAMPLE + 1].tobytes()
+            if len(column) >= _SAMPLE:
+                long.append(column)
+        alike = self._known.setdefault(tuple(key), [])
         for known, result in alike:
-            if all(a is b or (a == b).all() for a, b in zip(known, inputs, strict=True)):
+            if not long or all(a is b or (a == b).all() for a, b in zip(known, long, strict=True)):
                 return result
-        alike.append((inputs, compute()))
+        alike.append((long, compute()))
         return alike[-1][1]

@@ -13,7 +13,7 @@ from msot_jupyter.simulate.columns import NO_ROWS, Index, Twins, sorted_order
 from msot_jupyter.simulate.flags import match_flags
 from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
 from msot_jupyter.simulate.hazards import Hazards
-from msot_jupyter.simulate.patterns import Pattern
+from msot_jupyter.simulate.patterns import Pattern, likenesses
 from msot_jupyter.simulate.rotation import pins_within, turns
 from msot_jupyter.simulate.schedule import Plan
 from msot_jupyter.simulate.settings import Settings
@@ -40,8 +40,7 @@ class Graph:
         self.core_rows = _rows_by_core(program)
         self.flags = match_flags(program)
 
-        streams: Twins[list[Pattern]] = Twins()
-        hazards = [self._hazards(rows, streams.get(list, program.signature[rows])) for rows in self.core_rows]
+        hazards = self._hazards()
         unmet_row = [
             NO_ROWS,
             *[rows_at(rows, found.unmet_row) for rows, found in zip(self.core_rows, hazards, strict=True)],
@@ -104,44 +103,44 @@ class Graph:
         changed = self._settings.buffers.take(accesses.tensor)
         return np.where(changed > 0, changed, declared)
 
-    def _hazards(self, rows: Rows, alike: list[Pattern]) -> Hazards:
-        """`alike` holds the patterns of earlier cores with the same signatures."""
-        pins = pins_within(self.program.pins, rows)
-        for pattern in alike[-_PATTERNS_TRIED:]:
-            if pattern.fits(rows, pins):
-                return pattern.hazards
-        accesses = self.operands.accesses(rows)
-        by_tensor = [
-            column for column in (self.program.validity, self._settings.buffers) if column is not None
-        ]
-        alike.append(Pattern(accesses, pins, self._buffers(accesses), by_tensor))
-        return alike[-1].hazards
+    def _hazards(self) -> list[Hazards]:
+        """Those of each core."""
+        program = self.program
+        said = program.validity if program.validity.max(initial=-1) >= 0 else None
+        by_tensor = [column for column in (said, self._settings.buffers) if column is not None]
+        likeness = likenesses(self.operands)
+        streams: Twins[list[Pattern]] = Twins()
+        hazards = []
+        for rows in self.core_rows:
+            alike = streams.get(list, likeness.take(program.signature[rows]))
+            pins = pins_within(program.pins, rows)
+            pattern = next((one for one in alike[-_PATTERNS_TRIED:] if one.fits(rows, pins)), None)
+            if pattern is None:
+                accesses = self.operands.accesses(rows)
+                alike.append(pattern := Pattern(accesses, pins, self._buffers(accesses), by_tensor))
+            hazards.append(pattern.hazards)
+        return hazards
 
     def _teams(self, hazards: list[Hazards], before: Index, after: Index) -> list[Team]:
         core = self.program.core
         leader = _leaders(len(hazards), core[before], core[after])
         order = sorted_order(leader[core[after]])
         before, after = before[order], after[order]
-        bounds = leader[core[after]].searchsorted(np.arange(len(hazards) + 1))
+        bounds = leader[core[after]].searchsorted(np.arange(len(hazards) + 1)).tolist()
+        members_of: dict[int, list[int]] = {}
+        for member, first in enumerate(leader.tolist()):
+            members_of.setdefault(first, []).append(member)
         item = np.empty(len(core) if len(after) else 0, np.int64)
         twins: Twins[Plan] = Twins()
         teams = []
-        for first in np.unique(leader).tolist():
-            members = np.flatnonzero(leader == first).tolist()
+        for first, members in members_of.items():
             rows = [self.core_rows[member] for member in members]
             units = [self.unit[own] for own in rows]
-            sizes = [len(unit) for unit in units]
-            team = (
-                rows[0]
-                if len(rows) == 1
-                else np.concatenate(
-                    [rows_at(own, np.arange(size)) for own, size in zip(rows, sizes, strict=True)]
-                )
-            )
-            explicit = slice(bounds[first], bounds[first + 1])
+            team = rows[0] if len(rows) == 1 else np.r_[tuple(rows)]
+            explicit, pairs = slice(bounds[first], bounds[first + 1]), (NO_ROWS, NO_ROWS)
             if explicit.stop > explicit.start:
-                item[team] = np.arange(sum(sizes))
-            pairs = item[before[explicit]], item[after[explicit]]
+                item[team] = np.arange(sum(map(len, units)))
+                pairs = item[before[explicit]], item[after[explicit]]
             data = [hazards[member] for member in members] if self._settings.sync == "auto" else []
             plan = twins.get(partial(_plan, units, data, *pairs), *units, *pairs, tag=tuple(map(id, data)))
             teams.append(Team(team, plan))

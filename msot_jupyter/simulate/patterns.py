@@ -7,15 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.model.limits import OFFSET_BITS
-from msot_jupyter.simulate.accesses import Accesses
+from msot_jupyter.simulate.accesses import TURNS, Accesses, Operands
 from msot_jupyter.simulate.columns import Index, run_lengths, run_starts
 from msot_jupyter.simulate.hazards import find_hazards
 
 
+def likenesses(operands: Operands) -> NDArray[np.int32]:
+    """For each signature, the first that uses its operands in the same way, whatever their shapes."""
+    bits = np.append(operands.shapes.bits, 0).take(operands.shape)
+    traits = np.column_stack([operands.use, operands.memory, operands.buffers, operands.validity, bits])
+    traits *= operands.can_order[:, None]
+    traits[::TURNS, 0] += operands.unit_of_signature.astype(np.int64) << 8
+    first: dict[bytes, int] = {}
+    rows = traits.reshape(-1, TURNS * traits.shape[1])
+    return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(rows)], np.int32)
+
+
 class Pattern:
-    """One core's hazards, and a quick test of whether another with the same signatures has them too.
+    """One core's hazards, and a quick test of whether another with the same likenesses has them too.
 
     Hazards stay the same when tensors are renumbered, or when all the accesses to one are moved along it.
+    If those all start at the same element, they all overlap, so their shapes do not matter either.
     """
 
     def __init__(
@@ -25,24 +37,32 @@ class Pattern:
         self._accesses, self._pins, self._by_tensor = accesses, pins, by_tensor
 
     @cached_property
-    def _outline(self) -> tuple[Index, Index, Index, Index]:
+    def _outline(self) -> tuple[Index, Index, Index, Index, Accesses]:
         accesses = self._accesses
         heads = np.flatnonzero(run_starts(accesses.first))
+        counts = run_lengths(heads, len(accesses))
         flat = accesses.slot * len(accesses.operands.program) + accesses.row
         apart = accesses.offset - accesses.offset.take(accesses.first)
-        return flat, heads, run_lengths(heads, len(flat)), apart
+        is_scattered = np.zeros(len(flat), bool)
+        is_scattered[accesses.first[apart != 0]] = True
+        return flat, heads, counts, apart, accesses.take(np.flatnonzero(is_scattered.take(accesses.first)))
 
     def fits(self, rows: slice | Index, pins: NDArray[np.int64]) -> bool:
-        flat, heads, counts, apart = self._outline
-        row = self._accesses.row
+        flat, heads, counts, apart, scattered = self._outline
+        operands, row = self._accesses.operands, self._accesses.row
         at = flat + rows.start if isinstance(rows, slice) else flat - row + rows.take(row)
-        address = self._accesses.operands.program.address.ravel().take(at)
-        leading = address.take(heads)
+        address = operands.program.address.ravel().take(at)
+        tensors = address.take(heads)
         address -= apart
-        tensors, own = leading >> OFFSET_BITS, self._accesses.tensor.take(heads)
-        return bool(
-            (address == leading.repeat(counts)).all()
-            and run_starts(np.sort(tensors)).all()
-            and np.array_equal(pins, self._pins)
-            and all((column.take(tensors) == column.take(own)).all() for column in self._by_tensor)
-        )
+        if (address != tensors.repeat(counts)).any() or pins.tobytes() != self._pins.tobytes():
+            return False
+        if len(scattered):
+            operand = operands.program.signature[rows].take(scattered.row) * TURNS + scattered.operand % TURNS
+            if (operands.shape.take(operand) != scattered.shape).any():
+                return False
+        tensors >>= OFFSET_BITS
+        for column in self._by_tensor:
+            if (column.take(tensors) != column.take(self._accesses.tensor.take(heads))).any():
+                return False
+        tensors.sort()
+        return not (tensors[1:] == tensors[:-1]).any()

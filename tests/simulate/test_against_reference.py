@@ -150,3 +150,33 @@ def test_the_overlap_search_equals_looking_at_every_pair(seed, count, extent):
         if len(hits):
             expected[at] = hits[-1]
     assert dict(zip(*latest_overlap(regions, first, asks, candidates), strict=True)) == expected
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 2**32))
+def test_cores_that_are_nearly_twins_get_their_own_schedules(seed):
+    def model(lang):
+        tensors = [lang.Tensor("UB", "FP16", [16], "ND", True, buffers=1 + seed % 2) for _ in range(3)]
+        gm = lang.Tensor("GM", "FP16", [16], "ND")
+        for core in range(4):
+            alike, own = Random(seed), Random(seed + core)
+            with lang.Core(f"c{core}"):
+                for _ in range(8):
+                    choices = [
+                        alike.randrange(3),
+                        alike.choice([0, 0, 0, seed % 3 * 4]),
+                        alike.choice([4, 8]),
+                    ]
+                    if own.random() < 0.15:
+                        at = own.randrange(3)
+                        choices[at] = own.choice([[0, 1], [0, 4], [4, 8]][at])
+                    which, start, length = choices
+                    view, place = tensors[which][start : start + length], gm[start : start + length]
+                    view.load(place) if alike.random() < 0.5 else place.load(view)
+
+    reference = Reference("auto")
+    model(reference)
+    with Chip(timing="mskpp") as chip:
+        model(language)
+    times = chip.profile.run.simulation.times
+    assert times.start.tolist() == slow_starts(reference.predecessors(), (times.end - times.start).tolist())
