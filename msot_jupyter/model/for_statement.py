@@ -8,6 +8,17 @@ from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.places import Place
 
 _COLLECTING = {dis.opmap[name] for name in ("LIST_APPEND", "SET_ADD", "MAP_ADD")}
+_ITERATING = {dis.opmap[name] for name in ("GET_ITER", "GET_YIELD_FROM_ITER")}
+_ONLY_FOR = "each_tile and each_core work only in a `for` statement"
+
+
+def check_iterated_directly(frame: FrameType) -> None:
+    """`zip` would pair each trace with one item, and the first two may well be alike."""
+    if frame.f_code.co_code[frame.f_lasti] not in _ITERATING:
+        raise ModelError(
+            f"{_ONLY_FOR} of their own, not in zip, enumerate, list or the like; "
+            "nest them, look values up with np.choose(i, table), or use range here"
+        )
 
 
 def for_statement(frame: FrameType) -> Place:
@@ -18,7 +29,7 @@ def for_statement(frame: FrameType) -> Place:
     place = Place(code, at)
     may_collect = not _COLLECTING.isdisjoint(code.co_code[at::2])
     if code.co_code[at] != dis.opmap["FOR_ITER"] or (may_collect and _is_comprehension(place)):
-        raise ModelError("each_tile and each_core work only in a `for` statement; use range here")
+        raise ModelError(f"{_ONLY_FOR}; use range here")
     return place
 
 

@@ -82,11 +82,6 @@ def changes_an_attribute():
         state.n += 1
 
 
-def enumerates():
-    for n, _ in enumerate(each_tile(4)):
-        scalar_work(n)
-
-
 def draws_from_an_iterator():
     numbers = itertools.count(1)
     for _ in each_tile(4):
@@ -129,7 +124,6 @@ def counts_up_in_an_inner_loop():
         advances,
         collects,
         changes_an_attribute,
-        enumerates,
         draws_from_an_iterator,
         treats_the_first_pass_apart,
         chains_new_tensors,
@@ -167,6 +161,24 @@ def test_an_error_in_the_body_is_not_hidden():
 @pytest.mark.parametrize("collect", [lambda: list(each_tile(4)), lambda: [i for i in each_tile(4)]])  # noqa: C416
 def test_collecting_the_passes_is_refused(collect):
     refused(collect, "only in a `for` statement")
+
+
+@pytest.mark.parametrize("pair", [enumerate, lambda passes: zip(passes, [128, 128, 128, 50], strict=False)])
+def test_pairing_the_passes_with_other_items_is_refused(pair):
+    def model():
+        for _, cycles in pair(each_tile(4)):
+            scalar_work(cycles)
+
+    refused(model, "not in zip, enumerate")
+
+
+def test_a_loop_can_be_run_again_like_a_range():
+    with timed() as run:
+        passes = each_tile(2)
+        for _ in range(2):
+            for i in passes:
+                scalar_work(i + 1)
+    assert run.cycles == [1, 2, 1, 2]
 
 
 def test_a_body_may_hold_a_comprehension():
