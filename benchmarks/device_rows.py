@@ -114,7 +114,7 @@ def _copy(x: Tensor, memory: str, t: dict[str, Any]) -> None:
     local, slices = Tensor(memory, format="NZ" if memory == "L1" else "ND"), t.get("n_slices", 1)
     down = rows // height // (1 if "every_core_reads_all" in t else block_num())
     across, passes = ceil_div(columns, width) // slices, t.get("passes", 1)
-    first = block_idx() * (t["staggered"] if "staggered" in t else down)
+    first = block_idx() * t.get("staggered", down)
     for i in each_tile(slices * passes * down * across):
         top = (first + i // across % down) * height % rows
         left = (i // (across * down * passes) * across + i % across) * width

@@ -40,10 +40,10 @@ PRIOR = {
     "cube_issue_cycles": 20,
     "move_issue_cycles": 30,
     "rows": 2000,
-    "rows_per_block": 150,
     "cube": 1500,
-    "cube_per_block": 100,
+    "quantised": 10000,
     "mix": 40000,
+    "per_block": 150,
 }
 NAMES = list(PRIOR)
 FAMILY = dict.fromkeys(("softmax", "rms_norm", "layer_norm", "swiglu"), "rows") | {
@@ -60,20 +60,21 @@ class Recorded:
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
         self.measured = np.log([row.measured_us for row in rows])
-        self._simulations = []
+        self.simulations = []
         # Set-up holds up everything, so it simply adds to the time: so many µs for each cycle of it.
         self._set_up = np.zeros((len(rows), len(NAMES)))
         for at, row in enumerate(rows):
-            family = FAMILY.get(row.op)
+            family = "quantised" if "INT8" in row.fields.get("args", "") else FAMILY.get(row.op)
             simulation = (row.model(set_up=0) if family else row.model()).run.simulation
-            self._simulations.append(simulation)
-            for name, times in ((family, 1), (f"{family}_per_block", len(simulation.program.cores))):
-                if name in NAMES:
-                    self._set_up[at, NAMES.index(name)] = times / simulation.settings.chip.mhz
+            self.simulations.append(simulation)
+            if family:
+                blocks = len(simulation.program.cores) / (3 if family == "mix" else 1)
+                columns = [NAMES.index(family), NAMES.index("per_block")]
+                self._set_up[at, columns] = np.array([1, blocks]) / simulation.settings.chip.mhz
 
     def bare_us(self, figures: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         values = {name: value for name, value in zip(NAMES, np.exp(figures), strict=True) if name in LIMITS}
-        chosen = self._simulations if rows is None else [self._simulations[at] for at in rows]
+        chosen = self.simulations if rows is None else [self.simulations[at] for at in rows]
         return np.array([duration_us(one, replace(one.settings.chip, parameters=values)) for one in chosen])
 
     def held_out(self, figures: np.ndarray, rows: np.ndarray) -> np.ndarray:

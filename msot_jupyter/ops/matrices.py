@@ -79,7 +79,7 @@ def attention(
     """
     batch, heads, kv_heads = count(batch, "batch"), count(heads, "heads"), count(kv_heads, "kv_heads")
     q_len, kv_len, head_dim = count(q_len, "q_len"), count(kv_len, "kv_len"), count(head_dim, "head_dim")
-    dtype, launch = known_dtype(dtype, ("FP16", "BF16")), Launch(keywords)
+    dtype, launch = known_dtype(dtype), Launch(keywords)
     if heads % kv_heads:
         raise ModelError(f"heads must be a multiple of kv_heads, but they are {heads} and {kv_heads}")
     stacks, rows = batch * kv_heads, heads // kv_heads * q_len

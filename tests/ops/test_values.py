@@ -123,6 +123,7 @@ def test_matmul(m, n, k, tiling, transpose_b, dtype):
         (bfloat16, 5, 4, 1, 700, 64, False, {}),
         (np.float16, 2, 1, 300, 600, 128, True, {}),
         (np.float16, 3, 3, 45, 77, 40, True, {"tile_q": 32, "tile_kv": 32}),
+        (np.float32, 1, 1, 140, 530, 256, True, {}),
         (bfloat16, 1, 2, 130, 130, 256, True, {}),
         (np.float16, 2, 1, 70, 200, 64, False, {"tile_q": 48, "tile_kv": 64, "buffers": 1}),
     ],

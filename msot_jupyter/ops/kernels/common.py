@@ -2,22 +2,28 @@
 
 from typing import Any
 
-from msot_jupyter import Tensor, block_num, pipe_barrier, scalar_work, vadds, vconv
+from msot_jupyter import ModelError, Tensor, block_num, pipe_barrier, scalar_work, vadds, vconv
 
-ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
+_ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
 
 # Before its first load, a library kernel reads its tiling from GM and builds its queues. All blocks read
 # the same words, and take turns. In cycles, fitted by benchmarks/fit_device.py.
-SET_UP = {"rows": 3130, "rows_per_block": 152, "cube": 6000, "cube_per_block": 86, "mix": 43500}
+SET_UP = {"rows": 3000, "cube": 2500, "quantised": 12000, "mix": 42000, "per_block": 150}
 
 
 def prepare(family: str, cycles: int | None) -> None:
     """Scalar work that nothing else can overlap: these cycles, or those of a library kernel of the family."""
     if cycles is None:
-        cycles = SET_UP[family] + SET_UP.get(f"{family}_per_block", 0) * block_num()
+        cycles = SET_UP[family] + SET_UP["per_block"] * block_num()
     if cycles:
         scalar_work(cycles)
         pipe_barrier()
+
+
+def item_bytes(dtype: str | None) -> int:
+    if dtype not in _ITEM_BYTES:
+        raise ModelError(f"the ready kernels do not take {dtype}; convert the arrays, such as to float32")
+    return _ITEM_BYTES[dtype]
 
 
 def convert(source: Tensor, target: Tensor, dtype: str | None) -> Tensor:
@@ -31,5 +37,5 @@ def shape_of(tensor: Tensor, name: str, *axes: Any) -> list[int]:
     shape: list[int] = tensor.size
     fits = (isinstance(axis, str) or axis == length for axis, length in zip(axes, shape, strict=False))
     if len(shape) != len(axes) or not all(fits):
-        raise ValueError(f"{name} must have the shape [{', '.join(map(str, axes))}], not {shape}; reshape it")
+        raise ModelError(f"{name} must have the shape [{', '.join(map(str, axes))}], not {shape}; reshape it")
     return shape

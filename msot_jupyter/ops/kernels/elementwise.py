@@ -23,7 +23,7 @@ from msot_jupyter import (
     vrelu,
     vsub,
 )
-from msot_jupyter.ops.kernels.common import ITEM_BYTES, shape_of
+from msot_jupyter.ops.kernels.common import item_bytes, shape_of
 from msot_jupyter.tiling import ceil_align, ceil_div
 
 TILE_BYTES = 16 << 10
@@ -42,7 +42,7 @@ def tiles(
         shape_of(tensor, "each input", count)
     widens = dtype == "BF16" or (in_fp32 and dtype == "FP16")
     share = ceil_align(ceil_div(count, block_num()), LINE)
-    tile = tile or TILE_BYTES // (4 if widens else ITEM_BYTES[dtype])
+    tile = tile or TILE_BYTES // (4 if widens else item_bytes(dtype))
     queues = [Tensor("UB", buffers=buffers) for _ in range(len(inputs) + 1)]
     work = [Tensor("UB") for _ in queues] if widens else queues
 

@@ -1,6 +1,6 @@
 """Flash attention: the cube multiplies, and its two vector cores do the softmax.
 
-A *step* is one tile of queries against one tile of keys. It has four stages, which hand over through GM:
+Each step, a tile of queries against a tile of keys, has four stages, which hand over through GM:
 scores (cube), softmax (vectors), values (cube) and merge (vectors). Each core starts the next step's first
 stage before this step's second, so that neither kind of core waits for the other.
 """
@@ -12,8 +12,6 @@ import numpy as np
 
 from msot_jupyter import (
     Tensor,
-    block_idx,
-    block_num,
     cube_core,
     each_tile,
     kernel,
@@ -22,7 +20,6 @@ from msot_jupyter import (
     vadd,
     vcadd,
     vcmax,
-    vconv,
     vdiv,
     vector_core,
     vector_dup,
@@ -34,70 +31,15 @@ from msot_jupyter import (
     vsub,
     wait_flag,
 )
-from msot_jupyter.ops.kernels.common import prepare, shape_of
+from msot_jupyter.ops.kernels.common import convert, prepare, shape_of
 from msot_jupyter.ops.kernels.cube import Cube
+from msot_jupyter.ops.kernels.steps import SLOTS, Step, Steps, only_if
 from msot_jupyter.tiling import ceil_align, ceil_div
 
 SCORED, WEIGHED, SUMMED = range(3)  # flags: the first, second and third stage is done
-SLOTS = 2  # steps under way
 CUBE_COLUMNS = 128
 STRIP = 8192  # the FP32 elements that a vector core works on at once
 HIDDEN = -1e30  # the score of a masked key; an infinity would give NaN where a whole tile is masked
-
-
-class Step(NamedTuple):
-    head: Any
-    first_row: Any
-    rows: Any
-    first_key: Any
-    keys: Any
-    is_last: Any  # of its tile of queries
-    slot: Any
-
-
-class Steps:
-    """The steps of this block. The blocks take the tiles of queries in turn."""
-
-    def __init__(
-        self, heads: int, rows: int, keys: int, tile_q: int, tile_kv: int, q_len: int | None
-    ) -> None:
-        # The longest tiles of a causal head come first, which evens out the blocks.
-        first_row, head = np.divmod(np.arange(ceil_div(rows, tile_q) * heads)[::-1], heads)
-        first_row *= tile_q
-        height = np.minimum(rows - first_row, tile_q)
-        seen = np.full(len(head), keys)
-        if q_len:
-            seen = np.clip(first_row % q_len + height + keys - q_len, 1, keys)
-        counts = -(-seen // tile_kv)
-        block = np.arange(len(head)) % block_num()
-        by_block = block.argsort(kind="stable")
-        tile = by_block.repeat(counts[by_block])
-        first_key = (
-            np.arange(len(tile)) - (counts[by_block].cumsum() - counts[by_block]).repeat(counts[by_block])
-        ) * tile_kv
-        left = seen[tile] - first_key
-        self._table = (
-            head[tile],
-            first_row[tile],
-            height[tile],
-            first_key,
-            np.minimum(left, tile_kv),
-            left <= tile_kv,
-        )
-        bounds = block[tile].searchsorted(np.arange(block_num() + 1))
-        self._first = np.choose(block_idx(), bounds)
-        self.count = np.choose(block_idx(), np.diff(bounds))
-
-    def at(self, number: Any) -> Iterator[Step]:
-        """That step, if there is one."""
-        for _ in only_if((number >= 0) & (number < self.count)):
-            at = self._first + number + _
-            yield Step(*[np.choose(at, column) for column in self._table], (number + _) % SLOTS)
-
-
-def only_if(condition: Any) -> Iterator[Any]:
-    """A traced index cannot be branched on, so this is a loop of one pass or none."""
-    return each_tile(condition * 1)
 
 
 @kernel(kind="mix")
@@ -190,7 +132,7 @@ class Half:
         self.dim = work.values.size[2]
         self.height = ceil_align(ceil_div(tile_q, 2), 8)
         self.loaded = Tensor("UB", buffers=buffers)
-        self.narrow, self.visible, self.spare = Tensor("UB"), Tensor("UB"), Tensor("UB")
+        self.narrow, self.visible = Tensor("UB"), Tensor("UB")
         # For each row: the greatest score and the sum of the weights, of each step and so far.
         self.step_top, self.step_sum = (Tensor("UB", "FP32", [SLOTS, self.height], "ND") for _ in range(2))
         self.top, self.sum, self.old, self.new = (Tensor("UB", "FP32", [self.height], "ND") for _ in range(4))
@@ -217,7 +159,7 @@ class Half:
             vexp(s, s)()
             vcadd(s, self.step_sum[step.slot, own], step.keys)()
             self.work.weights[step.slot, rows, : step.keys].load(
-                vconv(s, self.narrow, self.work.weights.dtype)()[0]
+                convert(s, self.narrow, self.work.weights.dtype)
             )
         set_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, to_core=cube_core())
 
@@ -245,4 +187,4 @@ class Half:
                 )()
             for _ in only_if(step.is_last):
                 vdiv(result, total[:, None], result)()
-                out[step.head, step.first_row :][rows].load(vconv(result, self.narrow, out.dtype)()[0])
+                out[step.head, step.first_row :][rows].load(convert(result, self.narrow, out.dtype))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, vadd, vcadd, vcmax, vector_dup, vmax, vmul
-from msot_jupyter.ops.kernels.common import ITEM_BYTES, convert
+from msot_jupyter.ops.kernels.common import convert, item_bytes
 from msot_jupyter.tiling import ceil_align, ceil_div, floor_align
 
 UB_BYTES = 176 << 10  # for tiles; the rest holds a few numbers a row
@@ -17,7 +17,7 @@ Instruction = Callable[..., Any]
 
 def largest_tile(dtype: str | None, queues: int, in_fp32: int) -> int:
     """The elements of a tile, if UB holds so many in that dtype and so many in FP32."""
-    return floor_align(UB_BYTES // (queues * ITEM_BYTES[str(dtype)] + in_fp32 * 4), PADDING)
+    return floor_align(UB_BYTES // (queues * item_bytes(dtype) + in_fp32 * 4), PADDING)
 
 
 class Tiles:

@@ -28,7 +28,7 @@ def serve(
         return means
 
     def gone(distance: Floats, share: float) -> Floats:
-        """The chance that data has left L2 after so many other bytes, if none does within this share of it."""
+        """The chance that data has left L2 after so many other bytes. None does within `share` of it."""
         chance: Floats = np.interp(distance, (capacity * share, capacity), (0, 1))
         return chance
 

@@ -1,0 +1,93 @@
+"""Describing a chip, and calibrating one."""
+
+import pytest
+
+from msot_jupyter import Chip, ModelError, calibrate, find_chip, ops, read
+
+B1 = find_chip("910B1")
+
+
+def notes(chip):
+    return " ".join(ops.relu(64, chip=chip).run.trace.notes)
+
+
+def test_a_what_if_changes_only_what_it_names():
+    chip = B1.but(hbm_tb_per_s=0.9, capacity={"UB": 384 << 10})
+    assert (chip.name, chip.hbm_tb_per_s, chip.mhz) == ("Ascend910B1 what-if", 0.9, B1.mhz)
+    assert chip.capacity == {**B1.capacity, "UB": 384 << 10}
+    assert len(ops.add(1 << 24, tile=32768).check()) > 0
+    assert len(ops.add(1 << 24, tile=32768, chip=chip).check()) == 0
+
+
+def test_results_say_when_a_chip_is_uncalibrated():
+    assert notes("910B2") == ""
+    assert "Ascend910_9382 is uncalibrated" in notes("910_9382")
+    assert "what-if is uncalibrated" in notes(B1.but(mhz=2000))
+
+
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_a_toml_file_describes_a_chip(tmp_path, start, newline):
+    file = tmp_path / "mine.toml"
+    lines = ['base = "910b4"', "hbm_tb_per_s = 1.25", "", "[parameters]", "launch_ns = 5000"]
+    file.write_bytes((start + newline.join(lines)).encode())
+    chip = find_chip(str(file))
+    assert chip == find_chip("910B4").but(name="mine", hbm_tb_per_s=1.25, parameters={"launch_ns": 5000})
+    assert 5 < ops.relu(64, chip=file).duration_us < 6
+
+
+def test_a_described_chip_survives_toml_and_saving(tmp_path):
+    chip = B1.but(name='µ "two"', vector_cores=8, parameters={"row_ns": 2.5}, calibrated=True)
+    (tmp_path / "c.toml").write_text(chip.to_toml(), "utf-8")
+    assert find_chip(tmp_path / "c.toml") == chip
+    ops.relu(64, chip=chip).save(tmp_path / "run")
+    assert read(tmp_path / "run").run.trace.chip == chip
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hbm = 1", "a chip has no 'hbm'; it has name"),
+        ("mhz = 0", "mhz is a number from 1"),
+        ("mhz = nan", "mhz is a number from 1"),
+        ("cube_cores = 2.5", "cube_cores is a whole number"),
+        ('l2_bytes = "96 MiB"', "l2_bytes is a whole number"),
+        ("capacity = 3", "capacity is a table with keys such as UB"),
+        ("[parameters]\nport_efficiency = 2", "parameters.port_efficiency is a number from 0.01 to 1"),
+        ("name = 3", "name is text"),
+        ('base = "310P"', "unknown chip '310P'"),
+        ('base = "bad.toml"', "base is the name of a known chip"),
+        ("mhz: 3", "line 1"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_description_names_the_file_and_the_cause(tmp_path, text, message):
+    if text:
+        (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(ModelError, match=rf"bad\.toml: .*{message}"):
+        Chip(str(tmp_path / "bad.toml"))
+
+
+def test_calibration_finds_another_board():
+    board = find_chip("910B4").but(hbm_tb_per_s=1.25, parameters={"launch_ns": 2500})
+    sizes = [1 << 10, 1 << 16, 1 << 20, 1 << 23, 1 << 25]
+    found = calibrate((ops.add(n, chip="910B4"), ops.add(n, chip=board).duration_us) for n in sizes)
+    assert found.chip.hbm_tb_per_s == pytest.approx(1.25, rel=0.1)
+    assert list(found.table.after_us) == pytest.approx(list(found.table.measured_us), rel=0.05)
+    unseen = [ops.matmul(4, 8192, 4096, chip=chip).duration_us for chip in (found.chip, board)]
+    assert unseen[0] == pytest.approx(unseen[1], rel=0.08)
+    assert notes(found.chip) == ""
+    assert "Ascend910B4 calibrated: the median error" in repr(found)
+
+
+def test_calibration_refuses_what_is_not_a_model_and_its_measurement():
+    model = ops.relu(64)
+    for pairs, message in [
+        ([], "at least one pair"),
+        ((model, 2.0), "list of pairs"),
+        ([(2.0, model)], "first of each pair"),
+        ([(model, model)], "not measured on a device"),
+        ([(model, 0)], "above 0"),
+        ([(model, 2.0), (ops.relu(64, chip="910B4"), 2.0)], "on one chip"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            calibrate(pairs)

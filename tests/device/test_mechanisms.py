@@ -1,0 +1,192 @@
+"""Each mechanism of timing="device" shows in a small model."""
+
+from dataclasses import replace
+
+import pytest
+
+from msot_jupyter import (
+    DeadlockError,
+    Tensor,
+    each_core,
+    each_tile,
+    find_chip,
+    mmad,
+    ops,
+    set_flag,
+    vadd,
+    vcadd,
+    vexp,
+    wait_flag,
+)
+from msot_jupyter.simulate.simulation import simulate
+from tests.device.models import gm, hit_rate, passes, stream, timed
+
+
+@pytest.mark.parametrize("buffers", [1, 2])
+def test_the_large_add_lands_where_the_device_does(buffers):
+    assert 185 <= ops.add([8192, 8192], tile=16384, buffers=buffers).duration_us <= 307
+
+
+def test_events_start_after_the_launch_which_grows_with_the_cores():
+    one, many = stream(cores=1, tiles=1), stream(tiles=1)
+    assert 0.5 < one.events.start_us.min() < many.events.start_us.min() < 4
+    assert one.duration_us == pytest.approx(one.events.end_us.max())
+
+
+def test_a_model_without_instructions_takes_the_launch():
+    assert 0.5 < timed(lambda: None).duration_us < 2
+
+
+def test_cores_share_hbm():
+    one, few, all_ = (stream(cores=cores, tiles=64, work=0, stores=False).duration_us for cores in (1, 2, 48))
+    assert few < 1.15 * one
+    assert all_ > 3 * one
+
+
+def test_only_cores_that_are_active_at_the_time_share():
+    def body():
+        x = gm(48, 100, 8192)
+        for core in each_core(48, "AIV"):
+            local = Tensor("UB")
+            for i in each_tile(10 + 90 * (core == 0)):
+                local.load(x[core, i])
+
+    cycles = timed(body).on_core("AIV0").events.cycles
+    assert cycles.iloc[2] > 2.5 * cycles.iloc[-1]
+
+
+@pytest.mark.parametrize(("cores", "work", "gain"), [(1, 1, 1.5), (48, 2, 1.3), (48, 6, 1.1)])
+def test_double_buffering_pays(cores, work, gain):
+    single, double = (stream(cores, 32, buffers=buffers, work=work).duration_us for buffers in (1, 2))
+    assert single > gain * double
+
+
+@pytest.mark.parametrize("ragged", [False, True])
+def test_sharing_does_not_slow_a_compute_bound_kernel(ragged):
+    def vector_us(cores):
+        profile = stream(cores, tiles=200, work=8, ragged=ragged)
+        pipes = profile.on_core("AIV0").pipes.set_index("unit")
+        assert pipes.busy_us["VECTOR"] > 0.94 * profile.duration_us
+        return pipes.busy_us["VECTOR"]
+
+    assert vector_us(48) == pytest.approx(vector_us(1), rel=0.02)
+
+
+def test_transfers_in_a_row_hide_their_latency():
+    cycles = stream(cores=1, tiles=3, tile=64, work=0, stores=False).events.cycles
+    assert cycles[0] > 10 * cycles[1]
+
+
+def test_flags_give_the_times_that_data_would():
+    def body(flags):
+        x, a, b = gm(8, 4096), Tensor("UB"), Tensor("UB")
+        for i in range(8):
+            if flags and i:
+                wait_flag("PIPE-V", "PIPE-MTE2", 0)
+            a.load(x[i])
+            if flags:
+                set_flag("PIPE-MTE2", "PIPE-V", 0)
+                wait_flag("PIPE-MTE2", "PIPE-V", 0)
+            vexp(a, b)()
+            if flags and i < 7:
+                set_flag("PIPE-V", "PIPE-MTE2", 0)
+
+    auto, manual = timed(lambda: body(False)), timed(lambda: body(True), sync="manual")
+    assert manual.duration_us == pytest.approx(auto.duration_us, rel=0.02)
+    assert manual.events[manual.events.name.str.endswith("FLAG")].cycles.max() <= 2
+
+
+def test_l2_serves_what_is_reused_while_it_fits():
+    assert hit_rate(passes(64, 1)) == 0
+    assert hit_rate(passes(64, 4)) == pytest.approx(0.75)
+    assert hit_rate(passes(288, 4)) == pytest.approx(0, abs=0.01)
+    assert hit_rate(passes(128, 4, chip="910B4")) < 0.05 < 0.7 < hit_rate(passes(128, 4))
+
+
+def test_the_state_of_l2_at_launch():
+    warm, in_model, cold = (hit_rate(passes(16, 1, cache=cache)) for cache in ("warm", "in_model", "cold"))
+    assert 1 == warm > in_model > cold == 0
+    assert hit_rate(passes(288, 1, cache="warm")) == hit_rate(passes(288, 1, cache="in_model")) == 0
+
+
+def test_only_what_the_kernel_wrote_is_there_to_read():
+    def body(written):
+        x, local = gm(8, 4096), Tensor("UB", "FP16", [4096], "ND", is_inited=True)
+        for i in range(written):
+            x[i].load(local)
+        for i in range(8):
+            Tensor("UB").load(x[i, 16:])
+
+    assert hit_rate(timed(lambda: body(8))) == 1
+    assert hit_rate(timed(lambda: body(2))) == pytest.approx(0.25, abs=0.01)
+
+
+def test_a_hit_ratio_overrides_the_cache():
+    run = stream(cache="warm").run.simulation
+    none, half = (simulate(run.program, replace(run.settings, hit_ratio=r)).times for r in (0, 0.5))
+    assert half.l2_hit_rate == 0.5
+    assert none.duration > half.duration > run.times.duration
+
+
+def test_a_faster_unit():
+    run = stream(work=8).run.simulation
+    times = {
+        unit: simulate(run.program, replace(run.settings, faster={unit: 2}), run.graph).times.duration
+        for unit in ("VECTOR", "CUBE")
+    }
+    assert times["CUBE"] == run.times.duration > 1.5 * times["VECTOR"]
+
+
+def alone(instruction):
+    return timed(instruction, cache="warm").events.cycles[0]
+
+
+def test_short_and_unaligned_rows_cost_more():
+    def load(rows, width, pitch):
+        return alone(lambda: Tensor("UB").load(gm(rows, pitch)[:, :width]))
+
+    assert load(64, 512, 512) < load(64, 512, 4096) < load(64, 512, 4095)
+    assert load(64, 512, 4096) < load(2048, 16, 4096)
+
+
+def ready(memory, *shape):
+    return Tensor(memory, "FP16", list(shape), "ND", is_inited=True)
+
+
+def test_the_cube_works_on_whole_blocks():
+    def multiply(m):
+        return alone(lambda: mmad(ready("L0A", m, 128), ready("L0B", 128, 128), Tensor("L0C"), True)())
+
+    assert multiply(1) == multiply(16) < multiply(17) == multiply(32)
+
+
+def test_a_vector_repeat_takes_one_row():
+    def reduce(rows, width):
+        return alone(lambda: vcadd(ready("UB", rows, width), Tensor("UB"), width)())
+
+    def add(rows, width):
+        return alone(
+            lambda: vadd(ready("UB", rows, 256)[:, :width], ready("UB", rows, width), Tensor("UB"))()
+        )
+
+    assert reduce(128, 16) > 4 * reduce(16, 128)
+    assert add(128, 16) > 4 * add(16, 128)
+
+
+def test_each_chip_has_its_own_figures():
+    def us(chip):
+        return ops.add([4096, 4096], chip=chip).duration_us
+
+    slow = find_chip("910B1").but(hbm_tb_per_s=0.9)
+    assert us("910B4") > us(slow) > 1.6 * us("910B1")
+
+
+def test_a_deadlock_is_still_reported():
+    def body():
+        Tensor("UB").load(gm(64))
+        wait_flag("PIPE-V", "PIPE-MTE2", 0)
+        Tensor("UB").load(gm(64))
+
+    with pytest.raises(DeadlockError) as caught:
+        timed(body)
+    assert len(caught.value.profile.events) == 1
