@@ -25,6 +25,7 @@ class Body:
         # Operands on an older buffer: (row, slot, level, row of that level before which to look).
         self.pins: list[tuple[int, int, Level | None, int]] = []
         self.declared = 0  # tensors, ranges and inner loops so far; it names each across traces
+        self.new_tensors = 0  # with those of the first trace of each inner loop
         self.error: ModelError | None = None  # of some passes only, so it may be gone once shapes settle
         self.born: set[Operand] = set()
         self.before: dict[Operand, Any] = {}  # the Spec of each older tensor before its first write here

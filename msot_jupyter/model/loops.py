@@ -160,6 +160,12 @@ class _Loop:
             raise ModelError(
                 f"`{name}` is carried from one pass of a traced loop to the next; {_CURE}", [self.place]
             )
+        if self.bodies[0].new_tensors != self.bodies[1].new_tensors:
+            raise ModelError(
+                "a tensor is declared in one pass of a traced loop and kept for the next; "
+                "declare it before the loop",
+                [self.place],
+            )
         site = self.bodies[0].first_difference(self.bodies[1])
         if site is not None:
             site = site.values[0] if isinstance(site, Traced) else site
@@ -182,6 +188,7 @@ class _Loop:
         for traced in self.bodies:
             traced.outer = None  # whose rows hold this one: a cycle
         if self.outer:
+            self.outer.new_tensors += self.bodies[0].new_tensors
             recorder.rows += (body, self.site, *[0] * (ROW - 2))
         else:
             recorder.add_chunk(*body.unroll(recorder.flushed))

@@ -107,6 +107,7 @@ class Tensor(Operand):
         )
         self._address = level.serial * (1 << OFFSET_BITS) + first
         body.born.add(self)
+        body.new_tensors += 1
 
     def __getitem__(self, key: Any) -> Self:
         recorder = open_recorder()

@@ -135,6 +135,19 @@ def test_state_carried_between_passes_is_refused(model):
     refused(model, "carried from one pass of a traced loop to the next")
 
 
+@pytest.mark.parametrize("outer", [range, each_tile])
+def test_a_tensor_declared_on_first_use_is_refused(outer):
+    def model():
+        pool = {}
+        for _ in outer(2):
+            for _ in each_tile(4):
+                if not pool:
+                    pool["x"] = Tensor("UB")
+                pool["x"].load(gm())
+
+    refused(model, "declare it before the loop")
+
+
 @pytest.mark.parametrize("goes_on", [False, True])
 def test_leaving_early_is_refused_at_the_next_instruction_or_at_exit(goes_on):
     def model():
