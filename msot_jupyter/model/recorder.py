@@ -1,6 +1,5 @@
 """Collects the rows that a model issues. There is one Recorder for each open Chip."""
 
-import struct
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import FrameType
@@ -19,6 +18,7 @@ from msot_jupyter.model.limits import (
     too_many_tensors,
 )
 from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.packing import int64s
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.signature import Signature
 from msot_jupyter.model.sites import SiteTable
@@ -93,11 +93,9 @@ class Recorder:
 
     def flush(self) -> None:
         if self.body is None and self.rows:
-            packed = struct.pack(f"{len(self.rows)}q", *self.rows)
+            columns = int64s(self.rows).reshape(-1, ROW).T
             self.rows.clear()
-            self.add_chunk(
-                np.frombuffer(packed, np.int64).reshape(-1, ROW).T, [np.reshape(self.pins, (-1, 3))]
-            )
+            self.add_chunk(columns, [int64s(self.pins).reshape(-1, 3)])
             self.pins = []
 
     def add_chunk(self, columns: NDArray[np.int64], pins: list[NDArray[np.int64]]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.model.packing import int64s
 from msot_jupyter.simulate.columns import ROW_BITS, ROW_MASK, Index, run_starts, sorted_order, spans
 
 NEVER = -1  # the start of an item that a deadlock holds up
@@ -81,12 +82,12 @@ class Plan:
         start: Index = end - cost
         due = start if lag is None else start - lag.take(self._by_lane)
         delays: list[int] = (-due.take(self._heads)).tolist()
-        append = delays.append
         gaps = end.take(self._source) - due.take(self._target)
         for previous, needed, gap in zip(self._previous.data, self._needed.data, gaps.data, strict=True):
-            own, imposed = delays[previous], delays[needed] + gap
-            append(own if own > imposed else imposed)
-        start += np.fromiter(delays, np.int64, len(delays)).take(self._in_force)
+            own = delays[previous]
+            imposed = delays[needed] + gap
+            delays.append(own if own > imposed else imposed)
+        start += int64s(delays).take(self._in_force)
         if len(self.stuck):
             start[self._in_force < 0] = NEVER
         return start.take(self._position)
