@@ -6,7 +6,6 @@ from sys import _getframe
 from types import FrameType
 from typing import Any
 
-from msot_jupyter.model import variables
 from msot_jupyter.model.body import ROW, Body
 from msot_jupyter.model.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.cores import Core, check_kind
@@ -16,7 +15,9 @@ from msot_jupyter.model.limits import MAX_CORES, MAX_LOOP_DEPTH
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.recorder import SITE_BITS, Recorder, open_recorder
+from msot_jupyter.model.skipping import check_skipped_passes
 from msot_jupyter.model.traced import Int, Level, Traced, as_int, settle
+from msot_jupyter.model.variables import Snapshot, looping_frames
 from msot_jupyter.model.varying import same
 
 # A shape that is handed on from pass to pass settles in two or three traces, or never.
@@ -56,7 +57,7 @@ class _Passes:
 def _traced(count: Int, core_kind: str | None) -> Iterator[Traced]:
     recorder = open_recorder()
     recorder.check_usable()
-    frames = variables.looping_frames(_getframe(1))
+    frames = looping_frames(_getframe(1))
     place = for_statement(frames[-1])
     loop = _Loop(recorder, _level(recorder.body, count), frames, place)
     if loop.level.size == 0:
@@ -98,7 +99,7 @@ class _Loop:
         self.is_settled = False
         self.before: dict[Operand, Any] = {}  # the Specs of written tensors before the loop
         self.entry: dict[Operand, Any] = {}  # and as each trace begins
-        self.variables: dict[str, Any] = {}
+        self.variables: Snapshot  # after the first trace
         recorder.flush()
         recorder.enter(frames[-1])
         self.site = recorder.site_base + place.offset
@@ -110,7 +111,7 @@ class _Loop:
             recorder.known_issues,
         )
         may_skip = self.needs_check and self.outer and not level.always_runs
-        self.when_skipped = variables.snapshot(frames) if may_skip else None
+        self.when_skipped = Snapshot(frames) if may_skip else None
 
     def begin_trace(self) -> bool:
         if self.is_settled:
@@ -147,7 +148,7 @@ class _Loop:
                 "range_push and range_pop must pair up within a pass of a traced loop", [self.place]
             )
         if self.needs_check and len(self.bodies) == 1:
-            self.variables = variables.snapshot(self.frames)
+            self.variables = Snapshot(self.frames)
             return
         if self.needs_check and len(self.bodies) == 2:
             self._check_nothing_is_carried()
@@ -156,7 +157,7 @@ class _Loop:
         self.entry = entry
 
     def _check_nothing_is_carried(self) -> None:
-        for name in variables.changed(self.variables, variables.snapshot(self.frames)):
+        for name, *_ in self.variables.changes(Snapshot(self.frames)):
             raise ModelError(
                 f"`{name}` is carried from one pass of a traced loop to the next; {_CURE}", [self.place]
             )
@@ -184,7 +185,7 @@ class _Loop:
             recorder.defer(body.error)
         leave_specs(body, self.before)
         if self.when_skipped is not None:
-            self._check_skipped_passes(self.when_skipped)
+            check_skipped_passes(self.when_skipped, Snapshot(self.frames), self.level, self.place)
         for traced in self.bodies:
             traced.outer = None  # whose rows hold this one: a cycle
         if self.outer:
@@ -193,17 +194,6 @@ class _Loop:
         else:
             recorder.add_chunk(*body.unroll(recorder.flushed))
             self.level.release()
-
-    def _check_skipped_passes(self, before: dict[str, Any]) -> None:
-        """Where the loop makes no pass, a variable that it assigns would have to keep its old value."""
-        after = variables.snapshot(self.frames)
-        for name in variables.changed(before, after):
-            if type(after[name]) is not tuple and not variables.is_traced(after[name]):
-                raise ModelError(
-                    f"`{name}` is assigned in a traced loop that sometimes makes no pass; "
-                    "use np.where, or loop with range",
-                    [self.place],
-                )
 
     def _leave(self) -> None:
         self.level.is_open = self.bodies[-1].is_open = False

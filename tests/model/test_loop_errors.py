@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import random
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -117,9 +119,17 @@ def counts_up_in_an_inner_loop():
             at += 8
 
 
+def keeps_a_maximum():
+    most = 0
+    for i in each_tile(4):
+        most = np.maximum(most, 10 - i)
+        scalar_work(most)
+
+
 @pytest.mark.parametrize(
     "model",
     [
+        keeps_a_maximum,
         counts_up,
         advances,
         collects,
@@ -132,6 +142,61 @@ def counts_up_in_an_inner_loop():
     ],
 )
 def test_state_carried_between_passes_is_refused(model):
+    refused(model, "carried from one pass of a traced loop to the next")
+
+
+def counting_function():
+    calls = 0
+
+    def cycles():
+        nonlocal calls
+        calls += 1
+        return 1 + calls // 4
+
+    return cycles
+
+
+@dataclass(slots=True)
+class Counter:
+    calls: int = 0
+
+    def __call__(self):
+        self.calls += 1
+        return 1 + self.calls // 4
+
+
+class SharedCounter:
+    calls = 0
+
+    def cycles(self):
+        SharedCounter.calls += 1
+        return 1
+
+
+def drawing(source, draw):
+    return lambda: draw(source)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        counting_function,
+        Counter,
+        lambda: SharedCounter().cycles,
+        lambda: drawing(iter([5, 5, 5, 2]), next),
+        lambda: drawing((1 + n // 4 for n in range(8)), next),
+        lambda: drawing(random.Random(1), lambda source: 1 + (source.random() > 1)),
+        lambda: drawing(np.random.default_rng(1), lambda source: 1 + (source.random() > 1)),
+        lambda: drawing(random, lambda source: 1 + (source.random() > 1)),
+        lambda: drawing(np.random, lambda source: 1 + (source.random() > 1)),
+    ],
+)
+def test_hidden_state_is_refused_though_the_first_two_passes_are_alike(make):
+    def model():
+        cycles = make()
+        for _ in each_tile(8):
+            scalar_work(cycles())
+
     refused(model, "carried from one pass of a traced loop to the next")
 
 
@@ -228,6 +293,34 @@ def test_a_value_from_a_loop_that_may_make_no_pass_is_refused():
 
     refused(uses_the_index, "sometimes makes no pass")
     refused(uses_a_flag, "sometimes makes no pass")
+
+
+@pytest.mark.parametrize(
+    "other", [lambda _: ready("UB"), lambda _: [64], lambda i: i + 1, lambda _: SimpleNamespace(n=2)]
+)
+def test_a_choice_made_by_a_loop_of_one_pass_or_none_is_refused(other):
+    def model():
+        usual = ready("UB")
+        for i in each_tile(3):
+            chosen, special = usual, other(i)
+            for _ in each_tile(i % 2):
+                chosen = special
+            assert chosen is not None
+
+    refused(model, "`chosen` is assigned in a traced loop that sometimes makes no pass")
+
+
+def test_a_loop_that_may_make_no_pass_may_reuse_a_name():
+    with timed() as run:
+        for i in each_tile(2):
+            for k in range(2):
+                scalar_work(k + 1)
+            for _ in each_tile(i):
+                for k in range(3):
+                    scalar_work(k + 5)
+            for k in range(1):
+                scalar_work(k + 9)
+    assert run.cycles == [1, 2, 9, 1, 2, 5, 6, 7, 9]
 
 
 def test_too_many_traced_instructions_are_refused_before_they_are_made():
