@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msot_jupyter import Profile, compare, read
+from msot_jupyter import Profile, compare, ops, read
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.cli import main
 from msot_jupyter.trace import CoreCounters, Range, SourceFile, Trace
@@ -273,3 +273,8 @@ def test_the_command_picks_kernels(tmp_path, capsys):
         on_board(tmp_path / name / "0", name)
     assert main(["compare", str(tmp_path), str(tmp_path), "--kernel", "first", "second"]) == 0
     assert capsys.readouterr().out.startswith("second is as fast as first")
+
+
+def test_loads_that_hide_their_latency_are_not_put_down_to_sharing():
+    single, double = (ops.add(1 << 19, block_dim=4, tile=8192, buffers=buffers) for buffers in (1, 2))
+    assert "since each load spends less time waiting for memory" in compare(single, double).headline
