@@ -119,7 +119,7 @@ def _cut(
 ) -> Run:
     events = run.trace.events
     if events is not None and rows is not None:
-        trace = replace(trace, events=_take(events, rows, offset), ranges=_renumber(ranges, rows, offset))
+        trace = replace(trace, events=events.take(rows, offset), ranges=_renumber(ranges, rows, offset))
         if keep is not None:  # a range that only overlaps in time is not a part of this one
             trace = replace(trace, ranges=_holding_events(trace, ranges, keep))
     if outer := run.part:
@@ -144,31 +144,3 @@ def _renumber(ranges: Sequence[Range], rows: Ints, offset: float) -> list[Range]
         )
         for marked, at in zip(ranges, bounds.tolist(), strict=True)
     ]
-
-
-def _take(events: Events, rows: Ints, offset: float) -> Events:
-    def new_rows(old: Ints) -> Ints:
-        """-1 for a row that is left out, and for -1."""
-        renumbered = np.full(len(events) + 1, -1)
-        renumbered[rows] = np.arange(len(rows))
-        return renumbered[old]
-
-    def find_causes() -> Ints:
-        assert events.cause is not None
-        return new_rows(events.cause[rows])
-
-    flows = None if events.flows is None else new_rows(events.flows)
-    shift = events.start.dtype.type(offset)
-    return Events(
-        events.kinds,
-        events.kind[rows],
-        events.core[rows],
-        events.start[rows] - shift,
-        events.end[rows] - shift,
-        site=None if events.site is None else events.site[rows],
-        flag_id=None if events.flag_id is None else events.flag_id[rows],
-        flows=None if flows is None else flows[(flows >= 0).all(axis=1)],
-        find_causes=find_causes if events.find_causes else None,
-        details=None if events.details is None else [events.details[row] for row in rows.tolist()],
-        address=None if events.address is None else events.address[rows],
-    )

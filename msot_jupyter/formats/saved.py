@@ -50,7 +50,7 @@ VERSION = 1
 MANIFEST, COLUMNS = "profile.json", "columns.npz"
 MAX_SAVED_BYTES = 16 << 30  # of either file, unpacked
 
-_EVENT_COLUMNS = ("kind", "core", "start", "end", "site", "flag_id", "flows", "address")
+_EVENT_COLUMNS = ("kind", "core", "start", "end", "site", "flag_id", "flows", "address", "l2_miss")
 _REPORT_RECORDS: dict[str, Any] = {
     "advice": Advice,
     "roofline": RooflinePoint,

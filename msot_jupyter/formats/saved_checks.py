@@ -6,7 +6,7 @@ import numpy as np
 
 from msot_jupyter.trace import Trace
 
-_ROW_COLUMNS = ("core", "start", "end", "site", "flag_id", "address", "cause", "details")
+_ROW_COLUMNS = ("core", "start", "end", "site", "flag_id", "address", "cause", "details", "l2_miss")
 
 
 def check(holds: object, cause: str) -> None:

@@ -66,6 +66,7 @@ class Simulation:
             flag_id,
             flags.pairs,
             self.causes,
+            l2_miss=times.l2_miss,
         )
         trace = Trace(
             name,
@@ -82,7 +83,7 @@ class Simulation:
         )
         if self.ran is None:
             return replace(trace, ranges=time_ranges(self.graph, times.start, times.end))
-        events = _only(events, self.ran)
+        events = events.take(self.ran)
         notes = ["the model deadlocks: this is only what ran before", *trace.notes]
         return replace(trace, events=events, duration=int(events.end.max(initial=0)), notes=notes)
 
@@ -91,24 +92,3 @@ def simulate(program: Program, settings: Settings, graph: Graph | None = None) -
     """`graph` may be that of an earlier simulation with the same `sync` and `buffers`."""
     graph = graph or Graph(program, settings)
     return Simulation(program, settings, graph, _TIMINGS[settings.timing](graph, settings))
-
-
-def _only(events: Events, rows: Index) -> Events:
-    new_row = np.full(len(events) + 1, -1)
-    new_row[rows] = np.arange(len(rows))
-    site, flag_id, flows, cause = events.site, events.flag_id, events.flows, events.cause
-    assert site is not None
-    assert flows is not None
-    assert cause is not None
-    flows = new_row[flows]
-    return Events(
-        events.kinds,
-        events.kind[rows],
-        events.core[rows],
-        events.start[rows],
-        events.end[rows],
-        site[rows],
-        None if flag_id is None else flag_id[rows],
-        flows[(flows >= 0).all(axis=1)],
-        lambda: new_row[cause[rows]],
-    )

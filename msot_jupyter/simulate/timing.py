@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msot_jupyter.hardware.chips import ChipSpec, find_chip
 from msot_jupyter.model.instruction import INSTRUCTIONS
@@ -23,6 +24,7 @@ class Times(NamedTuple):
     chip: ChipSpec  # the one that was timed, whose clock and peaks apply
     l2_hit_rate: float | None = None
     notes: Sequence[str] = ()
+    l2_miss: NDArray[np.float32] | None = None  # as in Events
 
 
 def mskpp_costs(program: Program, hit_ratio: float) -> Index:

@@ -55,6 +55,8 @@ class Events:
     # A file's operands differ from row to row, so they are here and its kinds have none: see `detail`.
     details: Sequence[str] | None = None
     address: Ints | None = None  # in the program, or -1
+    # Of a transfer from or to GM, the share of its bytes that go past L2 to HBM. Only device timing tells.
+    l2_miss: NDArray[np.float32] | None = None
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -89,3 +91,36 @@ class Events:
     def by_kind(self, value: Callable[[Kind], Any], dtype: type[np.generic]) -> NDArray[Any]:
         """A column of `value(kind)`, which is called once for each kind."""
         return np.array([value(kind) for kind in self.kinds], dtype).take(self.kind)
+
+    def take(self, rows: Ints, offset: float = 0) -> "Events":
+        """Only these rows, `offset` ticks earlier. Flows and causes that lead to other rows are dropped."""
+
+        def new_rows(old: Ints) -> Ints:
+            """-1 for a row that is left out, and for -1."""
+            renumbered = np.full(len(self) + 1, -1)
+            renumbered[rows] = np.arange(len(rows))
+            return renumbered[old]
+
+        def find_causes() -> Ints:
+            assert self.cause is not None
+            return new_rows(self.cause[rows])
+
+        def kept(column: NDArray[Any] | None) -> NDArray[Any] | None:
+            return None if column is None else column[rows]
+
+        flows = None if self.flows is None else new_rows(self.flows)
+        shift = self.start.dtype.type(offset)
+        return Events(
+            self.kinds,
+            self.kind[rows],
+            self.core[rows],
+            self.start[rows] - shift,
+            self.end[rows] - shift,
+            site=kept(self.site),
+            flag_id=kept(self.flag_id),
+            flows=None if flows is None else flows[(flows >= 0).all(axis=1)],
+            find_causes=find_causes if self.find_causes else None,
+            details=None if self.details is None else [self.details[row] for row in rows.tolist()],
+            address=kept(self.address),
+            l2_miss=kept(self.l2_miss),
+        )
