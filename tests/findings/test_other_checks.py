@@ -171,3 +171,25 @@ def test_a_cycle_of_waits_names_each():
     """)
     assert (found.kind, found.line, found.other_line) == ("deadlock", 1, 3)
     assert "waits for line 4's set_flag" in found.message
+
+
+WORKSPACE = """
+@kernel
+def swap(x, z, shared=None):
+    workspace = gm(2, 16) if shared is None else shared
+    tile, other = Tensor("UB"), 1 - block_idx()
+    tile.load(x[block_idx()])
+    workspace[block_idx()].load(tile)
+    set_flag("PIPE-MTE3", "PIPE-MTE2", 0, to_core=other)
+    wait_flag("PIPE-MTE3", "PIPE-MTE2", 0, from_core=other)
+    tile.load(workspace[other])
+    z[block_idx()].load(tile)
+launched = swap[2](np.ones((2, 16), "f2"), np.ones((2, 16), "f2"), {})
+"""
+
+
+def test_a_block_cannot_read_another_blocks_copy_of_a_workspace():
+    found = only(WORKSPACE.format("None"))
+    assert summary(found) == ("initcheck", "error", "uninitialised read", 9)
+    assert found.message.endswith("pass a shared workspace as an argument")
+    assert not findings(WORKSPACE.format("gm(2, 16)"))

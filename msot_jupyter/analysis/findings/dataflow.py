@@ -46,9 +46,12 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
                 conflicts.append(races.conflicts_between_pipes(core.on_chip))
 
     gm, is_read = _written_gm(simulation, joined(in_gm))
-    awaited = gm.validity(np.arange(len(gm))) == Validity.INVALID
-    if awaited.any():
-        search_unwritten(gm, awaited)
+    starts_empty = gm.validity(np.arange(len(gm))) == Validity.INVALID
+    # In a launch on arrays, every other GM tensor is a workspace.
+    if arrays := [given.tensor for given in simulation.arguments if given.values is not None]:
+        starts_empty |= ~np.isin(gm.tensor, arrays)
+    if starts_empty.any():
+        search_unwritten(gm, starts_empty)
     order = Order(graph, graph.teams)
     gm_races, lost = races.races_in_gm(graph, order, gm)
     racing = races.together(races.unordered(order, races.together(*conflicts)), gm_races)

@@ -31,6 +31,10 @@ _UNUSED_OPERAND = Fault("initcheck", WARNING, "uninitialised read")
 _PADDING = Fault("initcheck", WARNING, "uninitialised padding")
 _FOREIGN = Fault("memcheck", ERROR, "another core's memory")
 _MOST_FOLLOWED = 16
+_WORKSPACE_CURE = (
+    "write it first. Each block has its own copy of a tensor that a kernel declares, "
+    "so pass a shared workspace as an argument"
+)
 
 
 class Unwritten(NamedTuple):
@@ -116,9 +120,8 @@ def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> W
     problem = f"{instruction_of(program, row)} reads {size_text(size / 8)} of {name}, "
     if missing == size:
         cure = "clear it with vector_dup first" if slot == OUT else "write it first"
-        return Wording(
-            f"{problem}none of which has been written", f"{cure}, or declare it with is_inited=True", name
-        )
+        cure = _WORKSPACE_CURE if spec.memory == "GM" else f"{cure}, or declare it with is_inited=True"
+        return Wording(f"{problem}none of which has been written", cure, name)
     writer = line_of(program, writes.row[-1], row)
     problem += f"but {size_text(missing / 8)} of that were never written: {writer} writes only a part"
     if is_padding:
