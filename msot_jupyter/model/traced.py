@@ -152,10 +152,7 @@ def settle(value: Any) -> Any:
     while type(value) is Traced and not value.level.is_open:
         level = value.level
         if not level.always_runs:
-            raise ModelError(
-                "this uses a value from a traced loop that has ended, and that loop sometimes makes no pass; "
-                "set it before the loop, or loop with range"
-            )
+            return _where_it_ran(value)
         value = level.remember(("last", id(value)), partial(_in_last_pass, value), value)
     return value
 
@@ -163,6 +160,33 @@ def settle(value: Any) -> Any:
 def _in_last_pass(value: Traced) -> Any:
     last = value.values[value.level.stops - 1]
     return Traced(value.level.parent, last) if value.level.parent else last.item()
+
+
+def _where_it_ran(value: Traced) -> Any:
+    """The value of a loop that sometimes makes no pass holds in the passes now traced, if it ran in those."""
+    around: Level | None = value.level
+    while around and not around.is_open:
+        around = around.parent
+    here = around
+    while here and (inner := [child for child in here.children.values() if child.is_open]):
+        here = inner[0]
+
+    def compute() -> Any:
+        level: Level | None = value.level
+        values, ran = value.values, np.ones(len(value.values), bool)
+        while level and level is not around:
+            last = level.stops - 1
+            values, ran, level = values[last], ran[last] & (level.counts > 0), level.parent
+        if ran.all():
+            return Traced(around, values) if around else values.item()
+        if around and here and values_at(Traced(around, ran), here).all():
+            return Traced(here, values_at(Traced(around, values), here))
+        raise ModelError(
+            "this uses a value from a traced loop that has ended, and that loop sometimes makes no pass; "
+            "skip this too where it makes none, with a count of 0 or 1; or loop with range"
+        )
+
+    return value.level.remember(("ran", id(value), id(around), id(here)), compute, value, around, here)
 
 
 def values_at(value: Any, level: Level | None) -> Any:

@@ -150,6 +150,26 @@ def test_ragged_matmul(m, n, k, cores, buffers):
     assert_same(model)
 
 
+@given(st.integers(1, 300), st.integers(0, 3))
+def test_a_sum_is_stored_only_where_its_loop_made_a_pass(rows, idle):
+    def model(tiles, on_cores):
+        a, b = Tensor("GM", "FP16", [rows, 512], "ND"), Tensor("GM", "FP16", [512, 64], "ND")
+        c = Tensor("GM", "FP32", [rows, 64], "ND")
+        for core in on_cores(4, "AIC"):
+            left, right, total = Tensor("L0A"), Tensor("L0B"), Tensor("L0C", buffers=2)
+            for row in tiles(np.where(core < idle, 0, -(-rows // 64))):
+                for step in tiles(row):
+                    left.load(a[row * 64 : row * 64 + 64, step * 64 : step * 64 + 64])
+                    right.load(b[step * 64 : step * 64 + 64])
+                    total = mmad(left, right, total, step == 0)()[0]
+                for _ in tiles(np.minimum(row, 1)):
+                    c[row * 64 : row * 64 + 64].load(total)
+                    scalar_work(step + 1)
+        scalar_work(step if rows > 64 else 1)
+
+    assert_same(model)
+
+
 @given(st.integers(1, 900), st.integers(1, 3))
 def test_a_load_one_pass_ahead_hands_its_shape_on(length, buffers):
     def model(tiles, _):
