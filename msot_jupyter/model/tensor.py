@@ -162,6 +162,7 @@ class Tensor(Operand):
         expect_value: Int = _NO_VALUE,
         *,
         transpose: bool = False,
+        atomic: str | None = None,
     ) -> None:
         """Copy `tensor` here, on the pipe that joins the two memories.
 
@@ -173,14 +174,16 @@ class Tensor(Operand):
             A load with `expect_value=v` waits for any core's load into its source that has `set_value=v`.
         transpose
             Swap the last two axes on the way.
+        atomic
+            For stores to GM: "add", "max" or "min" combines with what is there, and cores need no order.
         """
         if set_value is _NO_VALUE and expect_value is _NO_VALUE:
-            plain = repeat is _ONCE and transpose is False
-            operation = _PLAIN_LOAD if plain else load_operation(repeat, transpose, False)
+            plain = repeat is _ONCE and transpose is False and atomic is None
+            operation = _PLAIN_LOAD if plain else load_operation(repeat, transpose, False, atomic)
             issue(operation, self, tensor, ABSENT, ABSENT, _getframe(1))
         else:
             sets, expects = _signal(set_value, "set_value"), _signal(expect_value, "expect_value")
-            issue(load_operation(repeat, transpose, True), self, tensor, sets, expects, _getframe(1))
+            issue(load_operation(repeat, transpose, True, atomic), self, tensor, sets, expects, _getframe(1))
 
     def _current(self) -> Any:
         recorder = open_recorder()

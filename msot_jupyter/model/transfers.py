@@ -2,27 +2,36 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from msot_jupyter.hardware.core import FORMAT_CONVERSIONS, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.model.errors import ModelError, one_of
 from msot_jupyter.model.issue import operations
-from msot_jupyter.model.signature import READ, WRITE, Operation, Signature, require_complete
+from msot_jupyter.model.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.spec import Shape, Spec
 from msot_jupyter.model.traced import as_bool, as_int
+
+# What a store can do with the data already in GM, as after Ascend C's SetAtomicAdd, -Max and -Min.
+ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_ATOMIC_DTYPES = ("FP16", "BF16", "FP32", "INT8", "INT16", "INT32")
 
 
 class LoadOptions(NamedTuple):
     repeat: int
     transpose: bool
     signals: bool  # slots Y and Z hold set_value and expect_value, or -1
+    atomic: str | None = None  # one of ATOMICS
     converts: bool = False  # the format changes on the way
 
 
 @operations
-def load_operation(repeat: Any, transpose: Any, signals: bool) -> Operation:
+def load_operation(repeat: Any, transpose: Any, signals: bool, atomic: Any = None) -> Operation:
     if as_int(repeat, "repeat") < 1:
         raise ModelError(f"repeat must be 1 or more, not {repeat}")
-    options = LoadOptions(int(repeat), bool(as_bool(transpose, "transpose")), signals)
+    if atomic not in (None, *ATOMICS):
+        raise ModelError(f"atomic is {one_of(map(repr, ATOMICS))}, not {atomic!r}")
+    options = LoadOptions(int(repeat), bool(as_bool(transpose, "transpose")), signals, atomic)
     return Operation(_load, options, "load", fills=True)
 
 
@@ -66,17 +75,37 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
             f"the destination {list(after.shape)} is smaller than the source {list(source.shape)}; "
             "slice the source, or make the destination larger"
         )
+    if options.atomic:
+        _check_atomic(after, source)
     signature = Signature(
         "load",
         f"MOV-{path}",
         UNIT_OF_PATH[path],
         options._replace(converts=True) if format != source.format else options,
         (_filled_part(after, shape, source.count), source, None, None),
-        (WRITE, READ, 0, 0),
+        (WRITE | READ_IF_WRITTEN if options.atomic else WRITE, READ, 0, 0),
         byte_count(source.count, dtype) if after.count else 0,
         path=path,
     )
     return signature, after
+
+
+def _check_atomic(target: Spec, source: Spec) -> None:
+    if target.memory != "GM" or source.memory not in ("UB", "L0C"):
+        raise ModelError(
+            f"only a store from UB or L0C to GM can be atomic, not {source.memory} to {target.memory}"
+        )
+    if target.dtype not in _ATOMIC_DTYPES:
+        raise ModelError(f"an atomic store takes {one_of(_ATOMIC_DTYPES)}, not {target.dtype}")
+    if source.count and target.count > source.count:
+        raise ModelError(
+            f"an atomic store of {list(source.shape)} needs a destination of that size, "
+            f"not {list(target.shape)}; slice it"
+        )
+
+
+def is_atomic(signature: Signature) -> bool:
+    return signature.instruction == "load" and signature.options.atomic is not None
 
 
 def _filled_part(target: Spec, shape: Shape, count: int) -> Spec:

@@ -20,6 +20,8 @@ from msot_jupyter.analysis.findings.order import Order
 from msot_jupyter.analysis.findings.uses import in_buffers_of, only
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.model.program import Program
+from msot_jupyter.model.signature import OUT
+from msot_jupyter.model.transfers import is_atomic
 from msot_jupyter.simulate.accesses import Accesses
 from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Graph
@@ -81,6 +83,19 @@ def unordered(order: Order, conflicts: Conflicts) -> Conflicts:
 
 def races_in_gm(graph: Graph, order: Order, uses: Accesses) -> tuple[Conflicts, Conflicts]:
     """The races, and the writes over another core's unread data. `uses` is by tensor, then as they ran."""
+    program = graph.program
+    atomic = program.table(is_atomic, np.bool_).take(program.signature.take(uses.row)) & (uses.slot == OUT)
+    if not atomic.any():
+        return _races_among(graph, order, uses)
+    # Atomic stores never race with each other. So each meets plain writes as a read, and reads as a write.
+    with_writes, lost = _races_among(graph, order, only(uses, ~(atomic & uses.is_write)))
+    with_reads, _ = _races_among(graph, order, only(uses, atomic == uses.is_write), writes_commute=True)
+    return together(with_writes, with_reads), lost
+
+
+def _races_among(
+    graph: Graph, order: Order, uses: Accesses, *, writes_commute: bool = False
+) -> tuple[Conflicts, Conflicts]:
     uses = _shared(graph, uses)
     if len(uses):
         cluster = clusters(uses.regions, uses.tensor)
@@ -89,7 +104,7 @@ def races_in_gm(graph: Graph, order: Order, uses: Accesses) -> tuple[Conflicts, 
         return together(), together()
     row, is_write, core = uses.row, uses.is_write, graph.program.core.take(uses.row)
     suspects = []
-    for earlier, later in _nearest_writes(uses, graph.lane.take(row)):
+    for earlier, later in _nearest_writes(uses, graph.lane.take(row), writes_commute):
         races = ~order.precedes(row.take(earlier), row.take(later))
         overwrites = is_write.take(earlier) & is_write.take(later) & (core.take(earlier) != core.take(later))
         kept = np.flatnonzero(races | overwrites)
@@ -110,7 +125,7 @@ def _shared(graph: Graph, uses: Accesses) -> Accesses:
     return only(uses, in_buffers_of(uses, lane != lane.take(uses.first)) & in_buffers_of(uses, uses.is_write))
 
 
-def _nearest_writes(uses: Accesses, lane: Index) -> Iterator[tuple[Index, Index]]:
+def _nearest_writes(uses: Accesses, lane: Index, writes_commute: bool) -> Iterator[tuple[Index, Index]]:
     """In batches: each access with the write before it on each lane, and each read with the one after."""
     regions, is_write, first = uses.regions, uses.is_write, uses.first
     writes = np.flatnonzero(is_write)
@@ -121,12 +136,14 @@ def _nearest_writes(uses: Accesses, lane: Index) -> Iterator[tuple[Index, Index]
     differs = (regions.low != regions.low[:, first]) | (regions.high != regions.high[:, first])
     gapped = uses.operands.shapes.has_gaps.take(uses.shape)
     differs = differs.any(axis=0) | ((uses.shape != uses.shape[first]) & (gapped | gapped[first]))
-    turn[is_write & ~in_buffers_of(uses, differs)] = 0
+    if not writes_commute:
+        turn[is_write & ~in_buffers_of(uses, differs)] = 0
 
     ends = np.unique([regions.low[0], regions.high[0]], return_inverse=True)[1].reshape(2, -1)
     ends += first * ends.size
     by_high = ends[1].argsort(kind="stable")
     low, high = ends[:, by_high]
+    asks = ~is_write if writes_commute else np.ones(len(uses), bool)
     earlier: list[Index] = []
     later: list[Index] = []
     for at in range(turns := turn.max() + 1):
@@ -135,7 +152,7 @@ def _nearest_writes(uses: Accesses, lane: Index) -> Iterator[tuple[Index, Index]
         reach = np.append(-1, np.maximum.accumulate(own_high[by_low]))
         near = np.sort(by_high[reach.take(own_low[by_low].searchsorted(high, "right")) >= low])
         search = regions.take(near), first_of_run(run_starts(first.take(near)))
-        access, write = latest_overlap(*search, np.ones(len(near), bool), turn[near] == at)
+        access, write = latest_overlap(*search, asks[near], turn[near] == at)
         read, next_write = next_overlap(*search, ~is_write[near], turn[near] == at)
         earlier += near[write], near[read]
         later += near[access], near[next_write]
@@ -207,6 +224,6 @@ def overwrite_findings(program: Program, lost: Conflicts) -> Iterator[Finding]:
             f"cores overwrite each other in {name}: {second} writes bytes that {first} writes "
             f"at {line_of(program, earlier, later)}, so one result is lost"
         )
-        return Wording(problem, "give each core its own part", name)
+        return Wording(problem, 'give each core its own part, or sum with atomic="add"', name)
 
     return merged(program, _OVERWRITE, word, lost.later, lost.earlier)

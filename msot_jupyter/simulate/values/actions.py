@@ -11,6 +11,7 @@ from msot_jupyter.model.arithmetic import Array, matrix_product
 from msot_jupyter.model.instruction import INSTRUCTIONS, Instruction, Takes
 from msot_jupyter.model.signature import OUT, Signature, X, Y, Z
 from msot_jupyter.model.spec import Shape, Spec
+from msot_jupyter.model.transfers import ATOMICS
 from msot_jupyter.simulate.values.layouts import (
     covered,
     dense,
@@ -87,10 +88,12 @@ def _load(signature: Signature) -> Action:
     out, x = signature.operands[OUT], signature.operands[X]
     assert out is not None
     assert x is not None
-    read = _reader(x)
-    if signature.options.transpose:
-        return _storing(out, lambda _, view, *__: read(view).swapaxes(-1, -2), x.count)
-    if out.shape == x.shape and not is_packed(out) and not is_packed(x):
+    options, read_x = signature.options, _reader(x)
+    read: Reader = (lambda view: read_x(view).swapaxes(-1, -2)) if options.transpose else read_x
+    if options.atomic:
+        combine, dtype = ATOMICS[options.atomic], str(out.dtype)
+        return _storing(out, lambda old, view, *_: combine(old, cast(read(view), dtype).reshape(old.shape)))
+    if out.shape == x.shape and read is _as_it_is and not is_packed(out):
         return copy
     return _storing(out, lambda _, view, *__: read(view), x.count)
 
