@@ -1,6 +1,7 @@
 """The tiling helpers of CANN's opbase, in snake case. Failures raise."""
 
-from ml_dtypes import bfloat16
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.tiling.arithmetic import (
     SplitResult,
@@ -16,7 +17,6 @@ from msot_jupyter.tiling.arithmetic import (
 )
 from msot_jupyter.tiling.base import NotCapableError, TilingBaseClass, do_tiling
 from msot_jupyter.tiling.context import TensorDesc, TilingContext, get_shape_debug_str, get_tensor_debug_str
-from msot_jupyter.tiling.fp16 import fp16_t
 from msot_jupyter.tiling.murmur import murmur_hash
 from msot_jupyter.tiling.platform import (
     AiCoreParams,
@@ -25,18 +25,23 @@ from msot_jupyter.tiling.platform import (
     get_vreg_size,
     is_regbase_soc_version,
 )
-from msot_jupyter.tiling.registers import (
-    CastTrait,
-    cast_trait_b16_to_b32,
-    cast_trait_b16_to_int8,
-    cast_trait_b32_to_b16,
-    cast_trait_b32_to_int16,
-    cast_trait_b32_to_int32,
-    load_one_tensor_for_dtype_t,
-    load_unalign_one_tensor,
-    store_one_tensor_for_dtype_t,
-    store_unalign_one_tensor,
-)
+
+if TYPE_CHECKING:
+    from ml_dtypes import bfloat16
+
+    from msot_jupyter.tiling.fp16 import fp16_t
+    from msot_jupyter.tiling.registers import (
+        CastTrait,
+        cast_trait_b16_to_b32,
+        cast_trait_b16_to_int8,
+        cast_trait_b32_to_b16,
+        cast_trait_b32_to_int16,
+        cast_trait_b32_to_int32,
+        load_one_tensor_for_dtype_t,
+        load_unalign_one_tensor,
+        store_one_tensor_for_dtype_t,
+        store_unalign_one_tensor,
+    )
 
 __all__ = [
     "AiCoreParams",
@@ -75,3 +80,15 @@ __all__ = [
     "store_one_tensor_for_dtype_t",
     "store_unalign_one_tensor",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The conversions are imported on first use, since ml_dtypes takes longer to load than all the rest."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    homes = {"bfloat16": "ml_dtypes", "fp16_t": f"{__name__}.fp16"}
+    return getattr(import_module(homes.get(name, f"{__name__}.registers")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,8 @@
 """The expected figures are those of opbase's C++ functions."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -113,3 +116,8 @@ def test_parameters_come_from_the_chip():
     assert (info.aiv_num, info.aic_num, info.l2_cache_size) == (40, 20, 96 << 20)
     assert tiling.CompileInfoCommon.from_chip().soc_version == "Ascend910B1"
     assert (tiling.get_ub_block_size(), tiling.get_vreg_size()) == (32, 256)
+
+
+def test_the_arithmetic_does_not_wait_for_ml_dtypes():
+    code = "import sys, msot_jupyter.tiling; print('ml_dtypes' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
