@@ -101,7 +101,9 @@ def _twin_cores(simulation: Simulation) -> list[tuple[Team, list[int]]]:
         members = core[team.rows]
         members = members[:1] if isinstance(team.rows, slice) else members[run_starts(members)]
         for at, member in enumerate(members.tolist()):
-            key = (team.plan, at) if simulation.settings.sync == "auto" else member
+            # Cores that differ only in the sizes of their tensors share a Plan too.
+            signatures = simulation.program.signature[graph.core_rows[member]]
+            key = (team.plan, at, signatures.tobytes()) if simulation.settings.sync == "auto" else member
             twins.setdefault(key, (team, []))[1].append(member)
     return list(twins.values())
 
