@@ -29,7 +29,7 @@ PRIOR = {
     "write_latency_ns": 100,
     "port_efficiency": 0.75,
     "row_bytes": 32,
-    "row_ns": 1,
+    "row_cycles": 3,
     "unaligned_row_cycles": 60,
     "same_line_cycles": 0.06,
     "l2_read_bytes_per_cycle": 128,

@@ -70,7 +70,7 @@ def calibrate(pairs: Iterable[tuple[Profile, Measured]], name: str | None = None
     if not checked:
         raise ValueError("calibrate needs at least one pair of a model and its measurement")
     names, simulations, measured = zip(*checked, strict=True)
-    chip = simulations[0].settings.chip
+    chip: ChipSpec = simulations[0].settings.chip
     for other in (simulation.settings.chip for simulation in simulations):
         if other != chip:
             raise ValueError(f"the models must be on one chip, not on {chip.name} and {other.name}")
@@ -89,7 +89,7 @@ def calibrate(pairs: Iterable[tuple[Profile, Measured]], name: str | None = None
 
     now = parameters_of(chip)._asdict()
     figures = prior = np.log([chip.hbm_tb_per_s, *[max(now[key], 0.01) for key in _PARAMETERS]])
-    low, high = np.log([(0.01, 1e3), *[np.maximum(LIMITS[key], 0.01) for key in _PARAMETERS]]).T
+    low, high = np.log(np.maximum([(0, 1e3), *[LIMITS[key] for key in _PARAMETERS]], 0.01)).T
     errors = errors_of(figures)
     for _ in range(_STEPS):
         slopes = np.array([errors_of(figures + nudge) - errors for nudge in NUDGE * np.eye(len(prior))]).T
@@ -117,11 +117,11 @@ def robust_step(
     errors: Floats, slopes: Floats, from_prior: Floats, *, damping: float = 0.02, noise: float = NOISE
 ) -> Floats:
     """One Gauss-Newton step under Cauchy's loss. Errors and figures are logarithms."""
-    change = np.zeros(len(from_prior))
+    change: Floats = np.zeros(len(from_prior))
     for _ in range(30):
         weighted = slopes.T / (1 + ((errors + slopes @ change) / noise) ** 2)
         normal = weighted @ slopes + (PRIOR_WEIGHT**2 + damping) * np.eye(len(change))
-        change = -np.linalg.solve(normal, weighted @ errors + PRIOR_WEIGHT**2 * from_prior)
+        change[:] = -np.linalg.solve(normal, weighted @ errors + PRIOR_WEIGHT**2 * from_prior)
     return change
 
 

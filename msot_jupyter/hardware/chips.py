@@ -76,7 +76,7 @@ _B2 = (1.75, 7.78, _path_peaks(256.86, 193.99, 214.11, 181.75, 425.68, 204.81, 2
 _B4 = (0.8, 6.3, _path_peaks(222, 189.89, 195.27, 176.75, 368.2, 173.81, 190.7, 190.7))
 
 # The platform files give 1500 MHz for the 910B4s, but profiles of real ones show 1650.
-# msOpProf lists no bandwidths for A3, and uses the 910B1's.
+# msOpProf lists no bandwidths for A3, and uses the 910B1's. A core's paths follow its clock, though.
 CHIPS = (
     ChipSpec("Ascend910B1", 24, 48, 1850, 192 * MIB, *_B1, calibrated=True),
     ChipSpec("Ascend910B2", 24, 48, 1800, 192 * MIB, *_B2, calibrated=True),
@@ -84,11 +84,11 @@ CHIPS = (
     ChipSpec("Ascend910B3", 20, 40, 1800, 192 * MIB, *_B2, calibrated=True),
     ChipSpec("Ascend910B4", 20, 40, 1650, 96 * MIB, *_B4, calibrated=True),
     ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4, calibrated=True),
-    ChipSpec("Ascend910_9362", 20, 40, 1500, 168 * MIB, *_B1),
-    ChipSpec("Ascend910_9363", 20, 40, 1500, 168 * MIB, *_B1),
-    ChipSpec("Ascend910_9372", 20, 40, 1800, 192 * MIB, *_B1),
-    ChipSpec("Ascend910_9381", 24, 48, 1800, 192 * MIB, *_B1),
-    ChipSpec("Ascend910_9382", 24, 48, 1800, 192 * MIB, *_B1),
+    ChipSpec("Ascend910_9362", 20, 40, 1500, 168 * MIB, *_B1[:2], _B4[2]),
+    ChipSpec("Ascend910_9363", 20, 40, 1500, 168 * MIB, *_B1[:2], _B4[2]),
+    ChipSpec("Ascend910_9372", 20, 40, 1800, 192 * MIB, *_B1[:2], _B2[2]),
+    ChipSpec("Ascend910_9381", 24, 48, 1800, 192 * MIB, *_B1[:2], _B2[2]),
+    ChipSpec("Ascend910_9382", 24, 48, 1800, 192 * MIB, *_B1[:2], _B2[2]),
     ChipSpec("Ascend910_9391", 24, 48, 1850, 192 * MIB, *_B1),
     ChipSpec("Ascend910_9392", 24, 48, 1850, 192 * MIB, *_B1),
 )

@@ -22,7 +22,7 @@ _FIGURES = {
     "hbm_tb_per_s": _RATE,
     "l2_tb_per_s": _RATE,
 }
-_TABLES = {
+_TABLES: dict[str, Mapping[str, tuple[float, float, type]]] = {
     "path_gb_per_s": dict.fromkeys(CHIPS[0].path_gb_per_s, _RATE),
     "capacity": dict.fromkeys(CHIPS[0].capacity, _BYTES),
     "parameters": {name: (*limits, float) for name, limits in LIMITS.items()},
@@ -43,6 +43,9 @@ def changed(chip: ChipSpec, changes: Mapping[str, Any]) -> ChipSpec:
             new[key] = value
         else:
             raise ValueError(f"{key} is {_LABELS[key][1]}, not {value!r}")
+    if "mhz" in new:  # a core's paths run on its clock
+        faster = {path: peak * new["mhz"] / chip.mhz for path, peak in chip.path_gb_per_s.items()}
+        new["path_gb_per_s"] = faster | _table("path_gb_per_s", changes.get("path_gb_per_s", {}))
     return replace(chip, **new)
 
 

@@ -17,28 +17,28 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 1050
+    launch_ns: float = 1100
     launch_ns_per_core: float = 29
-    in_model_ns_per_core: float = 133  # in a network, each core has lost its code and its page tables too
+    in_model_ns_per_core: float = 137  # in a network, each core has lost its code and its page tables too
     # One transfer between a core and GM.
-    hit_latency_ns: float = 217
-    miss_latency_ns: float = 262
-    write_latency_ns: float = 73
-    port_efficiency: float = 0.66  # of the path's peak
-    row_bytes: float = 9.59  # each row of a strided transfer costs as much as so many more bytes
-    row_ns: float = 0.37  # and holds the core's port for so much longer
-    unaligned_row_cycles: float = 70.4  # for a row that does not start on a 32-byte block
+    hit_latency_ns: float = 211
+    miss_latency_ns: float = 243
+    write_latency_ns: float = 46
+    port_efficiency: float = 0.653  # of the path's peak
+    row_bytes: float = 10.4  # each row of a strided transfer costs as much as so many more bytes
+    row_cycles: float = 3.3  # and takes at least so long
+    unaligned_row_cycles: float = 70.8  # for a row that does not start on a 32-byte block
     # Sharing.
-    same_line_cycles: float = 0.0828  # for each other core that reads the same line at the same time
-    l2_read_bytes_per_cycle: float = 137  # for each cube core with its vector cores
+    same_line_cycles: float = 0.09  # for each other core that reads the same line at the same time
+    l2_read_bytes_per_cycle: float = 149  # for each cube core with its vector cores
     # L2.
-    l2_kept: float = 0.8  # the share of L2 that can be filled before anything is evicted
-    l2_dirty: float = 0.365  # and before writes begin to go on to HBM
-    in_model_kept: float = 0.481  # in a network, inputs larger than this share of L2 are all gone from it
+    l2_kept: float = 0.873  # the share of L2 that can be filled before anything is evicted
+    l2_dirty: float = 0.332  # and before writes begin to go on to HBM
+    in_model_kept: float = 0.518  # in a network, inputs larger than this share of L2 are all gone from it
     # Inside a core.
-    broadcast_cycles: float = 3.98  # more for each repeat whose operand is broadcast along rows or columns
-    cube_issue_cycles: float = 19
-    move_issue_cycles: float = 47  # for a transfer between two memories of a core
+    broadcast_cycles: float = 3.95  # more for each repeat whose operand is broadcast along rows or columns
+    cube_issue_cycles: float = 14.2
+    move_issue_cycles: float = 43.6  # for a transfer between two memories of a core
 
 
 _SHARES = ("port_efficiency", "l2_kept", "l2_dirty", "in_model_kept")

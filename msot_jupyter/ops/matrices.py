@@ -11,6 +11,7 @@ _TILES = (256, 128, 64, 32, 16)
 _LARGEST_SUM = 128 * 256  # what L0C holds
 # Loading one row of a tile takes about as long as the cube takes for this many elements of the result.
 _LOAD_COST = 80
+_SHORT_ROW = 128  # elements; a shorter row of B takes as long to load
 _CORE_COST = 1 << 19  # the multiply-adds that fit in the time that one more core takes to launch
 
 
@@ -24,9 +25,10 @@ def matmul(
     """
     m, n, k = count(m, "m"), count(n, "n"), count(k, "k")
     dtype, launch = known_dtype(dtype, (*FLOATS, "INT8")), Launch(keywords)
-    tile_m, tile_n = _best_tile(m, n, k, launch)
+    transpose_b = switch(transpose_b, "transpose_b")
+    tile_m, tile_n = _best_tile(m, n, k, transpose_b, launch)
     blocks = min(ceil_div(m, tile_m) * ceil_div(n, tile_n), launch.chip.cube_cores)
-    b = gm(dtype, n, k) if switch(transpose_b, "transpose_b") else gm(dtype, k, n)
+    b = gm(dtype, n, k) if transpose_b else gm(dtype, k, n)
     c = gm("INT32" if dtype == "INT8" else dtype, m, n)
     return launch.run(
         kernels.matmul,
@@ -34,13 +36,13 @@ def matmul(
         gm(dtype, m, k),
         b,
         c,
-        transpose_b=bool(transpose_b),
+        transpose_b=transpose_b,
         tile_m=tile_m,
         tile_n=tile_n,
     )
 
 
-def _best_tile(m: int, n: int, k: int, launch: Launch) -> tuple[int, int]:
+def _best_tile(m: int, n: int, k: int, transpose_b: bool, launch: Launch) -> tuple[int, int]:
     """Large tiles load least, and small ones leave no core idle."""
     cores = launch.block_dim or launch.chip.cube_cores
 
@@ -51,7 +53,8 @@ def _best_tile(m: int, n: int, k: int, launch: Launch) -> tuple[int, int]:
     def cost(tile: tuple[int, int]) -> tuple[bool, int, int]:
         rows, columns = min(tile[0], m), min(tile[1], n)
         tiles = ceil_div(m, rows) * ceil_div(n, columns)
-        each = max(ceil_align(rows, 16) * columns, (rows + columns) * _LOAD_COST)
+        loaded = rows + (columns if transpose_b else max(columns, _SHORT_ROW))
+        each = max(ceil_align(rows, 16) * columns, loaded * _LOAD_COST)
         return (
             tile[0] * tile[1] > _LARGEST_SUM,
             ceil_div(tiles, cores) * each * k + min(tiles, cores) * _CORE_COST,

@@ -36,7 +36,7 @@ def test_a_toml_file_describes_a_chip(tmp_path, start, newline):
 
 
 def test_a_described_chip_survives_toml_and_saving(tmp_path):
-    chip = B1.but(name='µ "two"', vector_cores=8, parameters={"row_ns": 2.5}, calibrated=True)
+    chip = B1.but(name='µ "two"', vector_cores=8, parameters={"row_cycles": 2.5}, calibrated=True)
     (tmp_path / "c.toml").write_text(chip.to_toml(), "utf-8")
     assert find_chip(tmp_path / "c.toml") == chip
     ops.relu(64, chip=chip).save(tmp_path / "run")

@@ -158,9 +158,8 @@ class Half:
             vsub(s, top[:, None], s)()
             vexp(s, s)()
             vcadd(s, self.step_sum[step.slot, own], step.keys)()
-            self.work.weights[step.slot, rows, : step.keys].load(
-                convert(s, self.narrow, self.work.weights.dtype)
-            )
+            weights = self.work.weights[step.slot, rows, : step.keys]
+            weights.load(convert(s, self.narrow, weights.dtype))
         set_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, to_core=cube_core())
 
     def merge(self, step: Step, out: Tensor) -> None:
@@ -181,10 +180,10 @@ class Half:
                 vexp(vsub(top, new, old)()[0], old)()
                 vmuls(new, 1.0, top)()
                 vexp(vsub(step_top, top, new)()[0], new)()
-                vadd(vmul(total, old, total)()[0], vmul(step_sum, new, step_sum)()[0], total)()
-                vadd(
-                    vmul(result, old[:, None], result)()[0], vmul(values, new[:, None], values)()[0], result
-                )()
+                for kept, given in ((total[:, None], step_sum[:, None]), (result, values)):
+                    vmul(kept, old[:, None], kept)()
+                    vmul(given, new[:, None], given)()
+                    vadd(kept, given, kept)()
             for _ in only_if(step.is_last):
                 vdiv(result, total[:, None], result)()
                 out[step.head, step.first_row :][rows].load(convert(result, self.narrow, out.dtype))

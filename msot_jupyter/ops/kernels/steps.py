@@ -1,6 +1,6 @@
 """Shares the steps of attention among the blocks. A step is one tile of queries against one tile of keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,6 @@ class Steps:
             yield Step._make([*[np.choose(self._first + exists, one) for one in self._table], exists % SLOTS])
 
 
-def only_if(condition: Any) -> Iterator[Any]:
+def only_if(condition: Any) -> Iterable[Any]:
     """A traced index cannot be branched on, so this is a loop of one pass or none."""
     return each_tile(condition * 1)

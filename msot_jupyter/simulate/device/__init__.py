@@ -21,7 +21,8 @@ def device_times(graph: Graph, settings: Settings) -> Times:
     start, end = run.times()
     start, end = (np.where(start == NEVER, NEVER, times + launch) for times in (start, end))
     item = run.streams.item
-    return Times(start.take(item), end.take(item), max(int(end.max()), launch), chip, run.hit_rate, notes)
+    duration, l2_miss = max(int(end.max()), launch), run.l2_miss.take(item)
+    return Times(start.take(item), end.take(item), duration, chip, run.hit_rate, notes, l2_miss)
 
 
 def _launch_cycles(graph: Graph, settings: Settings, parameters: Parameters) -> int:

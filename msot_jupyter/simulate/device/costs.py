@@ -27,11 +27,12 @@ _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
 class Cost(NamedTuple):
     cycles: float  # that it holds its pipe for, if L2 has the data
     # The rest is for transfers to and from GM.
+    writes: bool = False
     bytes: float = 0
     traffic: float = 0  # the bytes that it is worth to L2 and HBM, with what its rows waste
-    lines: float = 0
-    writes: bool = False
+    lines: float = 0  # of L2
     tensor_bytes: float = 0  # of the whole tensor in GM
+    port: float = 0  # the cycles that its traffic takes to pass the core's port
 
 
 def cost_of(signature: Signature, chip: ChipSpec, parameters: Parameters) -> Cost:
@@ -121,17 +122,16 @@ def _gm_cost(path: str, moved: int, out: Spec, x: Spec, chip: ChipSpec, paramete
     (run, pitch), (local_run, _) = _run(gm), _run(local)
     if local.memory == "UB" and local_run < run:  # the rows are padded in UB
         run, pitch = local_run, gcd(pitch, local_run)
-    traffic, per_row, floor = float(moved), 0.0, float(TRANSFER_ISSUE_CYCLES)
+    traffic, least = float(moved), float(TRANSFER_ISSUE_CYCLES)
     rows = x.count / run
     if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.
         reach = min(1 << (-(-run * bits // 8) - 1).bit_length(), L2_LINE_BYTES)
         aligned = gcd(pitch * bits // 8, L2_LINE_BYTES)
-        traffic += rows * max(reach - aligned, 0) + rows * parameters.row_bytes
-        per_row = parameters.row_ns * chip.mhz / 1000
-        if aligned < UB_BLOCK_BYTES and local.memory == "UB":
-            floor = max(floor, rows * parameters.unaligned_row_cycles)
+        traffic += rows * (max(reach - aligned, 0) + parameters.row_bytes)
+        realigns = aligned < UB_BLOCK_BYTES and local.memory == "UB"
+        least = max(least, rows * (parameters.unaligned_row_cycles if realigns else parameters.row_cycles))
+    port = traffic / (_peak(path, chip) * parameters.port_efficiency)
     lines = max(traffic / L2_LINE_BYTES, rows)
-    cycles = max(traffic / (_peak(path, chip) * parameters.port_efficiency) + rows * per_row, floor)
     tensor_bytes = prod(gm.declared.shape or [MAX_ELEMENTS]) * bits / 8
-    return Cost(cycles, moved, traffic, lines, gm is out, tensor_bytes)
+    return Cost(max(port, least), gm is out, moved, traffic, lines, tensor_bytes, port)

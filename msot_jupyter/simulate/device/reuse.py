@@ -18,15 +18,16 @@ Floats = NDArray[np.float64]
 
 
 class Transfers(NamedTuple):
-    """The items that read or write GM. The columns from `bytes` on are those of Cost."""
+    """The items that read or write GM. The columns from `writes` on are those of Cost."""
 
     item: Index
     weight: Floats
+    writes: Mask
     bytes: Floats
     traffic: Floats
     lines: Floats
-    writes: Mask
     tensor_bytes: Floats
+    port: Floats
 
     @property
     def moved(self) -> Floats:
