@@ -3,11 +3,11 @@
 import runpy
 import sys
 import traceback
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from msot_jupyter import stand_ins
+from msot_jupyter import language, stand_ins
 from msot_jupyter.model_options import add_model_options, model_options, overruled
 from msot_jupyter.profile import Profile
 from msot_jupyter.surroundings import Surroundings, surrounded
@@ -17,7 +17,9 @@ from msot_jupyter.tracebacks import users_part
 def add_script_arguments(parser: ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument("script", help="a Python file that opens a Chip or launches a kernel")
-    parser.add_argument("arguments", nargs=REMAINDER, help="passed on to the script")
+    parser.set_defaults(arguments=[])
+    parser.epilog = "Other arguments, and all that follow --, are passed on to the script."
+    parser.allow_abbrev = False  # a script's own --c is not --chip
 
 
 def script_surroundings(args: Namespace, use: Callable[[Profile], None]) -> Surroundings:
@@ -25,6 +27,10 @@ def script_surroundings(args: Namespace, use: Callable[[Profile], None]) -> Surr
     options = model_options(args)
     if not Path(args.script).is_file():
         raise FileNotFoundError(f"there is no file {args.script}")
+    if Path(args.script).suffix == ".ipynb":
+        raise ValueError(
+            f"{args.script} is a notebook; give a Python script, or run it with `jupyter execute`"
+        )
 
     def add(profile: Profile) -> None:
         if warning := overruled(options, profile):
@@ -51,3 +57,5 @@ def run_script(args: Namespace, surroundings: Surroundings) -> None:
 
 def print_script_error(error: BaseException) -> None:
     traceback.print_exception(type(error), error, users_part(error.__traceback__))
+    if isinstance(error, NameError) and hasattr(language, error.name or ""):
+        print("A script starts with `from msot_jupyter import *`.", file=sys.stderr)

@@ -23,7 +23,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    end = argv.index("--") if "--" in argv else len(argv)
+    args, others = parser.parse_known_args(argv[:end])
+    if "arguments" in args:  # a script's
+        args.arguments = [*others, *argv[end + 1 :]]
+    else:
+        args = parser.parse_args(argv)
     try:
         return int(args.run(args))
     except (ValueError, OSError) as error:
