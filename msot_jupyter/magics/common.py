@@ -15,7 +15,7 @@ from IPython.core.error import UsageError
 from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
-from msot_jupyter import language
+import msot_jupyter
 from msot_jupyter.magics.history import notebook_runs
 from msot_jupyter.profile import Profile
 from msot_jupyter.tracebacks import users_part
@@ -58,10 +58,9 @@ def refusing() -> Iterator[None]:
 
 
 def offer_language(shell: InteractiveShell) -> None:
-    """The language's names need no import, and never replace a user's variable."""
-    missing = {
-        name: value for name, value in vars(language).items() if name[0] != "_" and name not in shell.user_ns
-    }
+    """The public names need no import, and never replace a user's variable."""
+    public = vars(msot_jupyter)["__all__"]
+    missing = {name: getattr(msot_jupyter, name) for name in public if name not in shell.user_ns}
     shell.push(missing, interactive=False)
 
 

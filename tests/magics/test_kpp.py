@@ -117,3 +117,8 @@ def test_the_stand_ins_go_with_the_extension(cell):
     cell("%unload_ext msot_jupyter")
     assert "No module named 'mstx'" in cell("import mstx", fails=True)
     cell("%load_ext msot_jupyter")
+
+
+def test_the_tools_need_no_import_either(cell):
+    assert "the best is" in cell("sweep(ops.add, shape=4096, tile=[1024, 2048])")
+    cell("compare, read, autotune, DeadlockError")
