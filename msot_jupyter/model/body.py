@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.limits import check_instruction_count
-from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.operand import Operand, Version
 from msot_jupyter.model.traced import Level, Traced, apply, values_at
 from msot_jupyter.model.varying import Varying, same
 
@@ -27,6 +27,7 @@ class Body:
         self.declared = 0  # tensors, ranges and inner loops so far; it names each across traces
         self.new_tensors = 0  # with those of the first trace of each inner loop
         self.error: ModelError | None = None  # of some passes only, so it may be gone once shapes settle
+        self.moved: dict[Operand, Version] = {}  # the first Version of each tensor that a write here ended
         self.born: set[Operand] = set()
         self.before: dict[Operand, Any] = {}  # the Spec of each older tensor before its first write here
         self.written: dict[Operand, bool | Traced] = {}  # and in which passes it is written

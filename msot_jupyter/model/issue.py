@@ -154,6 +154,8 @@ def _follow_buffers(recorder: Recorder, operation: Any, out: Operand, *inputs: O
     if recorder.body:
         recorder.body.born.add(result)
     if not in_place and False in accumulates:
+        if recorder.body:
+            recorder.body.moved.setdefault(root, root._version)
         root._version.ended = recorder.position()
         result._version = root._version = Version()
         # `total = mmad(a, b, total, True)()[0]` leaves the sum that `total` was where it is.

@@ -184,6 +184,7 @@ class _Loop:
         if body.error:
             recorder.defer(body.error)
         leave_specs(body, self.before)
+        self._keep_older_buffers()
         if self.when_skipped is not None:
             check_skipped_passes(self.when_skipped, Snapshot(self.frames), self.level, self.place)
         for traced in self.bodies:
@@ -194,6 +195,15 @@ class _Loop:
         else:
             recorder.add_chunk(*body.unroll(recorder.flushed))
             self.level.release()
+
+    def _keep_older_buffers(self) -> None:
+        """A view or result from before the loop keeps the buffer that was the newest as the loop began."""
+        first = self.bodies[0]
+        for tensor, version in first.moved.items():
+            if tensor not in first.born:
+                version.ended = self.recorder.position()
+                if self.outer:
+                    self.outer.moved.setdefault(tensor, version)
 
     def _leave(self) -> None:
         self.level.is_open = self.bodies[-1].is_open = False

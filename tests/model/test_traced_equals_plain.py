@@ -106,8 +106,11 @@ def test_random_nests(seed):
                 scalar_work(count * 10)
                 pipe_barrier() if a == 0 else mstx.mark("here")
             else:
+                kept = x[:]
                 for i in tiles(count if b % 2 else a):
                     run(inner, (index + i) % 7, ub, sized)
+                if c < 2:
+                    gm.load(vexp(kept, kept)()[0] if c else kept)
 
         shared = declare()
         for core in on_cores(cores, "AIV"):
@@ -180,6 +183,22 @@ def test_a_load_one_pass_ahead_hands_its_shape_on(length, buffers):
             gm[i * 128 : i * 128 + 128].load(vexp(x, y)()[0])
             x.load(gm[i * 128 + 128 : i * 128 + 256])
         scalar_work(1 + y.size[0] + i)
+
+    assert_same(model)
+
+
+@given(st.sampled_from([None, 1, 2, 3]))
+def test_a_sum_keeps_its_buffer_while_a_later_loop_makes_another(buffers):
+    def model(tiles, _):
+        ready = Tensor("L0A", "FP16", [64, 64], "ND", is_inited=True)
+        l0c, gm = Tensor("L0C", buffers=buffers), Tensor("GM", "FP32", [2, 64, 64], "ND")
+        for _ in tiles(3):
+            for step in tiles(4):
+                first = mmad(ready, ready, l0c, step == 0)()[0]
+            for step in tiles(9):
+                second = mmad(ready, ready, l0c, step == 0)()[0]
+            gm[0].load(first)
+            gm[1].load(second)
 
     assert_same(model)
 
