@@ -8,7 +8,6 @@ from msot_jupyter.language import *  # noqa: F403
 from msot_jupyter.model.errors import ModelError as ModelError
 from msot_jupyter.profile import Profile as Profile
 from msot_jupyter.read import read as read
-from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -18,11 +17,13 @@ if TYPE_CHECKING:
     from msot_jupyter.calibration import calibrate as calibrate
     from msot_jupyter.comparing import compare as compare
     from msot_jupyter.hardware.chips import find_chip as find_chip
+    from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
     from msot_jupyter.tuning import autotune as autotune
     from msot_jupyter.tuning import sweep as sweep
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
 _LAZY = {
+    "DeadlockError": "simulate.deadlock",
     "calibrate": "calibration",
     "compare": "comparing",
     "find_chip": "hardware.chips",
@@ -37,7 +38,6 @@ if not TYPE_CHECKING:
     __all__ = [
         *(name for name in vars(language) if name[0] != "_"),
         "ModelError",
-        "DeadlockError",
         "Profile",
         "read",
         *_LAZY,

@@ -14,13 +14,12 @@ from msot_jupyter.model.arguments import Argument
 from msot_jupyter.model.cores import core_around
 from msot_jupyter.model.errors import ModelError, ModelTypeError
 from msot_jupyter.model.finishing import finish
+from msot_jupyter.model.program import Program
 from msot_jupyter.model.recorder import OPEN, Recorder
 from msot_jupyter.model.traced import as_bool
 from msot_jupyter.output_folder import OutputFolder
 from msot_jupyter.profile import Profile
-from msot_jupyter.simulate.deadlock import deadlock_error
 from msot_jupyter.simulate.settings import Settings
-from msot_jupyter.simulate.simulation import simulate
 
 if TYPE_CHECKING:
     from msot_jupyter.formats.mskpp_output import Measured
@@ -144,6 +143,13 @@ class Chip:
         finally:
             OPEN.reset(self._token)
             recorder.close()
+        self._simulate(program)
+
+    def _simulate(self, program: Program) -> None:
+        # On first use, so that loading the extension is quick.
+        from msot_jupyter.simulate.deadlock import deadlock_error
+        from msot_jupyter.simulate.simulation import simulate
+
         simulation = replace(simulate(program, self.settings), arguments=self.arguments)
         profile = Profile(Run(simulation.trace(self.model_name), simulation))
         if simulation.graph.stuck:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Ints, Trace
+
+if TYPE_CHECKING:  # reading a file, or loading the extension, needs no simulator
+    from msot_jupyter.simulate.simulation import Simulation
 
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ class Part:
 @dataclass(frozen=True, eq=False)
 class Run:
     trace: Trace
-    simulation: Simulation | None = None  # None for a file, and for a part: its rows are not the Program's
+    simulation: "Simulation | None" = None  # None for a file, and for a part: its rows are not the Program's
     part: Part | None = None
     _results: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -1,13 +1,14 @@
-"""The magics. Loading the extension registers the Magics class of each module here that has one."""
-
-import pkgutil
-from importlib import import_module
+"""The magics, and what loading the extension does."""
 
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.core.magic import Magics
 
 from msot_jupyter import stand_ins
 from msot_jupyter.magics.common import offer_language, render_traceback
+from msot_jupyter.magics.compare import CompareMagics
+from msot_jupyter.magics.kpp import KppMagics
+from msot_jupyter.magics.msopgen import MsopgenMagics
+from msot_jupyter.magics.msprof import MsprofMagics
+from msot_jupyter.magics.mstx_range import RangeMagics
 from msot_jupyter.model.errors import ModelError
 
 
@@ -16,8 +17,4 @@ def load(shell: InteractiveShell) -> None:
     offer_language(shell)
     # IPython asks an exception for this, so a model in a plain cell fails as neatly as one in %%kpp.
     ModelError._render_traceback_ = render_traceback  # type: ignore[attr-defined]
-    for found in pkgutil.iter_modules(__path__):
-        module = import_module(f"{__name__}.{found.name}")
-        for value in vars(module).values():
-            if isinstance(value, type) and issubclass(value, Magics) and value.__module__ == module.__name__:
-                shell.register_magics(value)
+    shell.register_magics(KppMagics, RangeMagics, CompareMagics, MsprofMagics, MsopgenMagics)

@@ -11,7 +11,6 @@ from msot_jupyter.magics.common import MagicParser, bind, check_name, refusing
 from msot_jupyter.magics.compare import add_baseline_option, find_baseline, show
 from msot_jupyter.magics.model_cell import ModelCell, add_cell_options
 from msot_jupyter.magics.steps import STEPS, Step
-from msot_jupyter.magics.vary import run_varied
 from msot_jupyter.model_options import model_options
 
 _PARSER = MagicParser("%%kpp")
@@ -67,6 +66,8 @@ class KppMagics(Magics):
         baseline = find_baseline(self.shell, args.baseline, args.name)
         model = ModelCell(self.shell, f"%%kpp {line}".strip(), cell)
         if args.vary:
+            from msot_jupyter.magics.vary import run_varied
+
             profile = run_varied(model, args.vary, args.name, options, defaults)
         else:
             profile = model.run(args.name, options, defaults)
