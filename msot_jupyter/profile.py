@@ -10,6 +10,7 @@ from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import summary_text
 from msot_jupyter.analysis.totals import op_type, to_cycles
 from msot_jupyter.analysis.verdict import Bottleneck, bottleneck, verdict
+from msot_jupyter.analysis.workload import CorePipe, core_pipes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -180,7 +181,8 @@ class Profile:
         """Writes a new folder that `read`, Insight and Perfetto open."""
         from msot_jupyter.formats.saved import save
 
-        save(self.run.trace, folder)
+        pipes = core_pipes(self.run)
+        save(self.run.trace, folder, {"pipes": [CorePipe._fields, *pipes]} if pipes else None)
 
     def to_html(self, path: str | Path) -> None:
         """Writes one page with every view, which needs no kernel and no network."""

@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from msot_jupyter import read
+from msot_jupyter import ops, read
 from msot_jupyter.profile import Profile
 from tests.analysis.synthetic import LOAD, run_of, serial_add, with_source
 
@@ -84,3 +84,19 @@ print([name for name in ("pandas", "bqplot", "ipywidgets") if name in sys.module
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "1 instruction, 1 core, Ascend910B1, device timing" in printed
     assert printed.endswith("[]\n")
+
+
+def test_a_saved_folder_has_the_pipes(tmp_path):
+
+    profile = Profile(serial_add())
+    profile.save(tmp_path / "saved")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "saved" / "pipes.csv"), profile.pipes)
+
+
+def test_a_large_model_says_where_its_suggestions_are_without_simulating_them(monkeypatch):
+    monkeypatch.setattr("msot_jupyter.views.report.SUGGEST_UNASKED_UP_TO", 1)
+    monkeypatch.setattr("msot_jupyter.views.report.suggestions", None)
+    report = ops.add(1 << 16).report()
+    assert "try: see the Verdict tab or call `suggestions()`" in report.text()
+    assert "<b>What to try:</b> see the Verdict tab" in report.still()
+    assert "try" not in Profile(serial_add()).report().text()

@@ -6,7 +6,16 @@ from statistics import fmean
 from typing import NamedTuple
 
 from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.analysis.totals import GB, core_counters, gb_per_s, ratio, total_of, totals, working_cores
+from msot_jupyter.analysis.totals import (
+    GB,
+    core_counters,
+    gb_per_s,
+    ratio,
+    reads_gm,
+    total_of,
+    totals,
+    working_cores,
+)
 from msot_jupyter.trace import CoreCounters
 
 # These two are the whole chip's. Every other path is inside a core, or between a core and L2.
@@ -16,13 +25,14 @@ VECTOR_PORT_BYTES = 512
 
 # The bytes of one request, as the hardware's counters count them.
 _REQUEST_BYTES = {
-    "GM_TO_L2": 512,
     "L2_TO_GM": 512,
     "GM_TO_L1": 256,
     "L1_TO_L0A": 256,
     "GM_TO_L0A": 256,
-    "L0A_TO_CUBE": 256,
-    "L0B_TO_CUBE": 256,
+    "L0A_TO_CUBE": 512,
+    "L0B_TO_CUBE": 512,
+    "CUBE_TO_L0C": 1024,
+    "L0C_TO_CUBE": 1024,
     "UB_TO_VECTOR": 256,
     "VECTOR_TO_UB": 256,
 }
@@ -41,8 +51,26 @@ class PathLoad(NamedTuple):
 
 
 def l2_hit_rate(run: Run) -> float | None:
-    rates = [core.l2_hit_rate for core in working_cores(run) if core.l2_hit_rate is not None]
-    return fmean(rates) if rates else run.trace.l2_hit_rate
+    """Of a model's bytes read from GM, or of all measured requests."""
+    trace = run.trace
+    if run.part is None and trace.l2_hit_rate is not None:
+        return trace.l2_hit_rate
+    rates = [
+        (core.l2_hit_rate, _l2_traffic(run, core))
+        for core in working_cores(run)
+        if core.l2_hit_rate is not None
+    ]
+    if not rates:
+        return trace.l2_hit_rate if trace.timing == "measured" else None
+    values, weights = zip(*rates, strict=True)
+    return fmean(values, weights if any(weights) else None)
+
+
+def _l2_traffic(run: Run, core: CoreCounters) -> float:
+    """The bytes that the core's hit rate is a share of."""
+    if run.trace.timing == "measured":
+        return core.gm_bytes or 0
+    return sum(size for path, size in core.bytes.items() if reads_gm(path) and path not in CHIP_PATHS)
 
 
 @once_per_run
@@ -52,13 +80,6 @@ def path_bytes(run: Run) -> dict[str, float]:
     for core in core_counters(run):
         for path, size in core.bytes.items():
             moved[path] += size
-    if run.trace.timing != "measured":
-        reads = total_of(size for path, size in moved.items() if path.startswith("GM_TO_"))
-        writes = total_of(size for path, size in moved.items() if path.endswith("_TO_GM"))
-        if reads is not None:
-            moved["GM_TO_L2"] = reads * (1 - (l2_hit_rate(run) or 0))
-        if writes is not None:
-            moved["L2_TO_GM"] = writes
     return dict(moved)
 
 
@@ -87,7 +108,7 @@ def path_loads(run: Run) -> Sequence[PathLoad]:
     counters, moved = core_counters(run), path_bytes(run)
     active_us: defaultdict[str, float] = defaultdict(float)
     transfers: defaultdict[str, int] = defaultdict(int)
-    for _, kind, count, ticks in totals(run):
+    for _, kind, count, ticks, *_ in totals(run):
         if kind.path:
             active_us[kind.path] += ticks / run.trace.ticks_per_us
             transfers[kind.path] += count
@@ -103,7 +124,9 @@ def path_loads(run: Run) -> Sequence[PathLoad]:
             stored = [counters[at].peak_share[path] for at in rates if path in counters[at].peak_share]
             share = fmean(stored) if stored else ratio(rate, peak)
             peak = ratio(rate, share) if stored else peak
-        requests = None if size is None else round(size / _REQUEST_BYTES.get(path, _USUAL_REQUEST_BYTES))
+        requests = total_of(core.requests.get(path) for core in counters)
+        if requests is None and size is not None:
+            requests = round(size / _REQUEST_BYTES.get(path, _USUAL_REQUEST_BYTES))
         active = gb_per_s(size, active_us.get(path))
         loads.append(PathLoad(path, size, requests, rate, peak, share, active, transfers.get(path)))
     return loads

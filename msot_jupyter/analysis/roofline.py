@@ -124,7 +124,7 @@ def _work(run: Run, unit: str, mhz: float, whole_chip: bool) -> _Work | None:
         return None
     ops = sum(core.ops[unit] for core in working)
     by_dtype: defaultdict[str, float] = defaultdict(float)
-    for _, kind, count, _ in totals(run):
+    for _, kind, count, *_ in totals(run):
         if kind.unit == unit and kind.ops and kind.dtype:
             by_dtype[kind.dtype] += count * operations(kind)
     # The peak of a mix is its operations over the cycles that they need at best.

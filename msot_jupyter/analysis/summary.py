@@ -20,7 +20,16 @@ def timing_label(run: Run) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("s") else "s")
+
+
+def nouns(run: Run) -> tuple[str, str]:
+    """What an event and a core are called. Another tool's trace need not be of a chip at all."""
+    return ("slice", "process") if run.trace.timing == "foreign" else ("instruction", "core")
 
 
 def microseconds(time: float) -> str:
@@ -35,10 +44,11 @@ def duration_text(run: Run) -> str:
 def facts(run: Run) -> list[str]:
     """What ran, where, and by which clock."""
     trace, kind, cores = run.trace, op_type(run), len(core_counters(run))
+    event, core = nouns(run)
     found = [
         kind and f"{kind} operator",
-        trace.events and counted(len(trace.events), "instruction"),
-        cores and counted(cores, "core"),
+        trace.events and counted(len(trace.events), event),
+        cores and counted(cores, core),
         trace.chip and trace.chip.name,
         timing_label(run),
     ]

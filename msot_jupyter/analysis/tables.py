@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.analysis.totals import core_counters, to_cycles
+from msot_jupyter.analysis.workload import CorePipe, core_pipes
 from msot_jupyter.trace import Events, Ints
 
 _NONE = np.zeros(0, np.int64)
@@ -46,13 +46,7 @@ def events_table(run: Run) -> pd.DataFrame:
 
 
 def pipes_table(run: Run) -> pd.DataFrame:
-    """One row for each pipe of each core. Utilization is busy time over the core's own time."""
-    rows = [
-        (core.core, unit, to_cycles(run, busy), busy, busy / core.duration_us if core.duration_us else 0.0)
-        for core in core_counters(run)
-        for unit, busy in core.busy_us.items()
-    ]
-    return pd.DataFrame(rows, columns=["core", "unit", "cycles", "busy_us", "utilization"])
+    return pd.DataFrame(core_pipes(run), columns=CorePipe._fields)
 
 
 def ranges_table(run: Run) -> pd.DataFrame:

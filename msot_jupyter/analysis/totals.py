@@ -27,6 +27,8 @@ class Total(NamedTuple):
     kind: Kind
     events: int
     ticks: float  # busy time for work; overlapping work counts once
+    length: float  # the sum of the slices' own lengths, in ticks
+    misses: float | None  # the sum of their `l2_miss`
 
 
 def total_of(figures: Iterable[Number | None]) -> Number | None:
@@ -87,10 +89,16 @@ def totals(run: Run) -> Sequence[Total]:
         pairs = np.arange(len(events.kinds) * cores)
     counts, ticks = np.bincount(pair), np.bincount(pair, own_ticks(run))
     used = np.flatnonzero(counts)
-    columns = (column[used].tolist() for column in (pairs, counts, ticks))
+    lengths = ticks if run.whole.simulation else np.bincount(pair, events.end - events.start)
+    misses = np.full(len(counts), None) if events.l2_miss is None else np.bincount(pair, events.l2_miss)
+    columns = (column[used].tolist() for column in (pairs, counts, ticks, lengths, misses))
     return [
         Total(at % cores, events.kinds[at // cores], *figures) for at, *figures in zip(*columns, strict=True)
     ]
+
+
+def reads_gm(path: str | None) -> bool:
+    return path is not None and path.startswith("GM_TO_")
 
 
 def is_pipe_work(kind: Kind) -> bool:
@@ -134,20 +142,26 @@ def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> C
     instructions: defaultdict[str, int] = defaultdict(int)
     moved: defaultdict[str, float] = defaultdict(float)
     ops: defaultdict[str, float] = defaultdict(float)
-    for _, kind, count, ticks in core_totals:
+    read, read_miss = 0, 1 - (trace.l2_hit_rate or 0)
+    for _, kind, count, ticks, _, misses in core_totals:
         if not is_pipe_work(kind):
             continue
         busy[kind.unit] += ticks
         instructions[kind.unit] += count
         if kind.path and kind.bytes is not None:
             moved[kind.path] += count * kind.bytes
+            if reads_gm(kind.path):
+                read += count * kind.bytes
+                moved["GM_TO_L2"] += (count * read_miss if misses is None else misses) * kind.bytes
+            elif kind.path.endswith("_TO_GM"):
+                moved["L2_TO_GM"] += (count if misses is None else misses) * kind.bytes
         for path, size in kind.traffic:
             moved[path] += count * size
         if kind.ops is not None and kind.unit in ("CUBE", "VECTOR"):
             ops[kind.unit] += count * operations(kind)
     cube = bool({"CUBE", "MTE1", "FIXP"} & set(busy)) or any("L1" in path or "L0" in path for path in moved)
     vector = "VECTOR" in busy or any("UB" in path.split("_TO_") for path in moved)
-    name = trace.cores[core]
+    name, knows_hits = trace.cores[core], read and trace.l2_hit_rate is not None
     if not (cube or vector):
         cube = "cube" in name or name.startswith("AIC")
     return CoreCounters(
@@ -159,7 +173,7 @@ def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> C
         instructions=dict(instructions),
         bytes=dict(moved),
         ops=dict(ops),
-        l2_hit_rate=trace.l2_hit_rate,
+        l2_hit_rate=max(1 - moved["GM_TO_L2"] / read, 0) if knows_hits else None,
     )
 
 

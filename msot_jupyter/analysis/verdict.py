@@ -3,7 +3,7 @@
 from math import isclose
 from typing import NamedTuple
 
-from msot_jupyter.analysis.memory import path_bytes
+from msot_jupyter.analysis.memory import CHIP_PATHS, path_bytes
 from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
 
@@ -19,15 +19,15 @@ class Bottleneck(NamedTuple):
     share: float  # of the run, 0 to 1, for which that pipe is busy
 
 
-def judged_us(run: Run) -> float:
-    """The time that a pipe's busy time is set against.
+def judged_us(run: Run, core: str | None = None) -> float:
+    """The time that the busy times of a core, by default the slowest, are set against.
 
     A device's counters come from replays of the kernel, which can be far shorter than the timed launch.
-    So they are set against the slowest core's own time, unless the launch is most of the task.
+    So they are set against their core's own time, unless that is under half of the task.
     """
-    slowest = max((core.duration_us for core in core_counters(run)), default=0)
-    replayed = run.trace.timing == "measured" and slowest > run.trace.duration_us / 2
-    return slowest if replayed else max(run.trace.duration_us, slowest)
+    own = max((at.duration_us for at in core_counters(run) if core in (None, at.core)), default=0)
+    replayed = run.trace.timing == "measured" and own > run.trace.duration_us / 2
+    return own if replayed else max(run.trace.duration_us, own)
 
 
 def _gm_share(run: Run) -> float:
@@ -35,8 +35,7 @@ def _gm_share(run: Run) -> float:
     trace, moved = run.trace, path_bytes(run)
     if trace.timing != "device" or trace.chip is None:
         return 0
-    # A kernel whose reads stay in L2 keeps its writes there too.
-    size = moved.get("GM_TO_L2", 0) + moved.get("L2_TO_GM", 0) * (1 - (trace.l2_hit_rate or 0))
+    size = sum(moved.get(path, 0) for path in CHIP_PATHS)
     return size / (trace.duration_us * trace.chip.hbm_tb_per_s * 1e6)
 
 
@@ -52,7 +51,7 @@ def bottleneck(run: Run) -> Bottleneck | None:
     if not lanes or run.trace.timing == "foreign":
         return None
     busy, unit, core = max(lanes, key=lambda lane: lane[0])
-    share = busy / max(judged_us(run), busy)
+    share = busy / max(judged_us(run, core), busy)
     if share < SATURATED:
         bound = "memory" if unit in MEMORY_UNITS and _gm_share(run) >= SATURATED else "latency"
     else:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
@@ -66,8 +65,8 @@ def verdict(run: Run) -> str:
     if found is None:
         ran = run.trace.events is None or len(run.trace.events)
         return "no verdict: no AI Core pipe is known to have worked" if ran else "no instructions were issued"
-    bound, unit, _, share = found
-    time = "the run" if isclose(judged_us(run), run.trace.duration_us) else "the slowest core's time"
+    bound, unit, core, share = found
+    time = "the run" if isclose(judged_us(run, core), run.trace.duration_us) else "its core's time"
     if share >= SATURATED:
         return f"{bound} bound: {unit} is busy for {share:.0%} of {time}"
     if bound == "memory":

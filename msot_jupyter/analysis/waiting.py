@@ -44,7 +44,7 @@ def time_split(run: Run) -> Sequence[Spent]:
     if found is None:
         return ()
     core = next(core for core in core_counters(run) if core.core == found.core)
-    duration = max(judged_us(run), core.busy_us[found.unit]) * trace.ticks_per_us
+    duration = max(judged_us(run, found.core), core.busy_us[found.unit]) * trace.ticks_per_us
     lanes = dict(_idle_by_lane(run, found.core))
     rows = []
     for unit, busy_us in sorted(core.busy_us.items(), key=lambda item: -item[1]):

@@ -21,6 +21,16 @@ from msot_jupyter.analysis.totals import (
 from msot_jupyter.trace import CoreCounters
 
 
+class CorePipe(NamedTuple):
+    """One pipe of one core."""
+
+    core: str
+    unit: str
+    cycles: int | None
+    busy_us: float
+    utilization: float  # 0 to 1, of the core's own time
+
+
 class PipeLoad(NamedTuple):
     """One pipe of one kind of core. Times are the mean of the cores."""
 
@@ -43,7 +53,7 @@ class InstructionLoad(NamedTuple):
     executed: int | None
     cycles: int | None
     busy_us: float
-    mean_cycles: float | None
+    mean_cycles: float | None  # of one execution, from its start to its end, although it may overlap others
     share: float | None  # of the pipe's busy time. None for flags and barriers, which are not work
     bytes: int | None
     ops: int | None
@@ -59,6 +69,15 @@ class _Part(NamedTuple):
     busy_us: float
     bytes: int | None
     ops: int | None
+    own_cycles: float | None  # summed over executions, which may overlap
+
+
+def core_pipes(run: Run) -> list[CorePipe]:
+    return [
+        CorePipe(core.core, unit, to_cycles(run, busy), busy, ratio(busy, core.duration_us) or 0.0)
+        for core in core_counters(run)
+        for unit, busy in core.busy_us.items()
+    ]
 
 
 def _labeller(run: Run) -> Callable[[str, str], str]:
@@ -104,16 +123,24 @@ def _pipe_load(run: Run, label: str, unit: str, cores: Sequence[CoreCounters]) -
 
 def _parts(run: Run) -> Iterator[_Part]:
     trace = run.trace
-    for core, kind, count, ticks in totals(run):
+    for core, kind, count, ticks, length, _ in totals(run):
         moved = None if kind.bytes is None else count * kind.bytes
         ops = None if kind.ops is None or kind.path else count * operations(kind)
-        busy = ticks / trace.ticks_per_us
-        yield _Part(trace.cores[core], kind.unit, kind.name, is_pipe_work(kind), count, busy, moved, ops)
+        busy, own = ticks / trace.ticks_per_us, trace.mhz and length / trace.ticks_per_us * trace.mhz
+        yield _Part(trace.cores[core], kind.unit, kind.name, is_pipe_work(kind), count, busy, moved, ops, own)
     if not trace.events:
         for row in trace.report.instructions:
             is_work = not any(word in row.name.upper() for word in ("_FLAG", "_EVENT", "BAR"))
             yield _Part(
-                row.core, row.unit, row.name, is_work, row.executed, row.busy_us or 0, row.bytes, None
+                row.core,
+                row.unit,
+                row.name,
+                is_work,
+                row.executed,
+                row.busy_us or 0,
+                row.bytes,
+                None,
+                row.cycles,
             )
 
 
@@ -137,7 +164,7 @@ def instruction_loads(run: Run) -> Sequence[InstructionLoad]:
         cycles = to_cycles(run, busy)
         share = ratio(busy, pipe_busy[label]) if parts[0].is_work else None
         ops = total_of(part.ops for part in parts)
-        mean, rate = ratio(cycles, executed), gb_per_s(moved, busy)
+        mean, rate = ratio(total_of(part.own_cycles for part in parts), executed), gb_per_s(moved, busy)
         loads.append(InstructionLoad(label, name, executed, cycles, busy, mean, share, moved, ops, rate))
     place = {load.label: at for at, load in enumerate(pipe_loads(run))}
     return sorted(loads, key=lambda row: (place.get(row.label, len(place)), row.label, -(row.share or 0)))

@@ -10,7 +10,7 @@ from msot_jupyter.trace import Trace
 
 Rows = list[Sequence[object]]
 
-_BY_KEY = ("busy_us", "wait_us", "instructions", "ops", "bytes", "gb_per_s", "peak_share")
+_BY_KEY = ("busy_us", "wait_us", "instructions", "ops", "bytes", "requests", "gb_per_s", "peak_share")
 _SINGLE = ("duration_us", "cycles", "l2_hit_rate", "gm_bytes")
 
 

@@ -24,3 +24,4 @@ class CoreCounters:
     gb_per_s: Mapping[str, float] = field(default_factory=dict)
     peak_share: Mapping[str, float] = field(default_factory=dict)
     gm_bytes: float | None = None  # read and written: Core Occupancy's throughput
+    requests: Mapping[str, int] = field(default_factory=dict)  # by path, where a file has the counts

@@ -28,6 +28,7 @@ from msot_jupyter.views.view import View
 
 # Suggestions simulate a model several times. For a larger one they wait until the Verdict tab is opened.
 SUGGEST_UNASKED_UP_TO = 50_000
+_ASK_FOR_SUGGESTIONS = "see the Verdict tab or call `suggestions()`, which simulate changes to the model"
 
 
 def summary_line(run: Run) -> Html:
@@ -44,9 +45,11 @@ def summary_line(run: Run) -> Html:
 
 
 def _what_to_try(run: Run) -> View:
-    for first in suggestions(run)[:1]:
-        return Html(f'<div class="msot-summary"><b>What to try:</b> {sentence_html(first.text)}</div>')
-    return Html("")
+    return _try_line(found[0].text) if (found := suggestions(run)) else Html("")
+
+
+def _try_line(text: str) -> Html:
+    return Html(f'<div class="msot-summary"><b>What to try:</b> {sentence_html(text)}</div>')
 
 
 def _no_timeline(run: Run) -> View:
@@ -65,7 +68,8 @@ class Report(View):
 
     def _header(self) -> list[View]:
         banner = [self._banner] if self.run.whole.simulation else []
-        return [summary_line(self.run), *banner, *[self._try] * self._suggests]
+        tries = self._try if self._suggests else _try_line(_ASK_FOR_SUGGESTIONS)
+        return [summary_line(self.run), *banner, *([tries] if self.run.simulation else [])]
 
     @cached_property
     def tabs(self) -> Tabs:
@@ -79,6 +83,8 @@ class Report(View):
             "Cores": lambda: Occupancy(run, caption=False),
             "Source": lambda: Source(run, self.timeline, caption=False),
         }
+        if run.trace.timing == "foreign":  # the others are about AI Cores, and would be empty
+            makers = {title: makers[title] for title in ("Timeline", "Pipe utilization")}
         if run.whole.simulation:
             makers["Findings"] = lambda: Findings(run, self.timeline)
         if run.trace.report.cache_map:
@@ -90,14 +96,15 @@ class Report(View):
 
     def still(self) -> str:
         pieces: list[View] = [*self._header(), *([self.timeline] if self.run.trace.events else [])]
-        for title in ("Pipe utilization", "Roofline", "Memory"):
+        for title in filter(self.tabs.titles.__contains__, ("Pipe utilization", "Roofline", "Memory")):
             section = self.tabs[title]
             assert isinstance(section, Section)
             pieces += section.brief_pieces(self.run)
         return styled(Stack(pieces).still())
 
     def text(self) -> str:
-        tries = [f"try: {at.text}" for at in suggestions(self.run)] if self._suggests else []
+        texts = [at.text for at in suggestions(self.run)] if self._suggests else [_ASK_FOR_SUGGESTIONS]
+        tries = [f"try: {text}" for text in texts if self.run.simulation]
         return "\n  ".join([summary_text(self.run), *self._banner.text().splitlines(), *tries])
 
     def _ipython_display_(self) -> None:

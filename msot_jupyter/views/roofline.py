@@ -9,6 +9,7 @@ from msot_jupyter.analysis.roofline import VIEWS, is_one_core, nearest_roof, rid
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import core_counters
 from msot_jupyter.trace import RooflinePoint
+from msot_jupyter.views.memory import NO_SHARING
 from msot_jupyter.views.pieces.html import Stack, heading, notice
 from msot_jupyter.views.pieces.numbers import percent, significant
 from msot_jupyter.views.pieces.roofline_chart import can_plot, roofline_chart
@@ -85,10 +86,6 @@ def _advice(run: Run, points: Sequence[RooflinePoint]) -> list[View]:
         return stored_pieces(run, "roofline")
     roof = "the compute peak" if nearest.intensity > ridge(nearest) else f"{nearest.name} in {nearest.chart}"
     sentences = [f"The nearest roof is {roof}: the operator reaches {percent(nearest.ratio)} of it."]
-    if nearest.ratio > 1 and nearest.chart == "GM/L2":
-        sentences.append(
-            "msKPP timing does not share GM's bandwidth among the cores."
-            if run.trace.timing == "mskpp"
-            else "It can exceed 100% because all stores are counted, and L2 keeps some past the kernel's end."
-        )
+    if run.trace.timing == "mskpp" and any((at.ratio or 0) > 1 and at.chart == "GM/L2" for at in points):
+        sentences.append(NO_SHARING)
     return [notice(*sentences), *stored_pieces(run, "roofline")]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.analysis.summary import duration_text, timing_label
+from msot_jupyter.analysis.summary import duration_text, nouns, plural, timing_label
 from msot_jupyter.views.pieces.html import Html, Stack, heading, notice, styled
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.view import View
@@ -101,14 +101,15 @@ class Section(View):
         import ipywidgets
 
         self._controls: dict[str, Any] = {}
-        for name, everything, names in (
-            ("core", "All cores", scope.core_names(self.run)),
-            ("range", "Whole run", scope.range_names(self.run)),
+        _, core = nouns(self.run)
+        for name, label, everything, names in (
+            ("core", core.title(), f"All {plural(core)}", scope.core_names(self.run)),
+            ("range", "Range", "Whole run", scope.range_names(self.run)),
         ):
             if len(names) > (name == "core"):
                 listed = dict.fromkeys([*names[:_MOST_OPTIONS], *filter(None, [self.chosen[name]])])
                 options = [(everything, None), *((at, at) for at in listed)]
-                self._add_control(ipywidgets.Dropdown, name, name.title(), options)
+                self._add_control(ipywidgets.Dropdown, name, label, options)
         for name, choice in self.choices().items():
             kind = ipywidgets.ToggleButtons if choice.buttons else ipywidgets.Dropdown
             self._add_control(kind, name, choice.label, [(at, at) for at in choice.options])

@@ -104,7 +104,8 @@ class Source(Section):
         loads = [at for at in line_loads(run) if self.chosen["file"] in (ALL_FILES, files[at.file].name)]
         if not loads and not run.trace.report.instructions:
             return []
-        lines = listing(files, loads) if loads else notice(self.nothing_to_show(run))
+        why = run.trace.report.missing.get(self.topic, "")
+        lines = listing(files, loads) if loads else notice(f"This run has figures only by instruction. {why}")
         return [lines, self._issued_table(run), *stored_pieces(run, "source")]
 
     def _issued_table(self, run: Run) -> Html:

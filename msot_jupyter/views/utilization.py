@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.run import Run
-from msot_jupyter.analysis.summary import counted
+from msot_jupyter.analysis.summary import counted, nouns, plural
 from msot_jupyter.analysis.totals import core_counters, working_cores
 from msot_jupyter.analysis.workload import InstructionLoad, PipeLoad, breakdown, instruction_loads, pipe_loads
 from msot_jupyter.views.palette import unit_color
@@ -58,17 +58,20 @@ class Utilization(Section):
         pipes, instructions = pipe_loads(run), instruction_loads(run)
         pieces: list[View] = []
         several = any(pipe.cores > 1 for pipe in pipes)
+        event, core = nouns(run)
         if pipes:
-            hint = "busy time over the core's own time" + ", as the mean of the cores" * several
+            hint = f"busy time over the {core}'s own time" + f", as the mean of the {plural(core)}" * several
             if idle := len(core_counters(run)) - len(working_cores(run)):
                 hint += f"; {counted(idle, 'idle core')} left out"
             pieces.append(
                 BarChart("Pipe Utilization", [_bar(run, at) for at in pipes[:_MOST_BARS]], hint=hint)
             )
         if instructions:
-            pieces.append(
-                table("Instructions", instructions, INSTRUCTION_COLUMNS, "all cores together" * several)
-            )
+            columns = [
+                at._replace(heading=event.title()) if at.value == "name" else at for at in INSTRUCTION_COLUMNS
+            ]
+            hint = f"all {plural(core)} together" * several
+            pieces.append(table(plural(event).title(), instructions, columns, hint))
         else:
             pieces += [table("Pipes", pipes, PIPE_COLUMNS)] if pipes else []
         return pieces + stored_pieces(run, "compute")
@@ -81,7 +84,7 @@ def _bar(run: Run, pipe: PipeLoad) -> Bar:
     if pipe.cycles is None:
         tip[1] = f"Busy: {time}"
     if pipe.cores > 1:
-        tip[1] += f" (mean of {pipe.cores} cores)"
+        tip[1] += f" (mean of {counted(pipe.cores, nouns(run)[1])})"
         tip.append(f"Busiest: {pipe.busiest_core}, {percent(pipe.highest_utilization)}")
     for name, share, cycles in segments:
         tip.append(f"  {name}: {percent(share)}" + ("" if cycles is None else f", {cycles_or_us(cycles, 0)}"))

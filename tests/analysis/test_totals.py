@@ -21,7 +21,8 @@ def test_events_add_up_to_counters():
     assert (core.core, core.kind, core.cycles) == ("AIV0", "vector", 400)
     assert core.busy_us == {"MTE2": 0.2, "VECTOR": 0.05, "MTE3": 0.15}
     assert core.instructions == {"MTE2": 2, "VECTOR": 1, "MTE3": 1}
-    assert core.bytes == {"GM_TO_UB": 2048, "UB_TO_GM": 1024, "UB_TO_VECTOR": 2048, "VECTOR_TO_UB": 1024}
+    inside = {"GM_TO_UB": 2048, "UB_TO_GM": 1024, "UB_TO_VECTOR": 2048, "VECTOR_TO_UB": 1024}
+    assert core.bytes == inside | {"GM_TO_L2": 2048, "L2_TO_GM": 1024}
     assert core.ops == {"VECTOR": 512}
 
 

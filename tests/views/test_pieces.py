@@ -73,7 +73,7 @@ def test_a_table_drops_empty_columns_and_says_when_it_is_cut():
     shown = table("T", range(MOST_ROWS + 1), [Column("n", int), Column("nothing", lambda _: None)]).still()
     assert "nothing" not in shown
     assert shown.count("<td") == MOST_ROWS
-    assert f"The first {MOST_ROWS} of {MOST_ROWS + 1} rows" in shown
+    assert f"the first {MOST_ROWS} of {MOST_ROWS + 1} rows" in shown
 
 
 @pytest.mark.parametrize(("divisor", "expected"), [(1, "1.0"), (0, "This view failed: ZeroDivisionError")])

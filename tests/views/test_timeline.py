@@ -131,7 +131,9 @@ def test_a_run_without_events_says_why():
     assert repr(Timeline(Run(foreign()))) == "file has no instructions to show on a timeline."
     report = Report(missing={"timeline": "Run the <simulator>."})
     view = Timeline(Run(Trace("board", "measured", 5, 1, report=report)))
-    assert view.widget.value == view.still() == view.fragment() == "<p>Run the &lt;simulator&gt;.</p>"
+    assert view.still() == view.fragment()
+    for html in (view.widget.html, view.still()):
+        assert "has no instructions to show on a timeline. Run the &lt;simulator&gt;." in html
     assert view.selection.empty
     view.close()
 

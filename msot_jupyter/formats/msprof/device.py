@@ -26,6 +26,7 @@ class Core:
     peak_share: dict[str, float] = field(default_factory=dict)
     l2_hit_rate: float | None = None
     gm_bytes: float | None = None
+    requests: dict[str, int] = field(default_factory=dict)
 
 
 def keep(figures: dict[str, float], key: str, value: float | None, scale: float | None = 1) -> None:

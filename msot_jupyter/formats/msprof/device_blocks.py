@@ -158,6 +158,8 @@ def _read_diagram(diagram: Diagram, device: Device, mhz: float | None) -> None:
             count(arrows[at].request),
             number(arrows[at].bandwidth),
         )
+        if requests is not None:
+            core.requests.setdefault(path, requests)
         if is_old:  # its bandwidths are not in GB/s
             keep(core.bytes, path, requests, _OLD_REQUEST_BYTES.get(path))
             continue

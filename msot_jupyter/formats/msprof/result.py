@@ -15,17 +15,17 @@ from msot_jupyter.formats.recognise import Role, read_csv
 from msot_jupyter.trace import BaseInfo, InstructionFigures, LineFigures, Report, Trace
 
 _NAMES_LISTED = 4
-_ON_BOARD = "It is collected on a device, by `msprof op --aic-metrics={}`."
+_ON_BOARD = "{} collected on a device, by `msprof op --aic-metrics={}`."
 _COLLECTED_BY = {
-    "timeline": "It is collected by `msprof op simulator`, or on a device by "
+    "timeline": "A timeline is collected by `msprof op simulator`, or on a device by "
     "`msprof op --aic-metrics=TimelineDetail` (PipeTimeline on the 950).",
-    "utilization": _ON_BOARD.format("PipeUtilization"),
-    "roofline": _ON_BOARD.format("Roofline"),
-    "memory": _ON_BOARD.format("Memory,MemoryL0,MemoryUB,L2Cache"),
-    "occupancy": _ON_BOARD.format("Occupancy"),
-    "source": "It is collected by `msprof op --aic-metrics=Source` or `msprof op simulator`, "
+    "utilization": _ON_BOARD.format("Pipe times are", "PipeUtilization"),
+    "roofline": _ON_BOARD.format("A roofline is", "Roofline"),
+    "memory": _ON_BOARD.format("Memory traffic is", "Memory,MemoryL0,MemoryUB,L2Cache"),
+    "occupancy": _ON_BOARD.format("Core occupancy is", "Occupancy"),
+    "source": "Figures by line are collected by `msprof op --aic-metrics=Source` or `msprof op simulator`, "
     "from a kernel built with `-g`.",
-    "cache": _ON_BOARD.format("MemoryDetail,Source"),
+    "cache": _ON_BOARD.format("A cache map is", "MemoryDetail,Source"),
 }
 
 

@@ -47,7 +47,7 @@ def table(
     marks = [f' data-pick="{escape(str(row))}" tabindex="0"' if pick else "" for row in rows[:MOST_ROWS]]
     body = "".join(f"<tr{mark}>{''.join(row)}</tr>" for mark, *row in zip(marks, *cells, strict=True))
     if len(rows) > MOST_ROWS:
-        hint = f"{hint} The first {MOST_ROWS} of {len(rows):,} rows.".strip()
+        hint = "; ".join(filter(None, [hint, f"the first {MOST_ROWS} of {len(rows):,} rows"]))
     html = (
         f'<div>{heading_html(title, hint)}<div class="msot-scroll"><table class="msot-table msot-sortable">'
         f"<thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table></div></div>"

@@ -7,7 +7,6 @@ from abc import ABCMeta
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from html import escape
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,9 @@ import traitlets
 
 from msot_jupyter.analysis.lanes import Layout, lay_out
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.summary import counted, nouns
 from msot_jupyter.trace import Events, Ints, Trace
+from msot_jupyter.views.pieces.html import notice, sentence_html
 from msot_jupyter.views.timeline.offline import offline_html
 from msot_jupyter.views.timeline.parts import Part, Parts
 from msot_jupyter.views.timeline.still import timeline_svg
@@ -133,9 +134,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     def build(self) -> Any:
         if not len(self._layout):
-            import ipywidgets
-
-            return ipywidgets.HTML(self.still())
+            return notice(self.text()).build()
         from msot_jupyter.views.timeline.widget import TimelineWidget
 
         parts = self._parts
@@ -148,7 +147,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     def still(self) -> str:
         if not len(self._layout):
-            return f"<p>{escape(self.text())}</p>"
+            return f"<p>{sentence_html(self.text())}</p>"
         return picture(timeline_svg(self._layout, self._parts.density), self.text())
 
     def fragment(self) -> str:
@@ -161,13 +160,12 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
     def text(self) -> str:
         trace, layout = self.run.trace, self._layout
         if not len(layout):
-            reason = trace.report.missing.get("timeline")
-            return reason or f"{trace.name} has no instructions to show on a timeline."
+            reason = trace.report.missing.get("timeline", "")
+            return f"{trace.name} has no instructions to show on a timeline. {reason}".strip()
         count, cores = layout.instructions, len({lane.core for lane in layout.lanes})
-        return (
-            f"Timeline of {trace.name}: {count:,} instruction{'s' * (count != 1)}"
-            f" on {cores} core{'s' * (cores != 1)}, {trace.duration_us:,.3f} µs"
-        )
+        event, core = nouns(self.run)
+        held = f"{counted(count, event)} on {counted(cores, core)}"
+        return f"Timeline of {trace.name}: {held}, {trace.duration_us:,.3f} µs"
 
     @cached_property
     def _layout(self) -> Layout:
