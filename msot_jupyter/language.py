@@ -8,6 +8,7 @@ from msot_jupyter.launch import cube_core as cube_core
 from msot_jupyter.launch import kernel as kernel
 from msot_jupyter.launch import on_cube as on_cube
 from msot_jupyter.launch import on_vectors as on_vectors
+from msot_jupyter.launch import sync_all as sync_all
 from msot_jupyter.launch import vector_core as vector_core
 from msot_jupyter.model.cores import Core as Core
 from msot_jupyter.model.cube import mmad as mmad

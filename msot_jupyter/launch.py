@@ -21,12 +21,13 @@ from msot_jupyter.model.cores import Core
 from msot_jupyter.model.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.loops import each_tile
-from msot_jupyter.model.operand import ABSENT
+from msot_jupyter.model.operand import ABSENT, literal
 from msot_jupyter.model.places import is_ready_model
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.synchronisation import barrier_operation
+from msot_jupyter.model.synchronisation import MAX_EVENT_ID, barrier_operation, flag_operation
 from msot_jupyter.model.traced import Int, as_int
 from msot_jupyter.profile import Profile
+from msot_jupyter.trace import Role
 
 KINDS = ("vector", "cube", "mix")
 MAX_BLOCK_DIM = 65535  # as on the device
@@ -39,6 +40,8 @@ class _Block(NamedTuple):
     number: Int
     total: int
     place: Int  # the core that it runs on or, in a mix kernel, the cube core
+    cores: int  # how many blocks the chip runs at once
+    home: object  # the Recorder's core outside on_cube and on_vectors
 
 
 _BLOCK: ContextVar[_Block | None] = ContextVar("block", default=None)
@@ -108,22 +111,26 @@ class Kernel:
         open_recorder().checks_loops = not is_ready_model(caller.f_code)
         for index in each_tile(count):
             place = index % cores if count > cores else index
-            token = _BLOCK.set(_Block(self.kind, index, count, place))
-            try:
-                with Core("AIV" if self.kind == "vector" else "AIC", place):
+            with Core(_home_kind(self.kind), place):
+                token = _BLOCK.set(_Block(self.kind, index, count, place, cores, open_recorder().core))
+                try:
                     # A core takes its next block only when every pipe has finished the last.
                     for _ in each_tile((index >= cores) * 1) if count > cores else ():
                         _drain(caller)
                         for _ in on_vectors() if self.kind == "mix" else ():
                             _drain(caller)
                     self.function(*bound.args, **bound.kwargs)
-            finally:
-                _BLOCK.reset(token)
+                finally:
+                    _BLOCK.reset(token)
 
 
-def _drain(launcher: FrameType) -> None:
-    """A barrier on every pipe, whose source line is the launch."""
-    issue(barrier_operation("PIPE_ALL"), ABSENT, ABSENT, ABSENT, ABSENT, launcher)
+def _home_kind(kind: str) -> str:
+    return "AIV" if kind == "vector" else "AIC"
+
+
+def _drain(caller: FrameType) -> None:
+    """A barrier on every pipe, whose source line is the caller's."""
+    issue(barrier_operation("PIPE_ALL"), ABSENT, ABSENT, ABSENT, ABSENT, caller)
 
 
 @overload
@@ -194,3 +201,33 @@ def vector_core(sub: Int) -> Any:
 def _check_sub(sub: int) -> None:
     if not 0 <= sub < VECTORS_PER_BLOCK:
         raise ModelError(f"a block has vector cores 0 and 1, not {sub}")
+
+
+def sync_all() -> None:
+    """Hold every core of the launch until all have done what came before, as Ascend C's SyncAll does."""
+    block, caller = _block("sync_all"), _getframe(1)
+    if block.total > block.cores:
+        raise ModelError(
+            f"sync_all needs every block running at once, but this chip runs {block.cores} of the "
+            f"{block.total}; launch at most {block.cores}, and loop over the tiles in each"
+        )
+    if open_recorder().core is not block.home:
+        raise ModelError("sync_all holds every core of each block; call it outside on_cube and on_vectors")
+    first, *others = (f"{_home_kind(block.kind)}{at}" for at in range(block.total))
+    if block.kind == "mix":
+        others += [f"AIV{at}" for at in range(block.total * VECTORS_PER_BLOCK)]
+
+    def meet(*flags: tuple[Role, str]) -> None:
+        _drain(caller)
+        for role, peer in flags:
+            operation = flag_operation(role, "PIPE-S", "PIPE-S", peer)
+            issue(operation, ABSENT, literal(MAX_EVENT_ID), ABSENT, ABSENT, caller)
+        _drain(caller)
+
+    # Each core reports to the first, which then releases them all.
+    for _ in each_tile((block.number == 0) * 1):
+        meet(*((role, other) for role in (Role.WAIT, Role.SET) for other in others))
+    for _ in each_tile((block.number != 0) * 1):
+        meet((Role.SET, first), (Role.WAIT, first))
+    for _ in on_vectors() if block.kind == "mix" else ():
+        meet((Role.SET, first), (Role.WAIT, first))

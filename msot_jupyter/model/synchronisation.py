@@ -35,14 +35,19 @@ def set_flag(pipe_src: str, pipe_dst: str, event_id: Int, *, to_core: Int | str 
     the other core's index or name as `to_core`. The k-th wait matches the k-th set, so ids can be reused.
     """
     issue(
-        _flag(Role.SET, pipe_src, pipe_dst, to_core), ABSENT, _event(event_id), ABSENT, ABSENT, _getframe(1)
+        flag_operation(Role.SET, pipe_src, pipe_dst, to_core),
+        ABSENT,
+        _event(event_id),
+        ABSENT,
+        ABSENT,
+        _getframe(1),
     )
 
 
 def wait_flag(pipe_src: str, pipe_dst: str, event_id: Int, *, from_core: Int | str | None = None) -> None:
     """Hold `pipe_dst` until the matching `set_flag` has run on `pipe_src`. See `set_flag`."""
     issue(
-        _flag(Role.WAIT, pipe_src, pipe_dst, from_core),
+        flag_operation(Role.WAIT, pipe_src, pipe_dst, from_core),
         ABSENT,
         _event(event_id),
         ABSENT,
@@ -89,7 +94,7 @@ def _parse_pipe(pipe: object) -> tuple[str | None, str]:
 
 
 @operations
-def _flag(role: Role, pipe_src: object, pipe_dst: object, peer: Any) -> Operation:
+def flag_operation(role: Role, pipe_src: object, pipe_dst: object, peer: Any) -> Operation:
     channel = Channel(*_parse_pipe(pipe_src), *_parse_pipe(pipe_dst))
     if (channel.from_core is None) != (channel.to_core is None):
         raise ModelError(f"name the core of both pipes or of neither, not {pipe_src!r} and {pipe_dst!r}")
