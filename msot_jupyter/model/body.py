@@ -19,6 +19,7 @@ class Body:
     def __init__(self, level: Level, outer: "Body | None", *, is_first: bool) -> None:
         self.level, self.outer = level, outer
         self.is_open = True
+        self.first_trace: Body | None = None  # of the same run of the loop, unless this is it
         # Inside a first trace, inner loops skip their checks: the second trace makes them.
         self.is_hasty: bool = is_first or (outer is not None and outer.is_hasty)
         self.rows: list[Any] = []  # an inner loop is a row that starts with its Body
@@ -54,7 +55,9 @@ class Body:
         for at in range(0, max(len(self.rows), len(other.rows)), ROW):
             mine, theirs = self.rows[at : at + ROW], other.rows[at : at + ROW]
             if mine and theirs and type(mine[0]) is Body and type(theirs[0]) is Body:
-                inner = mine[0].first_difference(theirs[0]) if mine[0].level is theirs[0].level else mine[1]
+                # Only an inner loop's first trace sees the variables as they were before it.
+                one, another = (row[0].first_trace or row[0] for row in (mine, theirs))
+                inner = one.first_difference(another) if one.level is another.level else mine[1]
                 if inner is not None:
                     return inner
             elif len(mine) != len(theirs) or not all(map(same, mine, theirs)):

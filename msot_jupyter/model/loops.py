@@ -123,7 +123,7 @@ class _Loop:
         recorder = self.recorder
         body = Body(self.level, self.outer, is_first=not self.bodies)
         if self.bodies:
-            body.born = self.bodies[-1].born
+            body.born, body.first_trace = self.bodies[-1].born, self.bodies[0]
         for tensor, spec in self.entry.items():
             tensor._spec = spec
         self.bodies.append(body)

@@ -119,6 +119,17 @@ def counts_up_in_an_inner_loop():
             at += 8
 
 
+def writes_elsewhere_after_the_first_pass():
+    data, x, y = gm(), ready("UB"), Tensor("UB")
+    target = x
+    y.load(data[:5])
+    for _ in each_tile(2):
+        for k in each_tile(3):
+            vexp(y, target)()
+            y.load(data[: k + 1])
+            target = y
+
+
 def keeps_a_maximum():
     most = 0
     for i in each_tile(4):
@@ -129,6 +140,7 @@ def keeps_a_maximum():
 @pytest.mark.parametrize(
     "model",
     [
+        writes_elsewhere_after_the_first_pass,
         keeps_a_maximum,
         counts_up,
         advances,
