@@ -193,3 +193,25 @@ def test_a_block_cannot_read_another_blocks_copy_of_a_workspace():
     assert summary(found) == ("initcheck", "error", "uninitialised read", 9)
     assert found.message.endswith("pass a shared workspace as an argument")
     assert not findings(WORKSPACE.format("gm(2, 16)"))
+
+
+def test_an_instruction_in_place_that_is_never_called_is_found():
+    found = only("""
+        x = loaded("UB", 64)
+        vexp(x, x)
+        gm(64).load(x)
+        def never_run():
+            vexp(x, x)
+    """)
+    assert summary(found) == ("initcheck", "warning", "instruction never called", 2)
+    assert found.message == "vexp is built but never called, so it does nothing; write vexp(...)()"
+
+
+def test_a_users_function_may_have_an_instructions_name():
+    assert not findings("""
+        def vexp(x):
+            vln(x, x)()
+        x = loaded("UB", 64)
+        vexp(x)
+        gm(64).load(x)
+    """)

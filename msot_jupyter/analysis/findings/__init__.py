@@ -64,6 +64,7 @@ def all_findings(run: Run) -> Sequence[Finding]:
     """Of all four checks. What a deadlocked model does with its data is left until it can finish."""
     from msot_jupyter.analysis.findings.alignment import alignment_findings
     from msot_jupyter.analysis.findings.dataflow import dataflow_findings
+    from msot_jupyter.analysis.findings.uncalled import uncalled_findings
 
     if run.part:
         return _touching(run, all_findings(run.whole))
@@ -72,7 +73,11 @@ def all_findings(run: Run) -> Sequence[Finding]:
         return ()
     dataflow = dataflow_findings(simulation) if simulation.ran is None else ()
     return _in_order(
-        quick_findings(run), alignment_findings(simulation.program), flag_findings(simulation), dataflow
+        quick_findings(run),
+        alignment_findings(simulation.program),
+        flag_findings(simulation),
+        uncalled_findings(simulation.program),
+        dataflow,
     )
 
 
