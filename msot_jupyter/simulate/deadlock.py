@@ -30,13 +30,28 @@ def deadlock_error(graph: Graph, *, every_pipe: bool = False) -> DeadlockError:
         ]
     elif behind:
         lines.append(f"{len(behind)} more blocked; Chip(..., debug_mode=True) lists them")
-    if stuck[cycle[0]] == cycle[0]:
-        return DeadlockError(
-            "deadlock: nothing releases this wait; add its other half, or check its pipes and id", lines
-        )
-    return DeadlockError(
-        "deadlock: each of these waits for something behind the next; issue one of those earlier", lines
+    is_alone = stuck[cycle[0]] == cycle[0]
+    problem = (
+        "nothing releases this wait" if is_alone else "each of these waits for something behind the next"
     )
+    return DeadlockError(f"deadlock: {problem}; {deadlock_cure(graph, cycle)}", lines)
+
+
+def deadlock_cure(graph: Graph, cycle: list[int]) -> str:
+    stuck, flags = graph.stuck, graph.flags
+    if stuck[cycle[0]] == cycle[0]:
+        return "add its other half, or check its pipes and id"
+    cure = "issue one of the instructions that are waited for earlier"
+    # The first wait for a free buffer has no earlier pass to release it.
+    for at in np.flatnonzero(np.isin(flags.row, cycle) & (flags.partner > flags.row) & flags.is_wait):
+        channel, event_id = flags.channels[flags.channel[at]], flags.event_id[at]
+        same = flags.is_wait & (flags.channel == flags.channel[at]) & (flags.event_id == event_id)
+        if channel.from_core == channel.to_core and same.argmax() == at and np.count_nonzero(same) > 1:
+            pipes = f'"{PIPE_OF_UNIT[channel.from_unit]}", "{PIPE_OF_UNIT[channel.to_unit]}"'
+            line = graph.program.place(flags.row[at]).line
+            primer = f"set_flag({pipes}, {event_id})"
+            return f"{cure} or, if line {line} waits for a free buffer, put {primer} before the loop"
+    return cure
 
 
 def wait_cycle(graph: Graph) -> list[int]:

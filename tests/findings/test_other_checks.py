@@ -215,3 +215,16 @@ def test_a_users_function_may_have_an_instructions_name():
         vexp(x)
         gm(64).load(x)
     """)
+
+
+def test_a_loop_whose_flag_was_not_primed_is_told_so():
+    found = only("""
+        for _ in each_tile(4):
+            wait_flag("PIPE-V", "PIPE-MTE2", 1)
+            set_flag("PIPE-MTE2", "PIPE-V", 0)
+            wait_flag("PIPE-MTE2", "PIPE-V", 0)
+            set_flag("PIPE-V", "PIPE-MTE2", 1)
+    """)
+    assert found.message.endswith(
+        'if line 2 waits for a free buffer, put set_flag("PIPE-V", "PIPE-MTE2", 1) before the loop'
+    )

@@ -17,7 +17,7 @@ from msot_jupyter.analysis.findings.finding import (
 )
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.simulate.columns import sorted_order
-from msot_jupyter.simulate.deadlock import wait_cycle, waiting_for
+from msot_jupyter.simulate.deadlock import deadlock_cure, wait_cycle, waiting_for
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
@@ -41,17 +41,13 @@ def deadlock_findings(simulation: Simulation) -> Iterator[Finding]:
         for row in cycle[:_MOST_WAITS_TOLD]
     ]
     problem = f"deadlock: {'; '.join(waits)}" + "; and so on" * (len(cycle) > _MOST_WAITS_TOLD)
-    if stuck[cycle[0]] == cycle[0]:
-        cure = "add its other half, or check its pipes and id"
-    else:
-        cure = "issue one of the instructions that are waited for earlier"
     example = tuple(dict.fromkeys([*cycle[:2], stuck[cycle[0]]]))[:2]
     # A timeline has only what ran, so the last that each blocked pipe ran counts too.
     last = np.full(graph.lane.max() + 1, -1)
     np.maximum.at(last, graph.lane.take(ran), ran)
     last = last[graph.lane[list(stuck)]]
     rows = np.concatenate([list(stuck), last[last >= 0]])
-    yield finding(program, _DEADLOCK, Wording(problem, cure), example, rows, 1)
+    yield finding(program, _DEADLOCK, Wording(problem, deadlock_cure(graph, cycle)), example, rows, 1)
 
 
 def flag_findings(simulation: Simulation) -> Iterator[Finding]:
