@@ -7,7 +7,7 @@ import numpy as np
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.limits import OFFSET_BITS
 from msot_jupyter.model.program import Program
-from msot_jupyter.model.signature import OUT, READ, X, Y, Z
+from msot_jupyter.model.signature import OUT, READ, WRITE, X, Y, Z
 from msot_jupyter.model.spec import Validity
 from msot_jupyter.simulate.accesses import GM, Accesses, Operands
 from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
@@ -88,10 +88,26 @@ def _refuse_unwritten(program: Program, accesses: Accesses, unwritten: Index) ->
             if slot == OUT
             else "load it first, or declare it with is_inited=True"
         )
+        if _is_written_in_other_passes(program, row, slot):
+            core = program.cores[program.core[row]]
+            cure = (
+                f"other passes or blocks write theirs, so this one{f', on {core},' * bool(core)} may have "
+                "only empty slices or a loop of no passes. Skip the read there too"
+            )
         raise NeverWrittenError(
             f"{instruction} reads {program.name(row, slot)}, but nothing writes it; {cure}",
             [program.place(row)],
         )
+
+
+def _is_written_in_other_passes(program: Program, row: int, slot: int) -> bool:
+    """Whether the same line reads other tensors of the same declaration that are written."""
+    own = program.tensor(row, slot)
+    writes = program.table(lambda signature: signature.uses[OUT] == WRITE, np.bool_).take(program.signature)
+    written = program.address[OUT, writes] >> OFFSET_BITS
+    read_here = program.address[slot, program.site == program.site[row]] >> OFFSET_BITS
+    others = np.intersect1d(written, read_here).tolist()
+    return own not in others and any(program.origin(other) == program.origin(own) for other in others)
 
 
 def signalled_loads(operands: Operands) -> tuple[Index, Index]:

@@ -308,3 +308,15 @@ def test_a_token_goes_round_72_cores():
                     wait_flag("PIPE-S", "PIPE-S", 0, from_core=(core - 1) % 72)
                 set_flag("PIPE-S", "PIPE-S", 0, to_core=(core + 1) % 72)
     assert run.profile.cycles == 72 * 10 * 2 - 1
+
+
+def test_a_core_with_no_share_of_the_work_is_named():
+    def model():
+        source, target = (Tensor("GM", "FP16", [3, 64], "ND") for _ in range(2))
+        for core in each_core(3, "AIV"):
+            tile = Tensor("UB", "FP16", [1, 64], "ND")
+            tile.load(source[core * 2 : core * 2 + 1])
+            target[core].load(tile)
+
+    with pytest.raises(ModelError, match="this one, on AIV2, may have only empty slices"), Chip():
+        model()
