@@ -76,7 +76,7 @@ def _rows(file: SourceFile, loads: Sequence[LineLoad], columns: Sequence[Column]
     near = {at for line in by_line for at in range(max(1, line - reach), min(count, line + reach) + 1)}
     shown = sorted(near.union(by_line))
     yield f'<tr class="msot-file"><td colspan="{len(columns) + 2}">{escape(file.name)}</td></tr>'
-    for at, (line, code) in enumerate(zip(shown, _colored(file, shown), strict=True)):
+    for at, (line, code) in enumerate(zip(shown, colored_lines(file, shown), strict=True)):
         if at and line > shown[at - 1] + 1:
             yield f'<tr><td class="msot-number">⋮</td><td colspan="{len(columns) + 1}"></td></tr>'
         pick, cells = "", f'<td colspan="{len(columns)}"></td>' * bool(columns)
@@ -86,7 +86,7 @@ def _rows(file: SourceFile, loads: Sequence[LineLoad], columns: Sequence[Column]
         yield f'<tr{pick}><td class="msot-number">{line}</td>{cells}<td class="msot-code">{code}</td></tr>'
 
 
-def _colored(file: SourceFile, shown: Sequence[int]) -> list[str]:
+def colored_lines(file: SourceFile, shown: Sequence[int]) -> list[str]:
     is_cpp = file.name.lower().endswith((".cpp", ".cc", ".c", ".h", ".hpp", ".cce", ".asc"))
     text = "".join(code_of(file, line)[:_LONGEST_LINE].replace("\r", " ") + "\n" for line in shown)
     lexer = get_lexer_by_name("cpp" if is_cpp else "python", stripnl=False)

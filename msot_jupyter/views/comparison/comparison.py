@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.comparison import comparable
-from msot_jupyter.analysis.comparison_headline import Gap, caveats, gaps, headline
+from msot_jupyter.analysis.comparison.headline import Gap, caveats, gaps, headline
 from msot_jupyter.analysis.occupancy import core_loads
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import facts

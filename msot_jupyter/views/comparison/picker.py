@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from msot_jupyter.analysis.comparison_history import History
+from msot_jupyter.analysis.comparison.history import History
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import microseconds
 from msot_jupyter.views.comparison.comparison import Comparison

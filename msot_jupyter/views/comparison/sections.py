@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.comparison import Pair, Row
-from msot_jupyter.analysis.comparison_headline import gaps, times_text
+from msot_jupyter.analysis.comparison.headline import gaps, times_text
 from msot_jupyter.analysis.memory import memory_load
 from msot_jupyter.analysis.occupancy import base_info, cores_by_kind, standings
 from msot_jupyter.analysis.roofline import VIEWS

@@ -7,7 +7,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.comparison import Pair
-from msot_jupyter.analysis.comparison_source import MOST_LINES, DiffLine, FileDiff, source_diffs
+from msot_jupyter.analysis.comparison.source import MOST_LINES, DiffLine, FileDiff, source_diffs
 from msot_jupyter.views.comparison.style import STYLE
 from msot_jupyter.views.pieces.html import Html, Stack, heading_html, notice, styled
 from msot_jupyter.views.section import frame

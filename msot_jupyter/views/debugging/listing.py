@@ -8,7 +8,7 @@ from anywidget import AnyWidget
 
 from msot_jupyter.trace import Sources
 from msot_jupyter.views.bundle import bundle
-from msot_jupyter.views.source_listing import _colored, pick_key
+from msot_jupyter.views.source_listing import colored_lines, pick_key
 
 _CONTEXT_LINES = 5
 _MOST_LINES = 5000
@@ -33,7 +33,9 @@ def listing_html(sources: Sources) -> str:
         near = {line + step for line in issuing for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
         shown = sorted(issuing | near.intersection(range(1, len(file.lines or ()) + 1)))[:_MOST_LINES]
         rows.append(f'<tr class="msot-file"><td colspan="2">{escape(file.name)}</td></tr>')
-        for before, line, code in zip([shown[0] - 1, *shown], shown, _colored(file, shown), strict=False):
+        for before, line, code in zip(
+            [shown[0] - 1, *shown], shown, colored_lines(file, shown), strict=False
+        ):
             if line > before + 1:
                 rows.append('<tr><td class="msot-number">⋮</td><td></td></tr>')
             key, number = "", str(line)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.analysis.findings.footprint import peak, reserved_bytes
-from msot_jupyter.analysis.suggestions_source import declared_names, may_predate
+from msot_jupyter.analysis.suggestions.source import declared_names, may_predate
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.spec import UNLIMITED
