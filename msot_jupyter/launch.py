@@ -70,6 +70,7 @@ class Kernel:
         return f"<{self.kind} kernel {self.__name__}{self._signature}>"
 
     def _launch(self, block_dim: int, /, *args: Any, **params: Any) -> Profile:
+        __tracebackhide__ = True  # IPython then shows the launch and the kernel, with nothing between
         options = {name: params.pop(name) for name in OPTIONS if name in params}
         for name in options.keys() & self._signature.parameters.keys():
             raise ModelError(f"`{name}=` is an option of the launch; rename the kernel's parameter `{name}`")
@@ -102,6 +103,7 @@ class Kernel:
     def _run_blocks(
         self, count: int, chip: ChipSpec, bound: inspect.BoundArguments, caller: FrameType
     ) -> None:
+        __tracebackhide__ = True
         cores = {
             "vector": chip.vector_cores,
             "cube": chip.cube_cores,

@@ -122,3 +122,9 @@ def test_the_stand_ins_go_with_the_extension(cell):
 def test_the_tools_need_no_import_either(cell):
     assert "the best is" in cell("sweep(ops.add, shape=4096, tile=[1024, 2048])")
     cell("compare, read, autotune, DeadlockError")
+
+
+def test_a_python_error_in_a_kernel_shows_only_the_users_frames(cell):
+    shown = cell("@kernel\ndef broken():\n    1 / 0\nbroken[2]()", fails=True)
+    assert "line 3, in broken" in shown
+    assert "launch.py" not in shown
