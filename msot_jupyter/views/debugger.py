@@ -103,7 +103,7 @@ class Debugger(View):
 
     def break_at(
         self,
-        line: int | None = None,
+        line: int | str | None = None,
         *,
         file: str | int | None = None,
         instruction: str | int | None = None,
@@ -113,7 +113,9 @@ class Debugger(View):
         """Stop at a line, an instruction (by name or by row), a cycle, or the beginning of an msTX range."""
         if [line, instruction, cycle, range].count(None) != 3:
             raise TypeError("break_at takes one of line, instruction, cycle and range")
-        if line is not None:
+        if isinstance(line, str):
+            point = points.at_instruction(self.stops, line)
+        elif line is not None:
             point = points.at_line(self.stops, index(line), file)
         elif instruction is not None:
             point = points.at_instruction(self.stops, instruction)

@@ -54,7 +54,7 @@ def test_steps_meet_every_instruction_in_the_order_of_starts_and_come_back():
 def test_a_focused_core_is_the_only_one_to_stop():
     debugger, *_ = launch_add()
     debugger.focus("AIV1")
-    debugger.break_at(instruction="VADD")
+    debugger.break_at("VADD")
     assert [debugger.resume().core for _ in range(5)] == ["AIV1"] * 4 + [None]
     assert {debugger.step_back().core for _ in range(16)} == {"AIV1"}
 
