@@ -128,9 +128,8 @@ class Instruction:
             cure = "" if self.name == "vconv" else "; convert with vconv"
             raise ModelError(f"{self.name} takes {one_of(self.dtypes)}, not {dtype}{cure}")
         if self.form.option == "dtype" and option not in outputs:
-            raise ModelError(
-                f"{self.name} turns {dtype} into {one_of(outputs)}, not {option}; convert in two steps"
-            )
+            cure = f"x is {dtype} already" if option == dtype else "convert in two steps"
+            raise ModelError(f"{self.name} turns {dtype} into {one_of(outputs)}, not {option}; {cure}")
         return str(option) if self.form.option == "dtype" else "FP32" if option is True else outputs[0]
 
 

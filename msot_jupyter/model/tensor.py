@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from sys import _getframe
 from types import FrameType
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from msot_jupyter.model.slicing import axes_of, cut
 from msot_jupyter.model.spec import Spec, Validity, declaration
 from msot_jupyter.model.traced import Int, Traced, as_bool, as_int
 from msot_jupyter.model.transfers import load_operation
-from msot_jupyter.model.varying import every
+from msot_jupyter.model.varying import Varying, every
 
 _ONCE, _NO_VALUE = 1, -1
 _PLAIN_LOAD = load_operation(_ONCE, False, False)
@@ -145,6 +145,11 @@ class Tensor(Operand):
         view._version = self._version
         return view
 
+    def __setitem__(self, key: Any, value: object) -> NoReturn:
+        raise ModelTypeError(
+            "a tensor is written by an instruction; in place of y[a:b] = x, write y[a:b].load(x)"
+        )
+
     def _cut(self, recorder: Recorder, key: Any, picks: tuple[Any, ...] | None) -> Self:
         spec, offset = cut(recorder, self._current(), key)
         view = self._handle(spec, self._address + offset)
@@ -188,7 +193,10 @@ class Tensor(Operand):
     def _current(self) -> Any:
         recorder = open_recorder()
         adopt(recorder, self)
-        return recorder.spec_of(self)
+        spec = recorder.spec_of(self)
+        if type(spec) is Varying and any(option.shape is None for option in spec.choices):
+            return recorder.lift_here(lambda option: option, spec)  # perhaps only where a loop is skipped
+        return spec
 
     def _agreed(self, field: str) -> Any:
         values = {getattr(spec, field) for spec in every(self._current())}
@@ -248,6 +256,12 @@ class Tensor(Operand):
     @size.setter
     def size(self, size: Sequence[int]) -> None:
         self._redeclare(shape=tuple(map(int, lengths_of(size))))
+
+    @property
+    def shape(self) -> Any:
+        """`size` as numpy spells it: a tuple."""
+        size = self.size
+        return size and tuple(size)
 
     def is_complete(self) -> bool:
         """Whether dtype, size and format are all known."""

@@ -156,3 +156,10 @@ def test_a_bad_core_name_is_refused(name):
 def test_an_instruction_needs_a_chip():
     with pytest.raises(ModelError, match="no Chip is open"):
         gm().load(ready("UB"))
+
+
+def test_numpys_habits_work_or_are_told_the_way():
+    x = Tensor("GM", "FP16", [4, 8], "ND")
+    assert (x[1:].shape, Tensor("UB").shape) == ((3, 8), None)
+    with pytest.raises(ModelError, match=r"write y\[a:b\].load\(x\)"):
+        x[0] = x[1]
