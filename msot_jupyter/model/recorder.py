@@ -117,7 +117,14 @@ class Recorder:
             )
 
     def lift(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return lift(function, *arguments, defer=self.defer)
+        errors: list[ModelError] = []
+        result = lift(function, *arguments, defer=errors.append)
+        return self.lift_here(function, *arguments) if errors else result
+
+    def lift_here(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Leaves out the passes of outer loops in which the innermost one makes none."""
+        passes = self.body.level.index * 0 if self.body else 0
+        return lift(lambda _, *given: function(*given), passes, *arguments, defer=self.defer)
 
     def defer(self, error: ModelError) -> None:
         if self.body is None:

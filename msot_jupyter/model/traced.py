@@ -52,6 +52,10 @@ class Level:
     def index(self) -> "Traced":
         return Traced(self, self.serial.values - self.firsts)
 
+    def innermost_open(self) -> "Level":
+        """The loop that is being traced: this one, or one inside it."""
+        return next((child.innermost_open() for child in self.children.values() if child.is_open), self)
+
     def release(self) -> None:
         """At the end of a nest. Reference cycles would hold its arrays until the next full collection."""
         self.results.clear()
@@ -167,9 +171,7 @@ def _where_it_ran(value: Traced) -> Any:
     around: Level | None = value.level
     while around and not around.is_open:
         around = around.parent
-    here = around
-    while here and (inner := [child for child in here.children.values() if child.is_open]):
-        here = inner[0]
+    here = around.innermost_open() if around else None
 
     def compute() -> Any:
         level: Level | None = value.level
@@ -237,6 +239,8 @@ def _computed(function: Callable[..., Any], operands: list[Any], level: Level) -
     if function in _ARITHMETIC:
         arrays = [a.astype(np.int64) if type(a) is np.ndarray and a.dtype.kind == "b" else a for a in arrays]
     if function in _DIVISIONS and not (arrays[1].all() if type(arrays[1]) is np.ndarray else arrays[1]):
+        if level.innermost_open() is not level:  # which may skip those passes
+            return _computed(function, operands, level.innermost_open())
         raise ModelError("division by zero in some pass of the loop")
     return Traced(level, function(*arrays))
 
@@ -253,10 +257,10 @@ def _choose(index: Any, table: Any) -> Any:
     index, column = as_int(index, "the index of np.choose"), np.asarray(table)
     if column.ndim != 1 or column.dtype.kind not in "biuf":
         raise ModelTypeError("np.choose with the index of a traced loop needs a flat table of numbers")
-    values = index.values if isinstance(index, Traced) else index
-    if np.min(values) < 0 or np.max(values) >= len(column):
+    outside = (index < 0) | (index >= len(column))
+    if np.any(values_at(outside, outside.level.innermost_open()) if isinstance(outside, Traced) else outside):
         raise ModelError(f"in some pass the index of np.choose is outside its table of {len(column)}")
-    return look_up(column, index)
+    return look_up(column, apply(np.where, outside, 0, index))
 
 
 def look_up(table: Any, index: Any) -> Any:

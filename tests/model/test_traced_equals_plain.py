@@ -173,6 +173,24 @@ def test_a_sum_is_stored_only_where_its_loop_made_a_pass(rows, idle):
     assert_same(model)
 
 
+def test_passes_that_are_skipped_cannot_be_at_fault():
+    def model(tiles, on_cores):
+        gm = Tensor("GM", "FP16", [3, 64], "ND")
+        for core in on_cores(4, "AIV"):
+            x = Tensor("UB")
+            for _ in tiles(np.where(core < 3, 2, 0)):
+                x.load(gm[core])
+                scalar_work(np.choose(core, [5, 6, 7]) + 12 // (3 - core))
+            for _ in tiles(np.where(core < 3, 1, 0)):
+                Tensor("UB", "FP16", [(2 - core) * 8 + 4], "ND").load(x[:4])
+                gm[core, : x.size[0]].load(x)
+                set_flag("PIPE-MTE3", "PIPE-MTE2", core, to_core=core + 1)
+            for _ in tiles(np.where(core > 0, 1, 0)):
+                wait_flag("PIPE-MTE3", "PIPE-MTE2", core - 1, from_core=core - 1)
+
+    assert_same(model)
+
+
 @given(st.integers(1, 900), st.integers(1, 3))
 def test_a_load_one_pass_ahead_hands_its_shape_on(length, buffers):
     def model(tiles, _):
