@@ -110,7 +110,7 @@ class _Loop:
             recorder.known_cuts,
             recorder.known_issues,
         )
-        may_skip = self.needs_check and self.outer and not level.always_runs
+        may_skip = recorder.checks_loops and self.outer and not level.always_runs
         self.when_skipped = Snapshot(frames) if may_skip else None
 
     def begin_trace(self) -> bool:
@@ -186,7 +186,8 @@ class _Loop:
         leave_specs(body, self.before)
         self._keep_older_buffers()
         if self.when_skipped is not None:
-            check_skipped_passes(self.when_skipped, Snapshot(self.frames), self.level, self.place)
+            changes = self.when_skipped.changes(Snapshot(self.frames))
+            check_skipped_passes(changes, self.level, self.place, is_first=not self.needs_check)
         for traced in self.bodies:
             traced.outer = None  # whose rows hold this one: a cycle
         if self.outer:

@@ -1,27 +1,45 @@
 """Where a traced loop makes no pass, a variable that it assigns would have to keep its old value."""
 
 import dis
+from collections.abc import Iterable
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.places import Place
+from msot_jupyter.model.recorder import IDLE, open_recorder
 from msot_jupyter.model.traced import Level, Traced
-from msot_jupyter.model.variables import Held, Snapshot
+from msot_jupyter.model.variables import Held
 from msot_jupyter.model.varying import every, same
 
 _ALWAYS_LEAVES = ("JUMP_", "RETURN_VALUE", "RETURN_CONST", "RAISE_", "RERAISE")
 
 
-def check_skipped_passes(before: Snapshot, after: Snapshot, level: Level, loop: Place) -> None:
-    for name, is_own, old, new in before.changes(after):
-        if not _is_harmless(old, new, level) and not (is_own and _is_temporary(name, loop)):
+def check_skipped_passes(
+    changes: Iterable[tuple[str, bool, Any, Any]], level: Level, loop: Place, *, is_first: bool
+) -> None:
+    """The first trace of a nest also fills caches and replaces leftovers, so only assignments count there."""
+    for name, is_own, old, new in changes:
+        if _is_harmless(old, new, level):
+            continue
+        if is_own and _assigns(loop, name):
+            matters = _is_read_after(loop, name) and not (is_first and _is_left_over(old, level))
+        else:
+            matters = not is_first
+        if matters:
             raise ModelError(
                 f"`{name}` is assigned in a traced loop that sometimes makes no pass; "
                 "use np.where for a number, write a tensor in place, or loop with range",
                 [loop],
             )
+
+
+def _is_left_over(value: Any, level: Level) -> bool:
+    """From another model, such as the last run of the same cell."""
+    if type(value) is Held:
+        return every(value.spec)[0].scope not in (open_recorder().scope, IDLE.scope)
+    return type(value) is Traced and value.level.results is not level.results
 
 
 def _is_harmless(old: Any, new: Any, level: Level) -> bool:
@@ -43,16 +61,24 @@ def _refuses_later(value: Any, level: Level) -> bool:
     return inner is level
 
 
-@lru_cache(maxsize=256)
-def _is_temporary(name: str, loop: Place) -> bool:
-    """Whether the loop's own code assigns the variable, and nothing reads that value once it has ended."""
+@lru_cache(maxsize=16)
+def _bytecode(loop: Place) -> tuple[list[dis.Instruction], dict[int, int], slice]:
+    """The steps of the loop's function, their positions by offset, and those of the loop."""
     steps = list(dis.get_instructions(loop.code))
     index = {step.offset: at for at, step in enumerate(steps)}
     first = index[loop.offset]
-    stop = index[steps[first].argval]
-    if name in loop.code.co_freevars or not any(_use(step, name) == "store" for step in steps[first:stop]):
-        return False
-    waiting, seen = [stop], set()
+    return steps, index, slice(first, index[steps[first].argval])
+
+
+def _assigns(loop: Place, name: str) -> bool:
+    steps, _, body = _bytecode(loop)
+    return name not in loop.code.co_freevars and any(_use(step, name) == "store" for step in steps[body])
+
+
+def _is_read_after(loop: Place, name: str) -> bool:
+    """Whether some path from the loop's end reads the variable before it assigns it."""
+    steps, index, body = _bytecode(loop)
+    waiting, seen = [body.stop], set()
     while waiting:
         at = waiting.pop()
         if at in seen or at == len(steps):
@@ -61,13 +87,13 @@ def _is_temporary(name: str, loop: Place) -> bool:
         step = steps[at]
         use = _use(step, name)
         if use == "read":
-            return False
+            return True
         if use is None:
             if step.opcode in dis.hasjrel:
                 waiting.append(index[step.argval])
             if "_IF_" in step.opname or not step.opname.startswith(_ALWAYS_LEAVES):
                 waiting.append(at + 1)
-    return True
+    return False
 
 
 def _use(step: dis.Instruction, name: str) -> str | None:

@@ -322,6 +322,32 @@ def test_a_choice_made_by_a_loop_of_one_pass_or_none_is_refused(other):
     refused(model, "`chosen` is assigned in a traced loop that sometimes makes no pass")
 
 
+def test_a_switch_thrown_in_one_pass_is_refused():
+    def model():
+        cycles = 1
+        for i in each_tile(3):
+            for _ in each_tile(np.where(i == 2, 1, 0)):
+                cycles = 2
+            scalar_work(cycles)
+
+    refused(model, "`cycles` is assigned in a traced loop that sometimes makes no pass")
+
+
+def test_leftovers_of_the_last_run_do_not_count_as_old_values():
+    data = gm()
+    for _ in range(2):
+        with timed() as run:
+            for core in each_core(3, "AIV"):
+                x = Tensor("UB")
+                for _ in each_tile(core):
+                    part = slice(0, 8 * core)
+                    x.load(data[part])
+                    result = vexp(x, x)()[0]
+                for _ in each_tile(np.minimum(core, 1)):
+                    data[part].load(result)
+        assert len(run.cycles) == 8
+
+
 def test_a_loop_that_may_make_no_pass_may_reuse_a_name():
     with timed() as run:
         for i in each_tile(2):
