@@ -81,5 +81,8 @@ class View(ABC):
 
 def picture(svg: str, description: str) -> str:
     """An SVG document as an <img>, which an untrusted notebook shows although it strips inline SVG."""
-    source = "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
-    return f'<div><img src="{source}" alt="{escape(description)}" style="max-width:100%"></div>'
+    return f'<div><img src="{image_source(svg)}" alt="{escape(description)}" style="max-width:100%"></div>'
+
+
+def image_source(svg: str) -> str:
+    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()

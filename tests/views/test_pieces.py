@@ -1,4 +1,5 @@
 import re
+from base64 import b64decode
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from msot_jupyter.analysis.memory import memory_load
 from msot_jupyter.analysis.roofline import roofline_points
 from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
 from msot_jupyter.views.pieces.deferred import Deferred
-from msot_jupyter.views.pieces.html import notice
+from msot_jupyter.views.pieces.html import legend_html, notice
 from msot_jupyter.views.pieces.memory_diagram import MemoryDiagram
 from msot_jupyter.views.pieces.numbers import byte_size, percent, significant
 from msot_jupyter.views.pieces.plot import linear_axis, log_axis
@@ -82,3 +83,11 @@ def test_a_deferred_view_is_made_once_shown_and_a_failure_is_not_a_blank(divisor
     (waiting,) = box.children
     waiting.shown = True
     assert expected in box.children[-1].html
+
+
+def test_a_legend_keeps_its_colours_and_spaces_without_styles():
+    html = legend_html([("reads", "#0072b2"), ("writes", "#e69f00")])
+    assert re.sub("<[^>]*>", "", html).split() == ["reads", "writes"]
+    first, second = (b64decode(image) for image in re.findall('base64,([^"]+)', html))
+    assert b"#0072b2" in first
+    assert b"#e69f00" in second

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from msot_jupyter.views.view import View, picture
+from msot_jupyter.views.view import View, image_source, picture
 
 
 @cache
@@ -83,8 +83,15 @@ def labelled_values(values: dict[str, str]) -> Html:
 
 def legend_html(entries: Sequence[tuple[str, str]]) -> str:
     """Pairs of a name and a colour."""
-    items = (f'<span><i style="background:{color}"></i>{escape(name)}</span>' for name, color in entries)
-    return f'<div class="msot-legend">{"".join(items)}</div>' if entries else ""
+    items = (f"<span>{_swatch(color)} {escape(name)}</span>" for name, color in entries)
+    return f'<div class="msot-legend">{" ".join(items)}</div>' if entries else ""
+
+
+def _swatch(color: str) -> str:
+    """An image, since GitHub and an untrusted notebook strip styles."""
+    square = f'<rect width="10" height="10" rx="2" fill="{color}"/>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="10" height="10">{square}</svg>'
+    return f'<img src="{image_source(svg)}" alt="">'
 
 
 class Stack(View):
