@@ -164,6 +164,7 @@ def test_the_source_tab_marks_what_was_edited(model):
     assert changed.sign.tolist() == ["-", "+"]
     assert changed.other_line.iloc[1] == changed.baseline_line.iloc[0] == 4
     assert "buffers=<mark>2</mark>" in tab.still()
+    assert "<pre>    x, y, z = " in tab.still()
     assert "the same in both" in compare(model(add(), "a"), model(add(), "a")).tabs["Source"].text()
 
 

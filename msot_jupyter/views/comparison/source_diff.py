@@ -66,7 +66,8 @@ def _listing(diff: FileDiff, most: int) -> Html:
     rows = "".join(
         f'<tr data-sign="{line.sign}"><td class="msot-number">{line.baseline_line or ""}</td>'
         f'<td class="msot-number">{line.other_line or ""}</td><td>{line.sign.replace("-", "−")}</td>'
-        f'<td class="msot-code">{_marked(line)}</td></tr>'
+        # Without styles, as on GitHub, only these keep the code on the left and indented.
+        f'<td class="msot-code"><div align="left"><pre>{_marked(line)}</pre></div></td></tr>'
         for line in lines
     )
     html = (
