@@ -99,6 +99,7 @@ class _Loop:
         self.is_settled = False
         self.before: dict[Operand, Any] = {}  # the Specs of written tensors before the loop
         self.entry: dict[Operand, Any] = {}  # and as each trace begins
+        self.first_left: dict[Operand, Any] = {}  # and as the first one ends
         self.variables: Snapshot  # after the first trace
         recorder.flush()
         recorder.enter(frames[-1])
@@ -140,6 +141,7 @@ class _Loop:
                 "a traced loop inside this one did not run to its end; loop with range", [self.place]
             )
         body.is_open = False
+        self._note_first_pass_writes(body)
         settle_specs(body)
         self.before = body.before | self.before
         self.entry = self.before | self.entry
@@ -155,6 +157,16 @@ class _Loop:
         entry = entry_specs(body, self.before)
         self.is_settled = all(same(spec, self.entry[tensor]) for tensor, spec in entry.items())
         self.entry = entry
+
+    def _note_first_pass_writes(self, body: Body) -> None:
+        """After `total = mmad(a, b, total)()[0]`, later passes write the result, not what `total` was."""
+        first = self.bodies[0]
+        if body is first:
+            self.first_left = {tensor: tensor._spec for tensor in body.written}
+        for tensor, spec in self.first_left.items():
+            if tensor not in body.written and not same(spec, self.before[tensor]):
+                tensor._spec = spec
+                body.written[tensor] = (self.level.index == 0) & first.written[tensor]
 
     def _check_nothing_is_carried(self) -> None:
         for name, *_ in self.variables.changes(Snapshot(self.frames)):

@@ -221,6 +221,22 @@ def test_a_sum_keeps_its_buffer_while_a_later_loop_makes_another(buffers):
     assert_same(model)
 
 
+@given(st.sampled_from([None, [64, 64]]), st.integers(1, 2))
+def test_a_helper_may_sum_into_a_tensor_without_giving_it_back(size, cores):
+    def model(tiles, on_cores):
+        def multiply(x, total):
+            for step in tiles(3):
+                total = mmad(x, ready, total, step == 0)()[0]
+
+        ready = Tensor("L0A", "FP16", [64, 64], "ND", is_inited=True)
+        for core in on_cores(cores, "AIC"):
+            l0c = Tensor("L0C", "FP32", size, "ND")
+            multiply(ready[: 16 + 16 * core], l0c)
+            Tensor("GM").load(l0c)
+
+    assert_same(model)
+
+
 def test_a_result_kept_for_one_pass_keeps_its_buffer():
     def model(tiles, _):
         gm = Tensor("GM", "FP16", [4096], "ND")
