@@ -38,7 +38,7 @@ class MagicParser(ArgumentParser):
         words = shlex.shlex(line, posix=True)
         words.whitespace_split, words.escape = True, ""  # a backslash is part of a Windows path
         with refusing():
-            return self.parse_args(list(words))
+            return self.parse_intermixed_args(list(words))
 
     def documents(self, magic: F) -> F:
         """Adds the usage and the options to a magic's docstring, which `?` shows."""

@@ -128,3 +128,9 @@ def test_a_python_error_in_a_kernel_shows_only_the_users_frames(cell):
     shown = cell("@kernel\ndef broken():\n    1 / 0\nbroken[2]()", fails=True)
     assert "line 3, in broken" in shown
     assert "launch.py" not in shown
+
+
+def test_a_name_may_follow_the_options(shell, cell):
+    cell("%%kpp demo\nscalar_work(5)")
+    cell('demo.save("saved")\n%msprof saved --quiet again')
+    assert shell.user_ns["again"].cycles == shell.user_ns["demo"].cycles
