@@ -20,7 +20,10 @@ def refresh(path: Path) -> None:
     client.execute(cwd=path.parent)
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}
+        if "claims" in tags:  # open, they would give away a prediction's answer
+            cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", ()):
             # A widget dies with its kernel. Its output stays, empty, since nbval counts outputs.
             output.get("data", {}).pop(WIDGET, None)
