@@ -106,6 +106,7 @@ def plot(rows: list[Row], predicted: np.ndarray) -> str:
             op if op in COLOURS else "by rows" if op.endswith(("norm", "softmax", "glu")) else "elementwise"
         )
 
+    dot = 'stroke-width="5" stroke-linecap="round" opacity=".75"'
     parts = ['<rect x="-60" y="-360" width="420" height="405" fill="#fff"/>']
     for us in (1, 10, 100, 1000, 10000):
         parts += [
@@ -116,7 +117,7 @@ def plot(rows: list[Row], predicted: np.ndarray) -> str:
     parts += [
         '<path d="M0 0l340-340" stroke="#555"/>',
         '<text x="170" y="36" text-anchor="middle">measured, µs</text>',
-        '<text transform="rotate(-90)" x="170" y="-45" text-anchor="middle">predicted when left out, µs</text>',
+        '<text transform="rotate(-90)" x="170" y="-45" text-anchor="middle">predicted, µs</text>',
     ]
     for line, (name, colour) in enumerate(COLOURS.items()):
         dots = "".join(
@@ -125,10 +126,10 @@ def plot(rows: list[Row], predicted: np.ndarray) -> str:
             if kind(row.op) == name
         )
         parts += [
-            f'<path d="M14 {16 * line - 326}h0{dots}" stroke="{colour}" stroke-width="5" opacity=".75"/>',
+            f'<path d="M14 {16 * line - 326}h0{dots}" stroke="{colour}" {dot}/>',
             f'<text x="22" y="{16 * line - 322}">{name}</text>',
         ]
-    frame = 'viewBox="-60 -360 420 405" width="420" font-family="sans-serif" font-size="12" stroke-linecap="round"'
+    frame = 'viewBox="-60 -360 420 405" width="420" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *parts, "</svg>\n"])
 
 

@@ -3,7 +3,7 @@
     python benchmarks/fit_device.py [--steps N] [--write]
 
 Each kernel is recorded once and timed again for each trial. The loss is robust, since some rows measure
-kernels that do more than their name says, and a weak prior holds each figure near a first estimate.
+kernels that do more than their name says, and a prior holds each figure near a first estimate.
 """
 
 import argparse
@@ -31,7 +31,6 @@ PRIOR = {
     "row_bytes": 32,
     "row_cycles": 3,
     "unaligned_row_cycles": 60,
-    "same_line_cycles": 0.06,
     "l2_read_bytes_per_cycle": 128,
     "l2_kept": 0.65,
     "l2_dirty": 0.3,
@@ -46,6 +45,7 @@ PRIOR = {
     "per_block": 150,
 }
 NAMES = list(PRIOR)
+PRIOR_WEIGHT = 0.15
 FAMILY = dict.fromkeys(("softmax", "rms_norm", "layer_norm", "swiglu"), "rows") | {
     "matmul": "cube",
     "attention": "mix",
@@ -97,7 +97,7 @@ class Recorded:
 
 
 def step(figures: np.ndarray, errors: np.ndarray, slopes: np.ndarray, damping: float = 0.02) -> np.ndarray:
-    change = robust_step(errors, slopes, figures - np.log(list(PRIOR.values())), damping=damping)
+    change = robust_step(errors, slopes, figures - np.log(list(PRIOR.values())), PRIOR_WEIGHT, damping)
     highest = np.log([LIMITS[name][1] if name in LIMITS else np.inf for name in NAMES]) - NUDGE
     return np.minimum(figures + change, highest)
 

@@ -26,9 +26,10 @@ Floats = NDArray[np.float64]
 Measured = Profile | float | str | PathLike[str]
 
 NOISE = 0.1  # errors beyond this share count less and less
-PRIOR_WEIGHT = 0.06  # a figure that is e times its prior costs as much as a kernel that is this far off
 NUDGE = 0.06  # for slopes; times are whole cycles, so a smaller one would see only their steps
 _STEPS = 5
+_FURTHEST = 5  # times, at the median
+_PRIOR_WEIGHT = 0.06
 # What differs from board to board, besides the bandwidth of HBM.
 _PARAMETERS = (
     "launch_ns",
@@ -91,11 +92,16 @@ def calibrate(pairs: Iterable[tuple[Profile, Measured]], name: str | None = None
     figures = prior = np.log([chip.hbm_tb_per_s, *[max(now[key], 0.01) for key in _PARAMETERS]])
     low, high = np.log(np.maximum([(0, 1e3), *[LIMITS[key] for key in _PARAMETERS]], 0.01)).T
     errors = errors_of(figures)
+    if (off := np.exp(np.median(np.abs(errors)))) > _FURTHEST:
+        raise ValueError(
+            f"the models' times and the measured ones differ {off:.0f}-fold, which no board explains; "
+            "see that each pair is the same kernel, and that times are in microseconds"
+        )
     for _ in range(_STEPS):
         slopes = np.array([errors_of(figures + nudge) - errors for nudge in NUDGE * np.eye(len(prior))]).T
         # Until the fit is near, even a large error is evidence rather than an outlier.
         noise = max(NOISE, float(np.median(np.abs(errors))))
-        change = robust_step(errors, slopes / NUDGE, figures - prior, noise=noise)
+        change = robust_step(errors, slopes / NUDGE, figures - prior, _PRIOR_WEIGHT, noise=noise)
         figures = np.clip(figures + change, low, high)
         errors = errors_of(figures)
     columns = {
@@ -114,14 +120,22 @@ def duration_us(simulation: Simulation, chip: ChipSpec) -> float:
 
 
 def robust_step(
-    errors: Floats, slopes: Floats, from_prior: Floats, *, damping: float = 0.02, noise: float = NOISE
+    errors: Floats,
+    slopes: Floats,
+    from_prior: Floats,
+    prior_weight: float,
+    damping: float = 0.02,
+    noise: float = NOISE,
 ) -> Floats:
-    """One Gauss-Newton step under Cauchy's loss. Errors and figures are logarithms."""
+    """One Gauss-Newton step under Cauchy's loss. Errors and figures are logarithms.
+
+    A figure that is e times its prior costs as much as an error of `prior_weight`.
+    """
     change: Floats = np.zeros(len(from_prior))
     for _ in range(30):
         weighted = slopes.T / (1 + ((errors + slopes @ change) / noise) ** 2)
-        normal = weighted @ slopes + (PRIOR_WEIGHT**2 + damping) * np.eye(len(change))
-        change[:] = -np.linalg.solve(normal, weighted @ errors + PRIOR_WEIGHT**2 * from_prior)
+        normal = weighted @ slopes + (prior_weight**2 + damping) * np.eye(len(change))
+        change[:] = -np.linalg.solve(normal, weighted @ errors + prior_weight**2 * from_prior)
     return change
 
 

@@ -1,6 +1,6 @@
 """Checks the arguments of the ready models, and launches their kernels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
@@ -25,7 +25,7 @@ def switch(value: object, name: str) -> bool:
 
 def lengths(shape: Any) -> list[int]:
     """A shape may be one number."""
-    axes = shape if isinstance(shape, Sequence) and not isinstance(shape, str) else [shape]
+    axes = shape if isinstance(shape, Iterable) and not isinstance(shape, str) else [shape]
     return [count(length, "each length of a shape") for length in axes] or [1]
 
 

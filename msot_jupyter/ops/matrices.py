@@ -1,11 +1,12 @@
 """The ready models that use the cube. Each takes a launch's `chip`, `cache` and `timing`, and `block_dim`."""
 
+from itertools import product
 from typing import Any
 
 from msot_jupyter import ModelError, Profile
 from msot_jupyter.ops import kernels
 from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
-from msot_jupyter.tiling import ceil_align, ceil_div
+from msot_jupyter.tiling import ceil_div
 
 _TILES = (256, 128, 64, 32, 16)
 _LARGEST_SUM = 128 * 256  # what L0C holds
@@ -46,22 +47,20 @@ def _best_tile(m: int, n: int, k: int, transpose_b: bool, launch: Launch) -> tup
     """Large tiles load least, and small ones leave no core idle."""
     cores = launch.block_dim or launch.chip.cube_cores
 
-    def sizes(name: str, length: int) -> list[int]:
+    def cuts(name: str, length: int) -> list[tuple[int, int, int]]:
+        """For each size of tile along an axis: that, how much of it is used, and how many it takes."""
         given = launch.keywords.get(name)
-        return [given] if given else [size for size in _TILES if size < 2 * ceil_align(length, 16)]
+        sizes = [given] if given else [size for size in _TILES if size < 2 * max(length, _TILES[-1])]
+        return [(size, min(size, max(length, _TILES[-1])), ceil_div(length, size)) for size in sizes]
 
-    def cost(tile: tuple[int, int]) -> tuple[bool, int, int]:
-        rows, columns = min(tile[0], m), min(tile[1], n)
-        tiles = ceil_div(m, rows) * ceil_div(n, columns)
-        loaded = rows + (columns if transpose_b else max(columns, _SHORT_ROW))
-        each = max(ceil_align(rows, 16) * columns, loaded * _LOAD_COST)
-        return (
-            tile[0] * tile[1] > _LARGEST_SUM,
-            ceil_div(tiles, cores) * each * k + min(tiles, cores) * _CORE_COST,
-            tile[0],
-        )
-
-    return min(((rows, columns) for rows in sizes("tile_m", m) for columns in sizes("tile_n", n)), key=cost)
+    choices = []
+    for (tile_m, rows, down), (tile_n, columns, across) in product(cuts("tile_m", m), cuts("tile_n", n)):
+        loaded = min(rows, m) + (columns if transpose_b else max(columns, _SHORT_ROW))
+        each = max(rows * columns, loaded * _LOAD_COST) * k
+        cost = ceil_div(down * across, cores) * each + min(down * across, cores) * _CORE_COST
+        choices.append((tile_m * tile_n > _LARGEST_SUM, cost, tile_m, tile_n))
+    *_, tile_m, tile_n = min(choices)
+    return tile_m, tile_n
 
 
 def attention(

@@ -2,7 +2,9 @@
 
 import pytest
 
-from msot_jupyter import Chip, ModelError, calibrate, find_chip, ops, read
+from msot_jupyter import Chip, ModelError, Profile, calibrate, find_chip, ops, read
+from msot_jupyter.analysis.run import Run
+from msot_jupyter.trace import Trace
 
 B1 = find_chip("910B1")
 
@@ -87,7 +89,22 @@ def test_calibration_refuses_what_is_not_a_model_and_its_measurement():
         ([(2.0, model)], "first of each pair"),
         ([(model, model)], "not measured on a device"),
         ([(model, 0)], "above 0"),
+        ([(model, 2000)], "which no board explains"),
         ([(model, 2.0), (ops.relu(64, chip="910B4"), 2.0)], "on one chip"),
     ]:
         with pytest.raises(ValueError, match=message):
             calibrate(pairs)
+
+
+def test_calibration_reads_a_saved_measurement(tmp_path):
+    model = ops.relu(64)
+    trace = Trace("relu", "measured", duration=3.0, ticks_per_us=1)
+    Profile(Run(trace, None)).save(tmp_path / "measured")
+    found = calibrate([(model, tmp_path / "measured")], name="bench 3")
+    assert found.chip.name == "bench 3"
+    assert ops.relu(64, chip=found.chip).duration_us == pytest.approx(3, rel=0.05)
+
+
+def test_a_core_s_paths_follow_its_clock():
+    chip = B1.but(mhz=925, path_gb_per_s={"GM_TO_UB": 300})
+    assert (chip.path_gb_per_s["GM_TO_L1"], chip.path_gb_per_s["GM_TO_UB"]) == (132, 300)

@@ -1,11 +1,13 @@
 """No path exceeds its bandwidth and no unit its peak, in any window; and more work never costs less."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import msot_jupyter
 from msot_jupyter import Tensor, find_chip, mmad, ops
+from msot_jupyter.analysis.throughput import counter
 from msot_jupyter.hardware.chips import CHIPS
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE, VECTOR_BYTES_PER_CYCLE
 from msot_jupyter.hardware.device import GB
@@ -51,6 +53,12 @@ def test_cold_reads_stay_within_hbm(model):
 @given(streams, caches)
 def test_all_traffic_stays_within_l2(model, cache):
     assert_within(stream(**model, cache=cache), lambda path: "GM" in path, model["chip"].l2_tb_per_s)
+
+
+@pytest.mark.parametrize("tile", [8192, 24000])
+def test_the_timeline_never_shows_more_than_hbm_gives(tile):
+    trace = stream(28, 6, tile, work=3, ragged=True, chip="910B4").run.trace
+    assert counter(trace, "GM_TO_UB").values.max() * GB < 1.01 * trace.chip.hbm_tb_per_s * 1e12
 
 
 def test_what_l2_cannot_hold_goes_through_hbm():

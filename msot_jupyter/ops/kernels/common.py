@@ -8,7 +8,7 @@ _ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
 
 # Before its first load, a library kernel reads its tiling from GM and builds its queues. All blocks read
 # the same words, and take turns. In cycles, fitted by benchmarks/fit_device.py.
-SET_UP = {"rows": 3050, "cube": 1840, "quantised": 10300, "mix": 41200, "per_block": 160}
+SET_UP = {"rows": 2990, "cube": 1440, "quantised": 10100, "mix": 40400, "per_block": 174}
 
 
 def prepare(family: str, cycles: int | None) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.hardware.device import SAME_LINE_CYCLES, Parameters
 from msot_jupyter.simulate.columns import Index, run_starts
 from msot_jupyter.simulate.device.costs import cost_of
 from msot_jupyter.simulate.device.l2 import Service, serve
@@ -84,8 +84,8 @@ class DeviceRun:
         """A transfer queues at HBM behind those that it meets, and then passes through L2 with them."""
         parameters, transfers, cost = self.parameters, self.transfers, self.cost
         item, traffic = transfers.item, transfers.traffic / self.speed
-        least = cost.take(item)
-        port = (transfers.port + service.rivals * transfers.lines * parameters.same_line_cycles) / self.speed
+        taking_turns = service.rivals * transfers.lines * SAME_LINE_CYCLES / self.speed
+        least, port = cost.take(item) + taking_turns, transfers.port / self.speed + taking_turns
         # The cycles for which each transfer has the whole of HBM, of L2's read ports and of L2.
         read_ports = parameters.l2_read_bytes_per_cycle * self.chip.cube_cores
         works = [
@@ -101,7 +101,7 @@ class DeviceRun:
             overlaps = Overlaps(first, first + before)
             # No transfer gets less than an equal share.
             hbm, ports, l2 = (np.minimum(overlaps.met(one * transfers.weight), one * pipes) for one in works)
-            shared = np.maximum(_whole(np.maximum(np.maximum(ports, l2), port) + hbm), least)
+            shared = _whole(np.maximum(np.maximum(np.maximum(ports, l2), port) + hbm, least))
             if done and np.abs(shared - before).sum() < _SETTLED * before.sum():
                 break
             cost[item] = shared
@@ -117,11 +117,16 @@ class DeviceRun:
         peaks = [np.where(transfers.writes, 0, hbm), moved * self.l2_pace]
         overlaps = Overlaps(first, last)
         window = int(_WINDOW_TRANSFERS * (last - first).mean()) + 1
-        delays = overlaps.delays(peaks, hbm * transfers.traffic / transfers.bytes, window)
+        delays = overlaps.spreading(peaks, hbm * transfers.traffic / transfers.bytes, window)
         if delays[-1] < 0.5:
             return start, end
-        start, end = (times + _whole(np.interp(times, overlaps.times, delays)) for times in (start, end))
-        return start, end
+        start, end = _delayed(start, end, overlaps.times, delays)
+        overlaps = Overlaps(start.take(transfers.item), end.take(transfers.item))
+        return _delayed(start, end, overlaps.times, overlaps.levelling(peaks))
+
+
+def _delayed(start: Index, end: Index, times: Index, delays: Floats) -> tuple[Index, Index]:
+    return start + _whole(np.interp(start, times, delays)), end + _whole(np.interp(end, times, delays))
 
 
 def _whole(cycles: Floats) -> Index:

@@ -5,6 +5,8 @@ import numpy as np
 from msot_jupyter.simulate.columns import Index, run_starts
 from msot_jupyter.simulate.device.reuse import Floats
 
+_ROUNDING = 0.002  # an overload that comes only of times being whole cycles
+
 
 class Overlaps:
     """Cuts time at each start and end of a transfer."""
@@ -32,19 +34,49 @@ class Overlaps:
         done = _running(self.load(work))
         return done.take(self._last) - done.take(self._first)
 
-    def delays(self, peak_works: list[Floats], sustained_work: Floats, window: int) -> Floats:
-        """How much later each time must be, so that no path does more than one cycle of work a cycle.
+    def spreading(self, works: list[Floats], buffered: Floats, window: int) -> Floats:
+        """How much later each time must be, so that no path does more than a cycle of work a cycle.
 
-        Peaks hold at every moment. A sustained rate holds over each window, since queues absorb bursts.
+        `works` must fit in each span. `buffered` need only fit in each window, since queues absorb bursts.
         """
-        needed = np.maximum.reduce([self._spans, *map(self.load, peak_works)])
-        delays = _running(needed - self._spans)
+        delays = _running(np.maximum.reduce([self._spans, *map(self.load, works)]) - self._spans)
         # Windows end at times where something starts or ends.
         marks = np.flatnonzero(run_starts(self.times // window))
         marks = np.append(marks[marks < len(self.times) - 1], len(self.times) - 1)
         stretched = self.times + delays
-        excess = np.diff(_running(self.load(sustained_work)).take(marks)) - np.diff(stretched.take(marks))
+        excess = np.diff(_running(self.load(buffered)).take(marks)) - np.diff(stretched.take(marks))
         return delays + np.interp(stretched, stretched.take(marks), _running(np.maximum(excess, 0)))
+
+    def levelling(self, works: list[Floats]) -> Floats:
+        """The same for the rates that views show: each transfer's bytes over its whole time.
+
+        Stretching a span speeds its transfers up in it, by that measure. So this stretches all their time.
+        """
+        factor = np.ones(len(self._spans))
+        for work in works:
+            overload = self.load(work) / self._spans
+            if overload.max() > 1 + _ROUNDING:
+                used = work > 0
+                np.maximum(factor, _widened(overload, self._first[used], self._last[used]), out=factor)
+        return _running((factor - 1) * self._spans)
+
+
+def _widened(values: Floats, first: Index, stop: Index) -> Floats:
+    """At each place, the greatest value in any of the ranges that cover it."""
+    # Two runs of 2^level places cover each range. tables[level] has the greatest of each such run.
+    levels = np.log2(np.maximum(stop - first, 1)).astype(np.int64)
+    tables = [values]
+    for level in range(levels.max()):
+        tables.append(np.maximum(tables[-1][: -(1 << level)], tables[-1][1 << level :]))
+    widened = np.zeros(len(values))
+    for level, table in reversed(list(enumerate(tables))):
+        length, own = 1 << level, (levels == level) & (stop > first)
+        widened[length:] = np.maximum(widened[length:], widened[:-length])
+        left, right = first[own], stop[own] - length
+        greatest = np.maximum(table.take(left), table.take(right))
+        np.maximum.at(widened, left, greatest)
+        np.maximum.at(widened, right, greatest)
+    return widened
 
 
 def _running(values: Floats) -> Floats:
