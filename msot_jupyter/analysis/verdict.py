@@ -10,6 +10,8 @@ from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
 # msOpProf's threshold. A pipe that is busy for less of the run than this leaves room to overlap more.
 SATURATED = 0.8
 MEMORY_UNITS = ("MTE1", "MTE2", "MTE3", "FIXP")
+# The verdict names idle cores if this share of them ends within this share of the bottleneck core's time.
+_MANY_CORES, _NEARLY_IDLE = 0.25, 0.1
 
 
 class Bottleneck(NamedTuple):
@@ -65,6 +67,19 @@ def verdict(run: Run) -> str:
     if found is None:
         ran = run.trace.events is None or len(run.trace.events)
         return "no verdict: no AI Core pipe is known to have worked" if ran else "no instructions were issued"
+    return _limit(run, found) + _idle_cores(run, found.core)
+
+
+def _idle_cores(run: Run, busiest: str) -> str:
+    cores = working_cores(run)
+    own = next(at for at in cores if at.core == busiest)
+    times = [at.duration_us for at in cores if at.kind == own.kind]
+    idle = sum(time < _NEARLY_IDLE * own.duration_us for time in times)
+    is_telling = idle >= _MANY_CORES * len(times) and run.part is None
+    return f", while {idle} of {len(times)} {own.kind} cores do almost nothing" * is_telling
+
+
+def _limit(run: Run, found: Bottleneck) -> str:
     bound, unit, core, share = found
     time = "the run" if isclose(judged_us(run, core), run.trace.duration_us) else "its core's time"
     if share >= SATURATED:

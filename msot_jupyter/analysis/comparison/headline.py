@@ -13,6 +13,7 @@ from msot_jupyter.analysis.verdict import bottleneck
 from msot_jupyter.hardware.core import UNIT_OF_PATH
 
 _TELLING = 1.05  # a figure that changed by a smaller factor explains nothing
+_UNEVEN = 1.5  # with the busiest core this far above the mean, the mean misleads
 
 
 class Headline(NamedTuple):
@@ -106,9 +107,16 @@ def _largest_gap(pair: Pair) -> str:
     sentence = (
         f"Largest gap: {unit}, {microseconds(measured)} measured against {against or 'none in the model'}."
     )
-    modelled, real = (_Work.of(run, unit).amount for run in pair)
+    work = [_Work.of(run, unit) for run in pair]
+    modelled, real = (one.amount for one in work)
     if modelled and real and max(modelled, real) > _TELLING * min(modelled, real):
         sentence += f" It {_amount_change(unit, real / modelled)} that the model has."
+    if predicted and max(one.skew for one in work) > _UNEVEN:
+        busiest = [microseconds(one.skew * one.busy_us / max(one.cores, 1)) for one in work]
+        sentence += (
+            f" Those are means, and the cores share the work unevenly: "
+            f"on the busiest it is {busiest[1]} against {busiest[0]}."
+        )
     outside = _outside_us(pair)
     if outside[1] - outside[0] > abs(gap):
         sentence += (
