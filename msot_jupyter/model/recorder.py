@@ -43,7 +43,8 @@ class Recorder:
         self.pin_chunks: list[NDArray[np.int64]] = earlier.pin_chunks.copy() if earlier else []
         self.flushed: int = earlier.flushed if earlier else 0
         self.range_count: int = earlier.range_count if earlier else 0
-        self.pushed: dict[str, tuple[int, ...]] = {}  # range_push's stack of ids, by domain
+        # range_push's stack of ids, by domain.
+        self.pushed: dict[str, tuple[int, ...]] = earlier.pushed.copy() if earlier else {}
 
         self.rows: list[Any] = []
         self.pins: list[int] = []

@@ -49,3 +49,10 @@ def test_a_new_name_starts_a_model_and_a_foreign_one_is_refused(shell, cell):
     cell("part = fresh.within('a')")
     assert "cannot be continued" in cell("%%mstx_range c --on part\nscalar_work(5)", fails=True)
     assert "own Chip" in cell("%%mstx_range c --on fresh\nwith Chip():\n    scalar_work(5)", fails=True)
+
+
+def test_a_range_pushed_in_one_cell_is_popped_in_the_next(shell):
+    shell.run_cell_magic("mstx_range", "a --on steps --quiet", "mstx.range_push('both')\nscalar_work(5)")
+    shell.run_cell_magic("mstx_range", "b --on steps --quiet", "scalar_work(5)\nmstx.range_pop()")
+    shell.run_cell_magic("mstx_range", "c --on steps --quiet", "scalar_work(5)")
+    assert len(shell.user_ns["steps"].within("both").events) == 2
