@@ -122,7 +122,10 @@ class Traced(NDArrayOperatorsMixin):
         )
 
     def __index__(self) -> int:
-        cure = "use each_tile for a loop and np.choose(i, table) for a table, or loop with range"
+        cure = (
+            "use each_tile for a loop, np.choose(i, table) for a table and Tensor(..., buffers=2) "
+            "for tensors that take turns, or loop with range"
+        )
         return operator.index(self._number("Python needs one number, not", cure))
 
     def __int__(self) -> int:
