@@ -195,10 +195,18 @@ def _findings(program: Program, hazard: int, races: Conflicts) -> Iterator[Findi
         name, spec = program.name(later, slot), program.signatures[program.signature[later]].operands[slot]
         line = line_of(program, later, later)
         first = f"{line_of(program, earlier, later)}'s {instruction_of(program, earlier)} on {source}"
-        problem = (
-            f"{fault.kind} race on {name}{f' in {spec.memory}' if spec and name[0] == '`' else ''}: "
-            f"{line}'s {instruction_of(program, later)} on {target} {phrase.format(first)}"
-        )
+        race = f"{fault.kind} race on {name}{f' in {spec.memory}' if spec and name[0] == '`' else ''}"
+        second = f"{line}'s {instruction_of(program, later)} on {target}"
+        if (
+            spec
+            and spec.memory == "GM"
+            and any(is_atomic(program.signatures[program.signature[row]]) for row in (earlier, later))
+        ):
+            cure = "put sync_all(), or a set_flag and its wait_flag, between them"
+            return Wording(
+                f"{race}: {second} and {first} are in no order, and only one is atomic", cure, name
+            )
+        problem = f"{race}: {second} {phrase.format(first)}"
         cure = f"add set_flag/wait_flag from {source} to {target} before {line}"
         if across[at] and hazard != RAW:
             other = ", or the other way if the read wants the new data"
