@@ -80,7 +80,7 @@ def test_a_plain_access_must_wait_for_every_atomic_store(access, unordered):
     races = chip.profile.check().query("check == 'racecheck'")
     assert len(races) == (unordered is not None)
     assert all(f"AIV{unordered}_PIPE-MTE3" in message for message in races.message)
-    assert all("only one is atomic; put sync_all()" in message for message in races.message)
+    assert races.message.str.contains(r"only one is atomic \(on .*\); put sync_all").all()
 
 
 @pytest.mark.parametrize(
