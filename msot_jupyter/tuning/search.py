@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
+import numpy as np
+
 from msot_jupyter import surroundings
 from msot_jupyter.analysis.summary import timing_label
 from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, ranked
-from msot_jupyter.launch import Kernel
+from msot_jupyter.launch import OPTIONS, Kernel
 from msot_jupyter.profile import Profile
 from msot_jupyter.progress import ProgressBar
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
@@ -29,11 +31,23 @@ def sweep(f: Callable[..., Any], /, **choices: Any) -> Sweep:
     if isinstance(f, Kernel) or not callable(f):
         raise TypeError(
             f"sweep takes a function that gives a Profile, not a {type(f).__name__}; "
-            "as in sweep(lambda tile: add[48](x, y, z, tile=tile), tile=[4096, 8192])"
+            "as in sweep(add[48], x=x, y=y, z=z, tile=[4096, 8192])"
         )
+    kernel = getattr(getattr(f, "func", None), "__self__", None)
+    if isinstance(kernel, Kernel):  # f is kernel[block_dim]
+        configs = combinations(
+            {name: [given] if _is_data(given) else given for name, given in choices.items()}
+        )
+        check_parameters(kernel.function, [dict.fromkeys(choices.keys() - OPTIONS)])
+        return search(kernel.__name__, Function(f, reads_values=False), configs)
     configs = combinations(choices)
     check_parameters(f, configs)
     return search(name_of(f), Function(f), configs)
+
+
+def _is_data(given: object) -> bool:
+    """np.arange and np.linspace give 64-bit items, which a kernel's tensors hardly ever have."""
+    return isinstance(given, np.ndarray) and given.itemsize < np.dtype(np.int64).itemsize
 
 
 def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:

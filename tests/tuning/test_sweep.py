@@ -235,3 +235,13 @@ def test_a_tile_that_leaves_an_output_unwritten_does_not_win():
     assert result.table["reason"][1].startswith("output never written")
     assert result.best == {"tile": 1024}
     assert z.all()
+
+
+def test_a_launch_is_swept_on_its_arrays():
+    data = np.zeros(4096, np.float32)
+    result = sweep(increment[2], x=data, tile=np.arange(1, 3) * 1024, timing="mskpp")
+    assert repr(result).startswith("increment: the best is tile=")
+    assert len(result.table) == 2
+    assert (data == 1).all()
+    with pytest.raises(TypeError, match="increment got an unexpected keyword argument 'tiles'"):
+        sweep(increment[2], x=data, tiles=[1024])
