@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from types import CodeType
 from typing import Any
 
@@ -58,7 +59,9 @@ class ModelCell:
         around = Surroundings(name, defaults | options, range_label)
         code, namespaces = self.compiled(self.tree), [self.shell.user_global_ns, self.shell.user_ns]
         with users_errors():
-            profile, self.recorder = run_model(code, namespaces, around, continues)
+            profile, self.recorder, launched = run_model(code, namespaces, around, continues)
+        if launched > 1 and self.recorder is None:
+            print(f"The cell ran {launched:,} models. Its result is the last alone, not their sum.")
         warn_if_overruled(options, profile, self.recorder)
         return profile
 
@@ -70,19 +73,24 @@ class ModelCell:
 
 def run_model(
     code: CodeType, namespaces: list[dict[str, Any]], around: Surroundings, continues: Recorder | None = None
-) -> tuple[Profile, Recorder | None]:
-    """The code's Profile and Recorder or, if it issues nothing itself, the last Chip's Profile and None."""
-    profiles: deque[Profile] = deque(maxlen=2)
-    with surrounded(replace(around, add=profiles.append)):
+) -> tuple[Profile, Recorder | None, int]:
+    """The code's Profile and Recorder or, if it issues nothing itself, the last Chip's Profile and None.
+
+    Then the number of Chips that it opened.
+    """
+    profiles: deque[tuple[int, Profile]] = deque(maxlen=2)
+    numbers = count()
+    with surrounded(replace(around, add=lambda profile: profiles.append((next(numbers), profile)))):
         chip = Chip()
         chip.continues = continues
         with chip:
             exec(code, *namespaces)
-    if len(profiles) == 1 or (chip.profile.run.trace.events and continues is None):
-        return chip.profile, chip.recorder
+    opened = profiles[-1][0]
+    if not opened or (chip.profile.run.trace.events and continues is None):
+        return chip.profile, chip.recorder, opened
     if continues is not None:
         raise UsageError("a cell that continues a model cannot open its own Chip or launch a kernel")
-    return profiles[0], None
+    return profiles[0][1], None, opened
 
 
 def warn_if_overruled(options: dict[str, Any], profile: Profile, recorder: Recorder | None) -> None:

@@ -134,7 +134,7 @@ class _Cell(Subject):
         namespace = self._anchor.__globals__
         # A copy, since the cell may change a list that it is given.
         namespace.update(self._inputs | deepcopy(config))
-        profile, self.recorder = run_model(self._code, [namespace], surroundings.current())
+        profile, self.recorder, _ = run_model(self._code, [namespace], surroundings.current())
         return profile
 
     @contextmanager

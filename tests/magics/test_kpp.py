@@ -134,3 +134,8 @@ def test_a_name_may_follow_the_options(shell, cell):
     cell("%%kpp demo\nscalar_work(5)")
     cell('demo.save("saved")\n%msprof saved --quiet again')
     assert shell.user_ns["again"].cycles == shell.user_ns["demo"].cycles
+
+
+def test_a_cell_of_several_launches_says_that_it_shows_the_last(cell):
+    assert "The cell ran 2 models" in cell("%%kpp\nops.add(64)\nops.gelu(64)")
+    assert "The cell ran" not in cell("%%kpp\nops.add(64)")
