@@ -79,7 +79,8 @@ class Kernel:
         try:
             bound = self._signature.bind(*args, **params)
         except TypeError as error:
-            raise ModelTypeError(f"{self.__name__}{self._signature}: {error}") from None
+            names = ", ".join(self._signature.parameters)
+            raise ModelTypeError(f"{self.__name__}({names}): {error}") from None
         model = Chip(options.pop("chip", None), **options)
         model.model_name = surroundings.current().name or self.__name__
         given = Binding(self.function.__code__)
