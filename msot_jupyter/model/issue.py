@@ -151,9 +151,19 @@ def _follow_buffers(recorder: Recorder, operation: Any, out: Operand, *inputs: O
     if out._version.ended and (in_place or True in accumulates):
         _pin(recorder, OUT, out._version.ended)
     result = out._handle(out._spec, out._address)
+    moves_on = not in_place and False in accumulates
     if recorder.body:
         recorder.body.born.add(result)
-    if not in_place and False in accumulates:
+    # A write through a result gives the tensor its shape too, if it is to the newest buffer.
+    if (
+        out is not root
+        and (recorder.body or root._spec is not out._spec)
+        and (moves_on or not out._version.ended)
+        and every(out._spec)[0].window is None
+    ):
+        adopt(recorder, root)
+        recorder.set_spec(root, out._spec)
+    if moves_on:
         if recorder.body:
             recorder.body.moved.setdefault(root, root._version)
         root._version.ended = recorder.position()

@@ -165,6 +165,12 @@ class _Loop:
             self.first_left = {tensor: tensor._spec for tensor in body.written}
         for tensor, spec in self.first_left.items():
             if tensor not in body.written and not same(spec, self.before[tensor]):
+                if tensor in body.read_first:
+                    raise ModelError(
+                        "only the first pass of a traced loop reshapes a result that every pass reads; "
+                        "give the result one name, or loop with range",
+                        [self.place],
+                    )
                 tensor._spec = spec
                 body.written[tensor] = (self.level.index == 0) & first.written[tensor]
 

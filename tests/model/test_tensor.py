@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, basic_indices
 
-from msot_jupyter import Chip, Core, ModelError, Tensor, each_tile, scalar_work
+from msot_jupyter import Chip, Core, ModelError, Tensor, each_tile, scalar_work, vcadd, vexp
 from msot_jupyter.model.limits import OFFSET_MASK
 from tests.models import gm, ready, timed
 
@@ -163,3 +163,12 @@ def test_numpys_habits_work_or_are_told_the_way():
     assert (x[1:].shape, Tensor("UB").shape) == ((3, 8), None)
     with pytest.raises(ModelError, match=r"write y\[a:b\].load\(x\)"):
         x[0] = x[1]
+
+
+@pytest.mark.parametrize("buffers", [None, 2])
+def test_a_write_through_a_result_gives_the_tensor_its_shape(buffers):
+    with timed():
+        y = Tensor("UB", buffers=buffers)
+        result = vexp(ready("UB"), y)()[0]
+        vcadd(result, result, 64)()
+    assert y.size == [64]
