@@ -33,6 +33,7 @@ def refused(model, message):
         (lambda i: Core("AIV" + str(i)), "cannot format"),
         (lambda i: range(i), "use each_tile"),
         (lambda i: [1, 2, 3, 4][i], "np.choose"),
+        (lambda i: [Tensor("UB"), Tensor("UB")][i % 2], "buffers=2"),
         (lambda i: np.arange(4)[i], "np.choose"),
         (lambda i: math.ceil(i / 2), "math cannot take"),
         (lambda i: np.sum(i), "np.sum cannot take"),
