@@ -1,9 +1,14 @@
 """Describing a chip, and calibrating one."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from msot_jupyter import Chip, ModelError, Profile, calibrate, find_chip, ops, read
 from msot_jupyter.analysis.run import Run
+from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.ops.kernels.common import SET_UP
 from msot_jupyter.trace import Trace
 
 B1 = find_chip("910B1")
@@ -108,3 +113,10 @@ def test_calibration_reads_a_saved_measurement(tmp_path):
 def test_a_core_s_paths_follow_its_clock():
     chip = B1.but(mhz=925, path_gb_per_s={"GM_TO_UB": 300})
     assert (chip.path_gb_per_s["GM_TO_L1"], chip.path_gb_per_s["GM_TO_UB"]) == (132, 300)
+
+
+def test_the_manual_gives_the_shipped_figures():
+    page = (Path(__file__).parents[2] / "docs" / "timing.md").read_text("utf-8")
+    listed = {name: float(value) for name, value in re.findall(r"(?m)^\| `(\w+)` \| ([\d.]+) \|", page)}
+    assert listed == Parameters()._asdict()
+    assert all(f"{cycles:,} " in page for cycles in SET_UP.values())
