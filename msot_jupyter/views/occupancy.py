@@ -100,7 +100,7 @@ def core_tiles(
         lines.append(f"{name}: {value} {meaning}".strip())
         tiles.append(
             f'<div class="msot-tile {style}" style="--msot-bar:{core.of_largest:.1%}" '
-            f'title="{escape(lines[-1])}"><span>{escape(name)}</span>{sign}{value}{old}</div>'
+            f'title="{escape(lines[-1])}"><span>{escape(name)}</span> {sign}{value} {old}</div>'
         )
     width = max(96, 7 * max(len(core.core) for core in cores) + 16)
     grid = f'<div class="msot-tiles" style="--msot-tile:{min(width, 200)}px">{"".join(tiles)}</div>'

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from msot_jupyter import Chip, Tensor, each_tile, read
+from msot_jupyter import Chip, Core, Tensor, each_tile, read
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.profile import Profile
 from msot_jupyter.trace import Range, Site, SourceFile, Sources, Trace
@@ -222,3 +222,9 @@ def test_the_cache_tab_appears_with_a_cache_map():
     report = Profile(Run(replace(trace, report=Report(cache_map=lines)))).report()
     assert "Line 6: 6, " in report.tabs["Cache"].fragment()
     assert report.tabs["Cache"].table["misses"].sum() == 4095
+
+
+def test_a_cores_name_and_figure_stay_apart_without_styles():
+    with Chip("Ascend910B1") as chip, Core("AIV1"):
+        Tensor("UB").load(Tensor("GM", "FP16", [64], "ND"))
+    assert re.search(r"AIV1 \d", re.sub("<[^>]*>", "", chip.profile.occupancy().still()))
