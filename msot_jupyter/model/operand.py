@@ -8,7 +8,6 @@ import numpy as np
 
 from msot_jupyter.model.traced import Traced, apply, settle
 
-
 _INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
 
 
