@@ -22,7 +22,7 @@ def refresh(path: Path) -> None:
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
         cell.metadata = {"tags": tags} if tags else {}
-        if "claims" in tags:  # open, they would give away a prediction's answer
+        if {"claims", "check"} & set(tags):  # open, they would give answers away
             cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", ()):
             # A widget dies with its kernel. Its output stays, empty, since nbval counts outputs.
