@@ -1,9 +1,11 @@
 """Schedules a Program a few times over, each time with better costs for its transfers."""
 
+from functools import reduce
+
 import numpy as np
 
 from msot_jupyter.hardware.device import SAME_LINE_CYCLES, Parameters
-from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.simulate.columns import Index
 from msot_jupyter.simulate.device.costs import cost_of
 from msot_jupyter.simulate.device.l2 import Service, serve
 from msot_jupyter.simulate.device.reuse import Floats, Transfers, find_touches
@@ -36,6 +38,7 @@ class DeviceRun:
         writes, *figures = costs[1:].take(signature, 1)
         self.transfers = Transfers(item, streams.weight.take(item), writes > 0, *figures)
         self.speed = speed.take(signature)
+        self.pipes = streams.lanes_of(item)
         # Cycles a byte, if one transfer had the whole of HBM or of L2.
         self.hbm_pace = self.chip.mhz / (self.chip.hbm_tb_per_s * 1e6)
         self.l2_pace = self.chip.mhz / (self.chip.l2_tb_per_s * 1e6)
@@ -93,15 +96,13 @@ class DeviceRun:
             np.where(transfers.writes, 0, traffic / read_ports),
             traffic * self.l2_pace,
         ]
-        lane = self.streams.lane.take(item)
-        order = lane.argsort(kind="stable")
-        pipes = transfers.weight.take(order)[run_starts(lane.take(order))].sum()
+        # No transfer gets less than an equal share, so L2 matters only where that is slower than the port.
+        works[1:] = [work for work in works[1:] if (work * self.pipes > port).any()]
         for done in range(_ROUNDS):
             first, before = start.take(item), cost.take(item)
             overlaps = Overlaps(first, first + before)
-            # No transfer gets less than an equal share.
-            hbm, ports, l2 = (np.minimum(overlaps.met(one * transfers.weight), one * pipes) for one in works)
-            shared = _whole(np.maximum(np.maximum(np.maximum(ports, l2), port) + hbm, least))
+            hbm, *l2 = (np.minimum(overlaps.met(one * transfers.weight), one * self.pipes) for one in works)
+            shared = _whole(np.maximum(reduce(np.maximum, l2, port) + hbm, least))
             if done and np.abs(shared - before).sum() < _SETTLED * before.sum():
                 break
             cost[item] = shared
@@ -115,9 +116,11 @@ class DeviceRun:
         moved = transfers.moved / self.speed
         hbm = moved * miss * self.hbm_pace
         peaks = [np.where(transfers.writes, 0, hbm), moved * self.l2_pace]
+        buffered, lengths = hbm * transfers.traffic / transfers.bytes, last - first
+        if (np.maximum(buffered, peaks[1]) * self.pipes <= lengths * transfers.weight).all():
+            return start, end  # each is within an equal share
         overlaps = Overlaps(first, last)
-        window = int(_WINDOW_TRANSFERS * (last - first).mean()) + 1
-        delays = overlaps.spreading(peaks, hbm * transfers.traffic / transfers.bytes, window)
+        delays = overlaps.spreading(peaks, buffered, int(_WINDOW_TRANSFERS * lengths.mean()) + 1)
         if delays[-1] < 0.5:
             return start, end
         start, end = _delayed(start, end, overlaps.times, delays)

@@ -59,6 +59,12 @@ class Streams:
             [plan.starts(cost[items], None if lag is None else lag[items]) for plan, items in self._plans]
         )
 
+    def lanes_of(self, items: Index) -> float:
+        """How many pipes, of all the cores, run these items."""
+        lanes = np.zeros(self.lane.max() + 1)
+        lanes[self.lane.take(items)] = self.weight.take(items)
+        return float(lanes.sum())
+
     def idle_before(self, start: Index, cost: Index) -> Index:
         """For each item, the time since the one before it on its lane ended."""
         free = np.roll((start + cost).take(self.by_lane), 1)
