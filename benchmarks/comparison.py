@@ -4,19 +4,15 @@ It needs chromium on PATH.
 """
 
 import argparse
-import shutil
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.details import ADD, MIX, OPEN
-from tests.browser.lab import CHROMIUM_FLAGS, Notebook, jupyter_lab
+from tests.browser.lab import Notebook, browser_and_lab
 
 # What each tab shows once it is painted.
 PAINTED = {
@@ -81,12 +77,7 @@ def main() -> None:
         "mix, 72 cores": MIX.format(instructions=args.instructions),
     }
     cells = ["%load_ext msot_jupyter", "", "%kpp_compare single add"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        jupyter_lab(Path(folder)) as server,
-        sync_playwright() as driver,
-    ):
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+    with browser_and_lab() as (browser, server):
         with closing(Notebook(browser, server, cells, height=2000)) as notebook:
             notebook.run(0)
             print(f"Seconds, at {args.instructions:,} instructions in each run unless stated")

@@ -1,17 +1,13 @@
 """Times each tab of a report in real JupyterLab, from the click to its paint. It needs chromium on PATH."""
 
 import argparse
-import shutil
 import statistics
 import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.browser.lab import CHROMIUM_FLAGS, Notebook, jupyter_lab
+from tests.browser.lab import Notebook, browser_and_lab
 
 ADD = """
 %%kpp add --quiet
@@ -98,24 +94,16 @@ def main() -> None:
         "mix, 72 cores": MIX.format(instructions=args.instructions),
     }
     with (
-        tempfile.TemporaryDirectory() as folder,
-        jupyter_lab(Path(folder)) as server,
-        sync_playwright() as driver,
+        browser_and_lab() as (browser, server),
+        closing(Notebook(browser, server, ["%load_ext msot_jupyter", "", "add"], height=1600)) as notebook,
     ):
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
-        with closing(
-            Notebook(browser, server, ["%load_ext msot_jupyter", "", "add"], height=1600)
-        ) as notebook:
-            notebook.run(0)
-            print(f"Seconds to open each tab, at {args.instructions:,} instructions unless stated")
-            print(f"{'':26}" + "".join(f"{title:>18}" for title in PAINTED))
-            rows = [("first use of the kernel", models["add, 1,000 instructions"], 1)]
-            for title, model, repeats in [*rows, *((*model, args.repeats) for model in models.items())]:
-                runs = [time_tabs(notebook, model) for _ in range(repeats)]
-                print(
-                    f"{title:26}"
-                    + "".join(f"{statistics.median(at):18.2f}" for at in zip(*runs, strict=True))
-                )
+        notebook.run(0)
+        print(f"Seconds to open each tab, at {args.instructions:,} instructions unless stated")
+        print(f"{'':26}" + "".join(f"{title:>18}" for title in PAINTED))
+        rows = [("first use of the kernel", models["add, 1,000 instructions"], 1)]
+        for title, model, repeats in [*rows, *((*model, args.repeats) for model in models.items())]:
+            runs = [time_tabs(notebook, model) for _ in range(repeats)]
+            print(f"{title:26}" + "".join(f"{statistics.median(at):18.2f}" for at in zip(*runs, strict=True)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 import os
-import shutil
 from contextlib import ExitStack, closing
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.browser.lab import CHROMIUM_FLAGS, TIMEOUT_MS, Notebook, Tab, jupyter_lab
+from tests.browser.lab import TIMEOUT_MS, Notebook, Tab, chromium, chromium_path, jupyter_lab
 
 expect.set_options(timeout=TIMEOUT_MS / 3)
 
@@ -13,13 +12,12 @@ expect.set_options(timeout=TIMEOUT_MS / 3)
 # Playwright keeps an event loop running, which other tests must not meet: so it ends with this package.
 @pytest.fixture(scope="package")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
+    if chromium_path() is None:
         if os.environ.get("CI"):
             pytest.fail("CI needs chromium on PATH")
         pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

@@ -3,14 +3,17 @@
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import nbformat
+from playwright.sync_api import sync_playwright
 
 TIMEOUT_MS = 90_000  # generous, since a loaded machine is slow, not wrong
 CHROMIUM_FLAGS = [
@@ -23,12 +26,40 @@ CHROMIUM_FLAGS = [
 # JupyterLab asks for files that may not exist, and its debugger minds a kernel that is shut down.
 LABS_OWN_ERRORS = ("Failed to load resource", "Could not restore the debugger state")
 PANEL = "jupyterapp.shell.currentWidget"
+# After a reload, JupyterLab's widget manager polls two seconds for an output's model, and then waits for the
+# restore to end. A restore that ends during the poll's last sleep is missed by both, even for a lone slider.
+# An idle machine restores well before that, and a loaded one may not. So here every restore starts after it.
+RESTORE_AFTER_THE_POLL = """{
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (data) {
+        const text = typeof data == "string" ? data : new TextDecoder().decode(data);
+        if (text.includes('"request_states"')) setTimeout(() => send.call(this, data), 3000);
+        else send.call(this, data);
+    };
+}"""
 
 
 class Server(NamedTuple):
     url: str
     token: str
     folder: Path
+
+
+def chromium_path():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=CHROMIUM_FLAGS)
+
+
+@contextmanager
+def browser_and_lab():
+    """For a benchmark: a browser, and a server of an empty folder."""
+    with TemporaryDirectory() as folder, jupyter_lab(Path(folder)) as server, chromium() as browser:
+        yield browser, server
 
 
 @contextmanager
@@ -119,6 +150,7 @@ class Notebook(Tab):
         self._wait_until_open()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.theme("Light")  # the server remembers the last test's
+        self.page.add_init_script(RESTORE_AFTER_THE_POLL)
 
     def _wait_until_open(self):
         self.page.wait_for_function(

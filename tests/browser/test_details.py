@@ -246,14 +246,7 @@ def test_a_report_survives_a_reload_and_leaves_stills(open_notebook):
     cell = notebook.run(1)
     drawn_bars(open_tab(cell, "Pipe utilization"), 3)
     expect(open_tab(cell, "Cores")).to_contain_text("Base Info")
-    # The widget manager gives the kernel four seconds to answer, which a loaded machine can miss.
-    for _ in range(3):
-        notebook.assert_no_errors("model not found")
-        notebook.reload()
-        outcome = cell.locator(".msot-tabs").or_(cell.get_by_text("model not found"))
-        outcome.first.wait_for(state="attached")
-        if cell.locator(".msot-tabs").count():
-            break
+    notebook.reload()
     drawn_bars(open_tab(cell, "Pipe utilization"), 3)
     notebook.assert_no_errors()
     notebook.reopen()
