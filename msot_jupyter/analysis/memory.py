@@ -45,7 +45,7 @@ class PathLoad(NamedTuple):
     requests: int | None
     gb_per_s: float | None  # the mean of the cores that use it; for CHIP_PATHS, all the cores together
     peak_gb_per_s: float | None
-    peak_share: float | None  # 0 to 1. The CHIP_PATHS share one peak, so both give their sum's share
+    peak_share: float | None  # 0 to 1. The CHIP_PATHS share one peak: see `gm_share`
     active_gb_per_s: float | None  # while a transfer is running
     transfers: int | None  # instructions
 
@@ -118,7 +118,7 @@ def path_loads(run: Run) -> Sequence[PathLoad]:
         rates = {at: rate for at, core in enumerate(counters) if (rate := _core_rate(core, path))}
         if path in CHIP_PATHS:
             rate = _chip_rate(run, path)
-            share = ratio(sum(_chip_rate(run, either) for either in CHIP_PATHS), peak)
+            share = ratio(rate, peak)
         else:
             rate = fmean(rates.values()) if rates else 0.0
             stored = [counters[at].peak_share[path] for at in rates if path in counters[at].peak_share]
@@ -130,6 +130,11 @@ def path_loads(run: Run) -> Sequence[PathLoad]:
         active = gb_per_s(size, active_us.get(path))
         loads.append(PathLoad(path, size, requests, rate, peak, share, active, transfers.get(path)))
     return loads
+
+
+def gm_share(run: Run) -> float | None:
+    """Of GM's peak bandwidth, by reads and writes together."""
+    return total_of(load.peak_share for load in path_loads(run) if load.path in CHIP_PATHS)
 
 
 _INWARDS = ("GM", "L2", "L1", "L0A", "L0B", "CUBE", "L0C", "UB", "VECTOR")

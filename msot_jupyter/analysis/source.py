@@ -176,9 +176,10 @@ def _innermost(sources: Sources, site: int) -> Place | None:
 
 
 def place_name(run: Run, place: Place) -> str:
-    """A model's own cell or script, which is its first file, goes without saying."""
+    """The user's own cell or script, which is a model's first file, goes without saying."""
     files = run.trace.sources.files
-    is_plain = len(files) == 1 or (place[0] == 0 and run.whole.simulation is not None)
+    is_first = len(files) == 1 or (place[0] == 0 and run.whole.simulation is not None)
+    is_plain = is_first and not files[place[0]].name.startswith("msot_jupyter/")
     return f"line {place[1]}" + f" of {files[place[0]].name.rpartition('/')[2]}" * (not is_plain)
 
 

@@ -3,7 +3,7 @@
 from math import isclose
 from typing import NamedTuple
 
-from msot_jupyter.analysis.memory import CHIP_PATHS, path_bytes
+from msot_jupyter.analysis.memory import gm_share
 from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
 
@@ -34,16 +34,21 @@ def judged_us(run: Run, core: str | None = None) -> float:
 
 def _gm_share(run: Run) -> float:
     """Of the bandwidth that the cores share. Many cores can fill it while no one pipe is saturated."""
-    trace, moved = run.trace, path_bytes(run)
-    if trace.timing != "device" or trace.chip is None:
-        return 0
-    size = sum(moved.get(path, 0) for path in CHIP_PATHS)
-    return size / (trace.duration_us * trace.chip.hbm_tb_per_s * 1e6)
+    return (gm_share(run) or 0) if run.trace.timing == "device" else 0
+
+
+def _may_hide_a_bound(run: Run, core: str) -> bool:
+    """Whether a pipe that the files leave out could be saturated."""
+    if run.trace.timing != "measured":
+        return False
+    own = next(at for at in core_counters(run) if at.core == core)
+    has_both = "MTE2" in own.busy_us and not {"CUBE", "VECTOR"}.isdisjoint(own.busy_us)
+    return not has_both and own.duration_us >= SATURATED * judged_us(run, core)
 
 
 @once_per_run
 def bottleneck(run: Run) -> Bottleneck | None:
-    """None if no pipe is known to have worked."""
+    """None if no pipe is known to have worked, or too few to tell."""
     lanes = [
         (busy, unit, core.core)
         for core in working_cores(run)
@@ -54,6 +59,8 @@ def bottleneck(run: Run) -> Bottleneck | None:
         return None
     busy, unit, core = max(lanes, key=lambda lane: lane[0])
     share = busy / max(judged_us(run, core), busy)
+    if share < SATURATED and _may_hide_a_bound(run, core):
+        return None
     if share < SATURATED:
         bound = "memory" if unit in MEMORY_UNITS and _gm_share(run) >= SATURATED else "latency"
     else:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
@@ -65,8 +72,13 @@ def verdict(run: Run) -> str:
     """The bottleneck in one sentence."""
     found = bottleneck(run)
     if found is None:
-        ran = run.trace.events is None or len(run.trace.events)
-        return "no verdict: no AI Core pipe is known to have worked" if ran else "no instructions were issued"
+        if run.trace.events is None:
+            return "no verdict: the files do not give each pipe's busy time"
+        return (
+            "no verdict: no AI Core pipe is known to have worked"
+            if run.trace.events
+            else "no instructions were issued"
+        )
     return _limit(run, found) + _idle_cores(run, found.core)
 
 

@@ -55,7 +55,8 @@ def time_split(run: Run) -> Sequence[Spent]:
         if unit in lanes:
             pieces.append(_Piece("finished early", rest))
         else:
-            idle = min(rest, (core.duration_us - busy_us) * trace.ticks_per_us)
+            own_us = max(core.duration_us, core.busy_us[found.unit])  # replays differ a little
+            idle = min(rest, (own_us - busy_us) * trace.ticks_per_us)
             pieces += [_Piece("idle", idle), _Piece("launch or other cores", rest - idle)]
         for cause, ticks, on_unit, most_of_it in pieces:
             if ticks > duration * 1e-9:

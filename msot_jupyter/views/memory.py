@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads, outline, shown_cores
-from msot_jupyter.analysis.memory import CHIP_PATHS, PathLoad, memory_load, path_loads
+from msot_jupyter.analysis.memory import PathLoad, gm_share, memory_load, path_loads
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.views.pieces.deferred import Deferred
 from msot_jupyter.views.pieces.html import Stack, heading, notice
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NO_SHARING = "msKPP timing does not share GM and L2 among the cores, so together they can exceed the peak."
-_PATHS_HINT = "reads and writes between GM and L2 share one peak"
 PATH_COLUMNS = (
     Column("Path", "path", path_name),
     Column("Bytes", "bytes", byte_size),
@@ -71,10 +70,14 @@ class Memory(Section):
 
     def pieces(self, run: Run) -> list[View]:
         used = [path for path in path_loads(run) if path.bytes or path.gb_per_s]
-        paths = [table("Paths", used, PATH_COLUMNS, _PATHS_HINT)] if used else []
-        if run.trace.timing == "mskpp" and any(
-            at.path in CHIP_PATHS and (at.peak_share or 0) > 1 for at in used
-        ):
+        share = gm_share(run)
+        hint = (
+            ""
+            if share is None
+            else f"reads and writes between GM and L2 together use {percent(share)} of one peak"
+        )
+        paths = [table("Paths", used, PATH_COLUMNS, hint)] if used else []
+        if run.trace.timing == "mskpp" and (share or 0) > 1:
             paths.append(notice(NO_SHARING))
         buffers = (
             [Deferred(lambda: _occupancy(run), "Working out buffer occupancy…")] if shown_cores(run) else []

@@ -33,7 +33,7 @@ INSTRUCTION_COLUMNS = (
     Column("Count", "executed"),
     Column("Cycles", "cycles"),
     Column("Mean cycles", "mean_cycles", significant),
-    Column("Time (µs)", "busy_us", significant),
+    Column("Time (µs)", "busy_us", lambda time: significant(round(time, 5))),  # a file's times are rounded
     Column("Share of pipe", "share", percent, bar=True),
     Column("Bytes", "bytes", byte_size),
     Column("Active GB/s", "gb_per_s", significant),
@@ -70,8 +70,11 @@ class Utilization(Section):
             columns = [
                 at._replace(heading=event.title()) if at.value == "name" else at for at in INSTRUCTION_COLUMNS
             ]
-            hint = f"all {plural(core)} together" * several
-            pieces.append(table(plural(event).title(), instructions, columns, hint))
+            hints = [f"all {plural(core)} together"] * several
+            hints += ["time that overlaps counts once, except in the mean"] * (
+                run.trace.timing == "simulator"
+            )
+            pieces.append(table(plural(event).title(), instructions, columns, "; ".join(hints)))
         else:
             pieces += [table("Pipes", pipes, PIPE_COLUMNS)] if pipes else []
         return pieces + stored_pieces(run, "compute")

@@ -26,7 +26,7 @@ _COLUMNS = (
     Column("Time spent", "cause"),
     Column("Cycles", "cycles"),
     Column("Time (µs)", "time_us", significant),
-    Column("Share of run", "share", percent, bar=True),
+    Column("Share", "share", percent, bar=True),
     Column("Most of it", "most_of_it"),
 )
 # Only busy time is solid. The rest is translucent, so that it recedes in both themes.

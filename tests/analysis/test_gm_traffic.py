@@ -3,7 +3,7 @@
 import pytest
 
 from msot_jupyter import Chip, Tensor, each_core, each_tile, mstx, ops, read
-from msot_jupyter.analysis.memory import l2_hit_rate, path_bytes, path_loads
+from msot_jupyter.analysis.memory import gm_share, l2_hit_rate, path_bytes, path_loads
 from msot_jupyter.analysis.roofline import roofline_points
 from msot_jupyter.hardware.chips import CHIPS
 from msot_jupyter.views.memory import NO_SHARING
@@ -26,6 +26,7 @@ def assert_under_every_roof(profile):
         assert points
         assert [point for point in points if point.ratio > 1] == []
     assert [load for load in path_loads(profile.run) if (load.peak_share or 0) > 1] == []
+    assert gm_share(profile.run) <= 1
 
 
 @pytest.mark.parametrize("chip", [chip.name for chip in CHIPS])

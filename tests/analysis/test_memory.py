@@ -1,6 +1,6 @@
 import pytest
 
-from msot_jupyter.analysis.memory import memory_load, path_loads
+from msot_jupyter.analysis.memory import gm_share, memory_load, path_loads
 from tests.analysis.synthetic import LOAD, run_of, serial_add
 
 GB = 2**30
@@ -26,7 +26,8 @@ def test_paths_run_inwards_then_outwards():
 def test_hits_in_l2_do_not_reach_gm():
     run = serial_add(l2_hit_rate=0.75)
     assert (paths(run)["GM_TO_L2"].bytes, paths(run)["L2_TO_GM"].bytes) == (512, 1024)
-    assert paths(run)["GM_TO_L2"].peak_share == pytest.approx(1536 / 0.4e-6 / 1.8e12)
+    assert paths(run)["GM_TO_L2"].peak_share == pytest.approx(512 / 0.4e-6 / 1.8e12)
+    assert gm_share(run) == pytest.approx(1536 / 0.4e-6 / 1.8e12)
     assert memory_load(run)[1:] == (0.75, {"CUBE": None, "VECTOR": 0.125})
 
 

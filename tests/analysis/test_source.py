@@ -1,9 +1,10 @@
 import pytest
 
+from msot_jupyter import ops
 from msot_jupyter.analysis.cache import cache_loads, missed_by
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.scope import on_core
-from msot_jupyter.analysis.source import issued_by, line_loads
+from msot_jupyter.analysis.source import issued_by, line_loads, place_name
 from msot_jupyter.trace import Site, SourceFile, Sources, Trace
 from msot_jupyter.trace.report import CacheLine, InstructionFigures, LineFigures, Report
 from tests.analysis.synthetic import LOAD, VADD, run_of
@@ -60,3 +61,8 @@ def test_a_core_off_the_critical_path_has_no_share_of_it():
     run = run_of(rows, sites=[0, 0], causes=[-1, -1], sources=Sources(FILES, [Site(0, 2)]))
     assert figures(on_core(run, "AIV0")) == {(0, 2): (1, 60, 1)}
     assert figures(on_core(run, "AIV1")) == {(0, 2): (1, 20, None)}
+
+
+def test_a_ready_models_line_is_named_with_its_file():
+    run = ops.add([8, 2048]).run
+    assert place_name(run, (0, 7)) == "line 7 of elementwise.py"

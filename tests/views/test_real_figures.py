@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from msot_jupyter import read
+from msot_jupyter import compare, ops, read
 
 GEMV = "onboard/gemv_fp32_colmajor_910B3"
 MIX = "bin/matmul_leakyrelu_mix_910B4"
@@ -44,7 +44,7 @@ def test_the_hit_rate_is_of_all_requests(samples):
 
 def test_a_pipe_that_fills_its_own_cores_time_is_the_bound(samples):
     profile = read(samples / GEMV)
-    assert profile.verdict == "memory bound: MTE2 is busy for 95% of its core's time"
+    assert profile.verdict.startswith("memory bound: MTE2 is busy for 95% of its core's time")
     assert profile.waiting().table.share[0] == pytest.approx(profile.bottleneck.share)
 
 
@@ -78,3 +78,19 @@ def test_a_foreign_trace_has_slices_and_processes(samples):
     assert "54 slices, 1 process" in text
     assert "nstruction" not in text
     assert "core" not in text
+
+
+@pytest.mark.parametrize("name", ["ArithmeticUtilization", "Memory", "OpBasicInfo"])
+def test_some_pipes_alone_give_no_verdict(samples, name):
+    profile = read(samples / "onboard/add_custom_vector" / f"{name}.csv")
+    assert profile.verdict == "no verdict: the files do not give each pipe's busy time"
+
+
+def test_a_measured_core_is_only_busy_or_idle_in_its_own_time(samples):
+    assert set(read(samples / "bin/flash_attention_mix_910B4").waiting().table.cause) == {"busy", "idle"}
+
+
+def test_a_comparison_with_a_model_says_what_it_lacks_and_promises_no_colours(samples):
+    tabs = compare(ops.add([8, 2048]), read(samples / "onboard/add_custom_vector")).tabs
+    assert "add_custom has no point to draw here. A roofline is collected" in tabs["Roofline"].text()
+    assert "green is better" not in tabs["Memory"].still()

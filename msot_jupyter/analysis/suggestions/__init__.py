@@ -131,7 +131,11 @@ def _buffer_suggestion(run: Run, chosen: Sequence[Candidate], duration: int) -> 
 def _line_name(run: Run, place: Place) -> str:
     label = file_label(place.code.co_filename)
     is_only_file = [file.name for file in run.trace.sources.files] == [label]
-    return f"line {place.line}" + f" of {label.rpartition('/')[2]}" * (not is_only_file)
+    return (
+        place_name(run, (0, place.line))
+        if is_only_file
+        else f"line {place.line} of {label.rpartition('/')[2]}"
+    )
 
 
 def _listed(words: Sequence[str], most: int = _MOST_NAMES) -> str:

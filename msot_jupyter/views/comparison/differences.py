@@ -16,8 +16,6 @@ from msot_jupyter.views.pieces.table import MOST_ROWS, Column, cell_html, table
 if TYPE_CHECKING:
     import pandas as pd
 
-_HINT = "comparison less baseline; green is better and red is worse"
-
 
 def signed(value: float | None, show: Callable[[float], str]) -> str:
     if value is None:
@@ -46,7 +44,9 @@ def difference_table(title: str, rows: Sequence[Row], columns: Sequence[Column],
     """`columns` are those of one run's table, the keys first. See more unfolds both runs' figures."""
     if not rows:
         return Html("")
-    hint = "; ".join(filter(None, [hint, _HINT, f"the first {MOST_ROWS} rows" * (len(rows) > MOST_ROWS)]))
+    is_colored = any(change.meaning for row in rows for change in row.changes.values())
+    hints = [hint, "comparison less baseline", "green is better and red is worse" * is_colored]
+    hint = "; ".join(filter(None, [*hints, f"the first {MOST_ROWS} rows" * (len(rows) > MOST_ROWS)]))
     rows, keys = rows[:MOST_ROWS], columns[: len(rows[0].key)]
     figures = [
         (column, [row.changes[str(column.value)] for row in rows])

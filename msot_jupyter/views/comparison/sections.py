@@ -103,6 +103,7 @@ class Summary(PairSection):
         labels = [
             at for at in infos[1] | infos[0] if at not in ("Duration", "Cycles", "Cores", "Instructions")
         ]
+        labels.sort(key="Verdict".__eq__)
         rows = [(label, *(info.get(label) for info in infos)) for label in labels]
         columns = [Column(name, itemgetter(at)) for at, name in enumerate(("", "Baseline", "Comparison"))]
         return [*_figures(pair), table("Base Info", rows, columns)]
@@ -216,7 +217,12 @@ def _roofline_view(pair: Pair, view: str) -> list[View]:
     key = heading(
         "Roofline", "a ring is the baseline and a dot the comparison; a dashed roof is the baseline's"
     )
-    return [key, Stack(charts, across=True), difference_table("Points", rows, POINT_COLUMNS)]
+    absent = [
+        notice(f"{name} has no point to draw here. {run.trace.report.missing.get('roofline', '')}".strip())
+        for name, run, points in zip(pair.names, pair, (old, new), strict=True)
+        if not points
+    ]
+    return [key, Stack(charts, across=True), *(absent or [difference_table("Points", rows, POINT_COLUMNS)])]
 
 
 class Memories(PairSection):

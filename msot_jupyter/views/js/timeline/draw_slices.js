@@ -48,7 +48,8 @@ export function drawSlices(pen, state, slices, lanes) {
       const { shares, wide, points } = sortOut(pen, slices, firstTrack + level, box.isBand, state.showFlags);
       if (shares) shading.add(shares, color, y, box.height);
       onTop.push(() => {
-        for (const slice of wide) drawWide(pen, slices, slice, color, y, box);
+        // In a closed lane the first track covers the others, and would cut their names in two.
+        for (const slice of wide) drawWide(pen, slices, slice, color, y, box, box.step > 0 || level === 0);
         if (points.length) drawPoints(pen, points, color, y + box.height);
       });
     }
@@ -125,14 +126,14 @@ function sortOut(pen, slices, track, isBand, showFlags) {
   return { shares: isShaded ? shares : null, wide, points };
 }
 
-/** @param {Pen} pen @param {Slices} slices @param {number} slice @param {string} color @param {number} y @param {Box} box */
-function drawWide(pen, slices, slice, color, y, { height }) {
+/** @param {Pen} pen @param {Slices} slices @param {number} slice @param {string} color @param {number} y @param {Box} box @param {boolean} isNamed */
+function drawWide(pen, slices, slice, color, y, { height }, isNamed) {
   const left = Math.max(pen.x(slices.start[slice]), -2);
   const width = Math.min(pen.x(slices.end[slice]), pen.width + 2) - left - 1;
   const waits = slices.role(slice) === WAIT;
   pen.rect(left, y, width, height, waits ? hatching(color) : color);
   const letters = Math.floor((width - 6) / LETTER_WIDTH);
-  if (letters < 4) return;
+  if (letters < 4 || !isNamed) return;
   const whole = slices.name(slice);
   const name = whole.length <= letters ? whole : whole.replace(/^MOV-/, ""); // the path says more
   const text = name.length <= letters ? name : `${name.slice(0, letters - 1)}…`;
