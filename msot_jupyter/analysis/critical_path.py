@@ -13,7 +13,7 @@ def critical_path(trace: Trace) -> Ints:
     events = trace.events
     if not events or events.cause is None:
         return np.empty(0, np.int64)
-    cause = memoryview(np.ascontiguousarray(events.cause))  # gives plain ints, several times faster
+    cause = np.ascontiguousarray(events.cause).data  # gives plain ints, several times faster
     row = len(events) - 1 - int(events.end[::-1].argmax())
     path = []
     while row >= 0:

@@ -28,7 +28,8 @@ def lane_density(layout: Layout) -> Shares:
             length = (end - start) * works[part]
             last = np.maximum(np.searchsorted(start, edges) - 1, 0)  # to start before each edge
             busy[at] += np.diff(np.cumsum(length)[last] - np.clip(end[last] - edges, 0, length[last]))
-    return np.clip(busy / (edges[1] - edges[0]), 0, 1)
+    busy /= edges[1] - edges[0]
+    return busy.clip(0, 1)
 
 
 def unit_density(layout: Layout, lanes: Shares) -> dict[str, Shares]:

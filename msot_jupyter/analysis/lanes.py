@@ -91,7 +91,7 @@ def lay_out(trace: Trace) -> Layout:
     events = _with_ranges(trace)
     units = events.units
     # Numpy sorts 16-bit keys in linear time.
-    key = np.uint16 if len(trace.cores) * len(units) < 1 << 16 else np.int64
+    key: Any = np.uint16 if len(trace.cores) * len(units) < 1 << 16 else np.int64
     lane: Ints = events.core.astype(key) * key(len(units)) + events.unit.astype(key)
     row = np.argsort(lane, kind="stable")
     lane, start, end = lane.take(row), events.start.take(row), events.end.take(row)

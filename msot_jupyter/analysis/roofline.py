@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from msot_jupyter.analysis.memory import CHIP_PATHS, VECTOR_PORT_BYTES, path_bytes
@@ -26,7 +25,7 @@ class _Roof(NamedTuple):
     unit: str
     name: str
     paths: Sequence[str]  # whose bytes count
-    port_bytes: int = 0  # a cycle. Without it, the roof is the mean of the peaks of the paths that are used
+    port_bytes: int = 0  # a cycle. Without it, the paths take turns on one pipe, each at its own peak
 
 
 # Names and port widths are msOpProf's.
@@ -107,8 +106,9 @@ def _points(run: Run, whole_chip: bool) -> Iterator[RooflinePoint]:
     for view, unit, name, paths, port_bytes in _ROOFS:
         used = [path for path in paths if moved.get(path)]
         if unit in work and used:
-            per_core = port_bytes * trace.mhz * 1e6 or fmean(trace.chip.path_gb_per_s[p] for p in used) * GB
-            size, slope = sum(moved[path] for path in used), per_core * work[unit].cores / 1e12
+            size, peak_of = sum(moved[path] for path in used), trace.chip.path_gb_per_s
+            per_core = port_bytes * trace.mhz * 1e6 or size * GB / sum(moved[at] / peak_of[at] for at in used)
+            slope = per_core * work[unit].cores / 1e12
             yield point(view, f"{view}({unit.title()})", name, size, slope, work[unit])
 
 

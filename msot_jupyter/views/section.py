@@ -165,7 +165,11 @@ def stored_pieces(run: Run, topic: str) -> list[View]:
     if not stored:
         return pieces
     blocks = sorted({found.block for found in stored if found.block is not None})
-    hint = f"for block {blocks[0]}" + "; choose a core to see its block" * (len(blocks) > 1) if blocks else ""
+    hint = (
+        f"for block {blocks[0]}" + "; in a notebook, choose a core for its block" * (len(blocks) > 1)
+        if blocks
+        else ""
+    )
     tables = []
     for found in stored:
         if found.block is None or found.block == blocks[0]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msot_jupyter.analysis.occupancy import imbalances
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.suggestions import suggestions
 from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.waiting import BUSY, Spent, time_split
+from msot_jupyter.views.occupancy import balance_notice
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
 from msot_jupyter.views.pieces.deferred import Deferred
@@ -47,7 +49,8 @@ class Verdict(Section):
         split = time_split(run)
         sentence = [notice(verdict(run))] if self._caption or run.part else []  # a report has said it already
         advice = [Deferred(lambda: _what_to_try(run), "Simulating changes…")] if run.simulation else []
-        return [*sentence, split_chart(split), *advice, table("", split, _COLUMNS)] if split else []
+        uneven = balance_notice(run) if imbalances(run) else []
+        return [*sentence, split_chart(split), *advice, *uneven, table("", split, _COLUMNS)] if split else []
 
 
 def _what_to_try(run: Run) -> View:

@@ -8,7 +8,8 @@ from msot_jupyter import Chip, Tensor, each_core, each_tile, mmad, vadd
 from msot_jupyter.analysis.roofline import roofline_points
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.formats.read import read_trace
-from tests.analysis.synthetic import LOAD, VADD, run_of, serial_add
+from msot_jupyter.trace import Kind
+from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
 
 approx = pytest.approx
 
@@ -100,3 +101,13 @@ def test_our_vector_points_agree_with_those_that_msprof_stored(shared):
     assert len(stored) == 5
     for name, point in stored.items():
         assert (ours[name].intensity, ours[name].tops) == approx((point.intensity, point.tops), rel=1e-3)
+
+
+def test_a_pipes_roof_follows_the_bytes_on_each_of_its_paths():
+    to_a, to_b = (
+        Kind(f"MOV-{path}", "MTE1", bytes=size, path=path)
+        for path, size in (("L1_TO_L0A", 3072), ("L1_TO_L0B", 1024))
+    )
+    run = run_of([(0, to_a, 0, 10), (0, to_b, 10, 20), (0, MMAD, 20, 30)], cores=[""])
+    (point,) = (point for point in roofline_points(run) if point.name == "MTE1")
+    assert point.tb_per_s == pytest.approx(4 / (3 / 437.5 + 1 / 210.5) * 2**30 / 1e12)

@@ -228,3 +228,8 @@ def test_a_cores_name_and_figure_stay_apart_without_styles():
     with Chip("Ascend910B1") as chip, Core("AIV1"):
         Tensor("UB").load(Tensor("GM", "FP16", [64], "ND"))
     assert re.search(r"AIV1 \d", re.sub("<[^>]*>", "", chip.profile.occupancy().still()))
+
+
+def test_the_verdict_names_an_imbalance_that_matters():
+    assert "AIV3 runs" in Profile(whole_chip()).waiting().text()
+    assert "even split" not in Profile(serial_add()).waiting().text()

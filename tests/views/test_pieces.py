@@ -91,3 +91,8 @@ def test_a_legend_keeps_its_colours_and_spaces_without_styles():
     first, second = (b64decode(image) for image in re.findall('base64,([^"]+)', html))
     assert b"#0072b2" in first
     assert b"#e69f00" in second
+
+
+def test_a_hint_and_a_count_of_rows_do_not_run_together():
+    shown = table("T", range(MOST_ROWS + 1), [Column("n", int)], "all cores together").still()
+    assert "all cores together; the first" in shown

@@ -1,6 +1,7 @@
 """A tensor's values, cut down to what a table or a heat map can show."""
 
 import re
+from itertools import islice
 from math import isqrt
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def corner(values: Array, axes: list[range], rows: int, columns: int) -> Corner:
         headings = [f"+{at}" for at in range(min(columns, len(shown)))]
         cells = [shown[at : at + columns] for at in starts]
         return Corner([str(axes[0][at]) for at in starts], headings, cells, len(shown) == len(values))
-    indices = [np.unravel_index(at, values.shape[:-1]) for at in range(min(rows, np.prod(values.shape[:-1])))]
+    indices = list(islice(np.ndindex(values.shape[:-1]), rows))
     labels = [", ".join(str(axis[at]) for axis, at in zip(axes, index, strict=False)) for index in indices]
     cells = [_numbers(values[index][:columns]) for index in indices]
     return Corner(labels, [str(at) for at in axes[-1][:columns]], cells, sum(map(len, cells)) == values.size)
