@@ -9,8 +9,8 @@ HEAD = """# Vector instructions
 
 Generated from the table in `msot_jupyter/model/vector.py` by `docs/make_instruction_reference.py`.
 
-All run on the vector unit, with their tensors in UB. [language.md](language.md) says how to call them, and has
-`mmad`, loads and flags. Keywords after `*` are needed only when [values are computed](kernels.md).
+All run on the vector unit, with their tensors in UB. [language.md](language.md) says how to call them,
+and has `mmad`, loads and flags. Keywords after `*` are needed only when [values are computed](kernels.md).
 
 | Instruction | Computes | Dtypes of x |
 | --- | --- | --- |

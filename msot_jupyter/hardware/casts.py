@@ -51,4 +51,4 @@ def cast(values: ArrayLike, dtype: str, rounding: str = "nearest") -> NDArray[An
             return np.asarray(source.clip(max(low, own.min), min(high, own.max))).astype(held)
         whole = np.nan_to_num(_ROUNDINGS[rounding](source.astype(np.float64)))
         # The greatest 64-bit integers have no float64, so they cannot be clipped to.
-        return np.where(whole >= high, held.type(high), np.maximum(whole, low).astype(held))
+        return np.asarray(np.where(whole >= high, held.type(high), np.maximum(whole, low).astype(held)))

@@ -63,7 +63,7 @@ def gathered(x: Array, offsets: Array, size: int = 0) -> Array:
         raise ValueError(
             f"has offset {wrong[0]}, which is not a multiple of {size} within x's {x.nbytes} bytes"
         )
-    return x.ravel()[at[:, None] // x.itemsize + np.arange(size // x.itemsize)]
+    return np.asarray(x.take(at[:, None] // x.itemsize + np.arange(size // x.itemsize)))
 
 
 def gathered_blocks(x: Array, offsets: Array) -> Array:
@@ -101,6 +101,7 @@ def merged_pairs(x: Array, y: Array) -> Array:
 
 def matrix_product(x: Array, y: Array, addend: Array | None = None) -> Array:
     """Floats are summed in FP32. Integers are summed exactly, by BLAS in FP64, and wrap at 32 bits."""
+    total: NDArray[Any]
     if x.dtype.kind in "iu":
         exact = x.astype(np.float64) @ y.astype(np.float64)
         total = exact.astype(np.int64).astype(np.uint32 if y.dtype == np.uint8 else np.int32)

@@ -171,6 +171,8 @@ class Tensor(Operand):
     ) -> None:
         """Copy `tensor` here, on the pipe that joins the two memories.
 
+        Dtypes must match, except that FP32 from L0C may be rounded into FP16 or BF16.
+
         Parameters
         ----------
         repeat
