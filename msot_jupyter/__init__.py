@@ -62,6 +62,6 @@ def load_ipython_extension(shell: "InteractiveShell") -> None:
 
 
 def unload_ipython_extension(shell: "InteractiveShell") -> None:
-    from msot_jupyter import stand_ins
+    from msot_jupyter import magics
 
-    stand_ins.uninstall()
+    magics.unload(shell)

@@ -57,10 +57,11 @@ def facts(run: Run) -> list[str]:
 
 def summary_text(run: Run) -> str:
     pipes = [f"{pipe.label} {pipe.utilization:.0%}" for pipe in pipe_loads(run)[:_MOST_PIPES] if pipe.busy_us]
+    after_launch = " after the launch" if run.trace.timing == "device" and run.part is None else ""
     lines = [
         f"{run.trace.name}: {duration_text(run)}, {verdict(run)}",
         ", ".join(facts(run)),
-        *(["busy: " + ", ".join(pipes)] if pipes else []),
+        *([f"busy{after_launch}: " + ", ".join(pipes)] if pipes else []),
         *(f"note: {note}" for note in run.trace.notes),
     ]
     return "\n  ".join(lines)

@@ -1,9 +1,11 @@
 """The magics, and what loading the extension does."""
 
-from IPython.core.interactiveshell import InteractiveShell
+from types import MethodType
+
+from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
 from msot_jupyter import stand_ins
-from msot_jupyter.magics.common import offer_language, render_traceback
+from msot_jupyter.magics.common import offer_names, render_traceback
 from msot_jupyter.magics.compare import CompareMagics
 from msot_jupyter.magics.kpp import KppMagics
 from msot_jupyter.magics.msopgen import MsopgenMagics
@@ -12,9 +14,19 @@ from msot_jupyter.magics.mstx_range import RangeMagics
 from msot_jupyter.model.errors import ModelError
 
 
+def _offer_mentioned_names(shell: InteractiveShell, info: ExecutionInfo) -> None:
+    offer_names(shell, info.raw_cell or "")
+
+
+def unload(shell: InteractiveShell) -> None:
+    stand_ins.uninstall()
+    shell.events.unregister("pre_run_cell", MethodType(_offer_mentioned_names, shell))
+
+
 def load(shell: InteractiveShell) -> None:
     stand_ins.install()
-    offer_language(shell)
+    offer_names(shell)
+    shell.events.register("pre_run_cell", MethodType(_offer_mentioned_names, shell))
     # IPython asks an exception for this, so a model in a plain cell fails as neatly as one in %%kpp.
     ModelError._render_traceback_ = render_traceback  # type: ignore[attr-defined]
     shell.register_magics(KppMagics, RangeMagics, CompareMagics, MsprofMagics, MsopgenMagics)

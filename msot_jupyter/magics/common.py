@@ -2,6 +2,7 @@
 
 import builtins
 import keyword
+import re
 import shlex
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
 import msot_jupyter
+from msot_jupyter import language
 from msot_jupyter.magics.history import notebook_runs
 from msot_jupyter.profile import Profile
 from msot_jupyter.tracebacks import users_part
@@ -57,11 +59,15 @@ def refusing() -> Iterator[None]:
         raise UsageError(str(error)) from None
 
 
-def offer_language(shell: InteractiveShell) -> None:
-    """The public names need no import, and never replace a user's variable."""
-    public = vars(msot_jupyter)["__all__"]
-    missing = {name: getattr(msot_jupyter, name) for name in public if name not in shell.user_ns}
-    shell.push(missing, interactive=False)
+def offer_names(shell: InteractiveShell, code: str = "") -> None:
+    """The public names need no import, and never replace a user's variable.
+
+    Those beyond the language take time to import, so they come when some code mentions them.
+    """
+    wanted = {*vars(language), *re.findall(r"\w+", code)} & {*vars(msot_jupyter)["__all__"]}
+    shell.push(
+        {name: getattr(msot_jupyter, name) for name in wanted - shell.user_ns.keys()}, interactive=False
+    )
 
 
 def check_name(shell: InteractiveShell, name: str | None) -> None:
@@ -72,7 +78,9 @@ def check_name(shell: InteractiveShell, name: str | None) -> None:
         raise UsageError(f"{name!r} cannot name the result: use a Python variable's name")
     if name in shell.user_ns or hasattr(builtins, name):
         holder = shell.user_ns.get(name, getattr(builtins, name, None))
-        if not isinstance(holder, Profile):
+        # A tool such as `tiling` is there only because the magic's own line mentions it.
+        is_offered = name in shell.user_ns_hidden and holder is getattr(msot_jupyter, name, False)
+        if not isinstance(holder, Profile) and not (is_offered and name not in vars(language)):
             raise UsageError(
                 f"`{name}` is already a {type(holder).__name__}, not a Profile; choose another name"
             )

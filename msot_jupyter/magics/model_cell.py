@@ -16,7 +16,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 
 from msot_jupyter.chip import Chip
-from msot_jupyter.magics.common import MagicParser, offer_language, users_errors
+from msot_jupyter.magics.common import MagicParser, offer_names, users_errors
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.places import describe_line
 from msot_jupyter.model.recorder import Recorder
@@ -55,7 +55,7 @@ class ModelCell:
         range_label: str | None = None,
         continues: Recorder | None = None,
     ) -> Profile:
-        offer_language(self.shell)
+        offer_names(self.shell, self.source)
         around = Surroundings(name, defaults | options, range_label)
         code, namespaces = self.compiled(self.tree), [self.shell.user_global_ns, self.shell.user_ns]
         with users_errors():

@@ -14,7 +14,7 @@ from IPython.display import display
 
 from msot_jupyter import surroundings
 from msot_jupyter.analysis.trials import Config
-from msot_jupyter.magics.common import offer_language, refusing, users_errors
+from msot_jupyter.magics.common import offer_names, refusing, users_errors
 from msot_jupyter.magics.model_cell import ModelCell, run_model, warn_if_overruled
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.profile import Profile
@@ -35,7 +35,7 @@ def run_varied(
     defaults: dict[str, Any],
 ) -> Profile:
     """The best one's Profile. The notebook is left as one run of the cell with its values would leave it."""
-    offer_language(model.shell)
+    offer_names(model.shell, model.source)
     namespace = model.shell.user_ns
     with refusing():
         choices = parse_choices(varied)

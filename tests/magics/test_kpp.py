@@ -119,6 +119,14 @@ def test_the_stand_ins_go_with_the_extension(cell):
     cell("%load_ext msot_jupyter")
 
 
+def test_a_result_may_take_the_name_of_a_tool_that_nobody_imported(shell, cell):
+    assert "tiling" not in shell.user_ns
+    cell(f"%%kpp tiling\n{MODEL}")
+    assert shell.user_ns["tiling"].name == "tiling"
+    cell("from msot_jupyter import Profile\nops = 3")
+    assert "`ops` is already" in cell(f"%%kpp ops\n{MODEL}", fails=True)
+
+
 def test_the_tools_need_no_import_either(cell):
     assert "the best is" in cell("sweep(ops.add, shape=4096, tile=[1024, 2048])")
     cell("compare, read, autotune, DeadlockError")
