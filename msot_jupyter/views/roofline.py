@@ -86,6 +86,10 @@ def _advice(run: Run, points: Sequence[RooflinePoint]) -> list[View]:
         return stored_pieces(run, "roofline")
     roof = "the compute peak" if nearest.intensity > ridge(nearest) else f"{nearest.name} in {nearest.chart}"
     sentences = [f"The nearest roof is {roof}: the operator reaches {percent(nearest.ratio)} of it."]
+    if run.trace.timing == "device" and [at.name for at in points if at.chart == "GM/L2"] == [
+        "L2 Read + Write"
+    ]:
+        sentences.append("GM has no point, since L2 holds all that this run reads and writes.")
     if run.trace.timing == "mskpp" and any((at.ratio or 0) > 1 and at.chart == "GM/L2" for at in points):
         sentences.append(NO_SHARING)
     return [notice(*sentences), *stored_pieces(run, "roofline")]

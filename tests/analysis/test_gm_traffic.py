@@ -75,3 +75,8 @@ def test_only_mskpp_timing_exceeds_the_peak_and_says_why(timing):
     profile = ops.add([4096, 4096], timing=timing)
     for view in (profile.roofline(), profile.memory()):
         assert (NO_SHARING in view.text()) == (timing == "mskpp")
+
+
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+def test_the_roofline_says_why_gm_has_no_point(cache):
+    assert ("GM has no point" in ops.add([64, 4096], cache=cache).roofline().text()) == (cache == "warm")
