@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.traced import Level, Traced, innermost, look_up, settle, values_at
 
-# Below this many possible values, counting finds the distinct ones faster than sorting.
-_COUNTABLE = 1 << 16
+# Up to this many possible values for each item, counting finds the distinct ones faster than sorting.
+_COUNTABLE = 4
 
 
 class Varying:
@@ -122,7 +122,9 @@ def _distinct(column: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64
     if column.dtype.kind in "bi":
         low = int(column.min())
         span = int(column.max()) - low + 1
-        if span <= _COUNTABLE:
+        if span == 1:
+            return np.zeros(len(column), np.int64), np.zeros(1, np.int64)
+        if span <= _COUNTABLE * len(column) + 1024:
             shifted = column.astype(np.int64, copy=False) - low
             examples = np.full(span, -1)
             examples[shifted] = np.arange(len(column))

@@ -33,7 +33,9 @@ def match_flags(program: Program) -> Flags:
     """The k-th wait of a channel and id matches its k-th set."""
     role = program.table(lambda signature: signature.role, np.int8)
     is_flag = (role == Role.SET) | (role == Role.WAIT)
-    row = np.flatnonzero(is_flag.take(program.signature)) if is_flag.any() else NO_ROWS
+    if not is_flag.any():
+        return Flags(NO_ROWS, NO_ROWS > 0, [], NO_ROWS, NO_ROWS, NO_ROWS)
+    row = np.flatnonzero(is_flag.take(program.signature))
     signature = program.signature[row].astype(np.int64)
     is_wait = role.take(signature) == Role.WAIT
     ends, end = np.unique(signature * len(program.cores) + program.core[row], return_inverse=True)

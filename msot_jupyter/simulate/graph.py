@@ -34,19 +34,18 @@ class Graph:
     def __init__(self, program: Program, settings: Settings) -> None:
         self.program, self._settings = program, settings
         self.operands = Operands(program)
-        self.unit: NDArray[np.int8] = self.operands.unit_of_signature.take(
-            program.signature
-        )  # index into UNITS
+        # Index into UNITS.
+        self.unit: NDArray[np.int8] = self.operands.unit_of_signature.take(program.signature)
         self.core_rows = _rows_by_core(program)
         self.flags = match_flags(program)
 
         hazards = self._hazards()
-        unmet_row = [
-            NO_ROWS,
-            *[rows_at(rows, found.unmet_row) for rows, found in zip(self.core_rows, hazards, strict=True)],
+        unmet = [
+            (rows_at(rows, found.unmet_row), found.unmet_slot)
+            for rows, found in zip(self.core_rows, hazards, strict=True)
+            if len(found.unmet_row)
         ]
-        unmet_slot = [NO_ROWS, *[found.unmet_slot for found in hazards]]
-        self.handovers = awaited_writes(self.operands, np.concatenate(unmet_row), np.concatenate(unmet_slot))
+        self.handovers = awaited_writes(self.operands, *np.hstack([(NO_ROWS, NO_ROWS), *unmet]))
         self.signals = signalled_loads(self.operands)
 
         # A wait that nothing releases waits for itself.
@@ -79,12 +78,11 @@ class Graph:
         ]
         return np.concatenate([pair[0] for pair in pairs]), np.concatenate([pair[1] for pair in pairs])
 
-    @property
+    @cached_property
     def stuck(self) -> dict[int, int]:
         """In a deadlock, the row at which each pipe stops, and the row that it waits for."""
-        return {
-            row: needed for rows, plan in self.teams for row, needed in rows_at(rows, plan.stuck).tolist()
-        }
+        stuck = [rows_at(rows, plan.stuck).tolist() for rows, plan in self.teams if len(plan.stuck)]
+        return {row: needed for pairs in stuck for row, needed in pairs}
 
     def accesses(self, core: int) -> tuple[Accesses, Index, Index]:
         """Every access of one core; how many buffers its tensor has; and how often that had moved on.

@@ -54,7 +54,7 @@ class Pattern:
         address = operands.program.address.ravel().take(at)
         tensors = address.take(heads)
         address -= apart
-        if (address != tensors.repeat(counts)).any() or pins.tobytes() != self._pins.tobytes():
+        if np.count_nonzero(address - tensors.repeat(counts)) or pins.tobytes() != self._pins.tobytes():
             return False
         if len(scattered):
             operand = operands.program.signature[rows].take(scattered.row) * TURNS + scattered.operand % TURNS
@@ -65,4 +65,4 @@ class Pattern:
             if (column.take(tensors) != column.take(self._accesses.tensor.take(heads))).any():
                 return False
         tensors.sort()
-        return not (tensors[1:] == tensors[:-1]).any()
+        return not np.count_nonzero(tensors[1:] == tensors[:-1])
