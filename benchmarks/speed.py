@@ -3,7 +3,8 @@
     python benchmarks/speed.py --mskpp FOLDER [--sizes 1e3,1e5,1e6,1e7]
 
 FOLDER, or $MSKPP_DIR, holds the built `mskpp` package, which runs up to a million instructions (a few
-minutes a model). Each figure comes from a process of its own. Ours is the best of three.
+minutes a model). Each figure comes from a process of its own. Ours is the best of three,
+unless it takes over 10 s.
 """
 
 import argparse
@@ -62,7 +63,8 @@ def child(prepare: str, work: str) -> list[str]:
 
 
 def best(command: list[str], path: str | None = None) -> Cost:
-    return min(run(command, path) for _ in range(3))
+    first = run(command, path)
+    return first if first.process_seconds > 10 else min(first, run(command, path), run(command, path))
 
 
 def row(name: str, size: int, mskpp: str | None) -> list[str]:
