@@ -29,7 +29,7 @@ def left_out(recorded: Recorded, folds: np.ndarray, errors: np.ndarray, slopes: 
     fitted = np.array([row.id not in NOT_FITTED for row in recorded.rows])
     for fold in np.unique(folds):
         seen, rows = fitted & (folds != fold), np.flatnonzero(folds == fold)
-        predicted[rows] = recorded.held_out(step(shipped(), errors[seen], slopes[seen], damping=0), rows)
+        predicted[rows] = recorded.predicted(step(shipped(), errors[seen], slopes[seen], damping=0), rows)
     return predicted
 
 
@@ -139,8 +139,8 @@ def main() -> None:
     args = parser.parse_args()
     library, tilings = library_rows(), tiling_rows()
     recorded, own = Recorded(library + tilings), slice(len(library))
-    measured, bare = recorded.measured, recorded.bare_us(shipped())
-    errors = recorded.predicted(shipped(), bare) - measured
+    measured = recorded.measured
+    errors = recorded.predicted(shipped()) - measured
     slopes = recorded.slopes(shipped())
     op = np.array([row.op for row in library] + ["tilings"] * len(tilings))
     by_kernel, by_operator = (
@@ -155,7 +155,6 @@ def main() -> None:
     columns = {
         "Ten folds": by_kernel[own],
         "Operator left out": by_operator[own],
-        "No set-up": np.log(bare[own]),
         "TileSim": tilesim,
         "Roofline": roofline(recorded.simulations[own], measured[own]),
     }

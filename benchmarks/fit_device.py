@@ -1,4 +1,4 @@
-"""Fits the parameters of timing="device", and the ready models' set-up, to ../shared/device.
+"""Fits the parameters of timing="device" to ../shared/device.
 
     python benchmarks/fit_device.py [--steps N] [--write]
 
@@ -17,13 +17,14 @@ from device_rows import Row, library_rows, tiling_rows
 from msot_jupyter.calibration import NOISE, NUDGE, duration_us, robust_step
 from msot_jupyter.hardware import device
 from msot_jupyter.hardware.device import LIMITS, Parameters
-from msot_jupyter.ops.kernels import common
 
 # First estimates, from the ladders of tilings.csv and the smallest kernels.
 PRIOR = {
     "launch_ns": 900,
     "launch_ns_per_core": 30,
     "in_model_ns_per_core": 60,
+    "fetch_ns_per_kind": 250,  # one read from HBM
+    "mix_ns_per_core": 70,  # how the idle cores of a profiled mix kernel finish one after another
     "hit_latency_ns": 120,
     "miss_latency_ns": 250,
     "write_latency_ns": 100,
@@ -38,18 +39,9 @@ PRIOR = {
     "broadcast_cycles": 3,
     "cube_issue_cycles": 20,
     "move_issue_cycles": 30,
-    "rows": 2000,
-    "cube": 1500,
-    "quantised": 10000,
-    "mix": 40000,
-    "per_block": 150,
 }
 NAMES = list(PRIOR)
 PRIOR_WEIGHT = 0.15
-FAMILY = dict.fromkeys(("softmax", "rms_norm", "layer_norm", "swiglu"), "rows") | {
-    "matmul": "cube",
-    "attention": "mix",
-}
 # Two rows bypass L2, which the language cannot say. The third is the source of TRANSFER_ISSUE_CYCLES.
 NOT_FITTED = ("devkit-006", "devkit-007", "devkit-019")
 
@@ -60,50 +52,28 @@ class Recorded:
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
         self.measured = np.log([row.measured_us for row in rows])
-        self.simulations = []
-        # Set-up holds up everything, so it simply adds to the time: so many µs for each cycle of it.
-        self._set_up = np.zeros((len(rows), len(NAMES)))
-        for at, row in enumerate(rows):
-            family = "quantised" if "INT8" in row.fields.get("args", "") else FAMILY.get(row.op)
-            simulation = (row.model(set_up=0) if family else row.model()).run.simulation
-            self.simulations.append(simulation)
-            if family:
-                blocks = len(simulation.program.cores) / (3 if family == "mix" else 1)
-                columns = [NAMES.index(family), NAMES.index("per_block")]
-                self._set_up[at, columns] = np.array([1, blocks]) / simulation.settings.chip.mhz
+        self.simulations = [row.model().run.simulation for row in rows]
 
-    def bare_us(self, figures: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        values = {name: value for name, value in zip(NAMES, np.exp(figures), strict=True) if name in LIMITS}
+    def predicted(self, figures: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        values = dict(zip(NAMES, np.exp(figures), strict=True))
         chosen = self.simulations if rows is None else [self.simulations[at] for at in rows]
-        return np.array([duration_us(one, replace(one.settings.chip, parameters=values)) for one in chosen])
-
-    def held_out(self, figures: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.log(self.bare_us(figures, rows) + self._set_up[rows] @ np.exp(figures))
-
-    def predicted(self, figures: np.ndarray, bare_us: np.ndarray | None = None) -> np.ndarray:
-        return np.log(
-            (self.bare_us(figures) if bare_us is None else bare_us) + self._set_up @ np.exp(figures)
-        )
+        return np.log([duration_us(one, replace(one.settings.chip, parameters=values)) for one in chosen])
 
     def slopes(self, figures: np.ndarray) -> np.ndarray:
         """How each row's logarithm changes with each figure's."""
-        bare = self.bare_us(figures)
-        here = self.predicted(figures, bare)
-        nudged = [
-            self.predicted(figures + NUDGE * unit, None if name in LIMITS else bare)
-            for name, unit in zip(NAMES, np.eye(len(NAMES)), strict=True)
-        ]
+        here = self.predicted(figures)
+        nudged = [self.predicted(figures + NUDGE * unit) for unit in np.eye(len(NAMES))]
         return (np.array(nudged) - here).T / NUDGE
 
 
 def step(figures: np.ndarray, errors: np.ndarray, slopes: np.ndarray, damping: float = 0.02) -> np.ndarray:
     change = robust_step(errors, slopes, figures - np.log(list(PRIOR.values())), PRIOR_WEIGHT, damping)
-    highest = np.log([LIMITS[name][1] if name in LIMITS else np.inf for name in NAMES]) - NUDGE
+    highest = np.log([LIMITS[name][1] for name in NAMES]) - NUDGE
     return np.minimum(figures + change, highest)
 
 
 def shipped() -> np.ndarray:
-    now = Parameters()._asdict() | common.SET_UP
+    now = Parameters()._asdict()
     return np.log([now[name] for name in NAMES])
 
 
@@ -112,12 +82,11 @@ def fitted_rows() -> list[Row]:
 
 
 def write(values: dict[str, float]) -> None:
-    for module, pattern in ((device, r"(\n    {}: float = )[\d.]+"), (common, r'("{}": )\d+')):
-        path = Path(module.__file__)
-        text = path.read_text()
-        for name, value in values.items():
-            text = re.sub(pattern.format(name), rf"\g<1>{value if name in LIMITS else round(value):g}", text)
-        path.write_text(text)
+    path = Path(device.__file__)
+    text = path.read_text()
+    for name, value in values.items():
+        text = re.sub(rf"(\n    {name}: float = )[\d.]+", rf"\g<1>{value:g}", text)
+    path.write_text(text)
 
 
 def main() -> None:

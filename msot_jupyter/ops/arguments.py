@@ -11,9 +11,9 @@ FLOATS = ("FP16", "BF16", "FP32")
 _SIZES = ("block_dim", "buffers", "step_k", "tile", "tile_k", "tile_kv", "tile_m", "tile_n", "tile_q")
 
 
-def count(value: object, name: str, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number of {least} or more, not {value!r}")
+def count(value: object, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ModelError(f"{name} must be a whole number of 1 or more, not {value!r}")
     return int(value)
 
 
@@ -45,8 +45,8 @@ class Launch:
     def __init__(self, keywords: dict[str, Any]) -> None:
         self.keywords = {name: value for name, value in keywords.items() if value is not None}
         for name, value in self.keywords.items():
-            if name in _SIZES or name == "set_up":
-                self.keywords[name] = count(value, name, int(name in _SIZES))
+            if name in _SIZES:
+                self.keywords[name] = count(value, name)
         self.chip: ChipSpec = Chip(self.keywords.pop("chip", None)).settings.chip
         self.block_dim: int | None = self.keywords.pop("block_dim", None)
 

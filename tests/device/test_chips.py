@@ -8,7 +8,6 @@ import pytest
 from msot_jupyter import Chip, ModelError, Profile, calibrate, find_chip, ops, read
 from msot_jupyter.analysis.run import Run
 from msot_jupyter.hardware.device import Parameters
-from msot_jupyter.ops.kernels.common import SET_UP
 from msot_jupyter.trace import Trace
 
 B1 = find_chip("910B1")
@@ -119,4 +118,3 @@ def test_the_manual_gives_the_shipped_figures():
     page = (Path(__file__).parents[2] / "docs" / "timing.md").read_text("utf-8")
     listed = {name: float(value) for name, value in re.findall(r"(?m)^\| `(\w+)` \| ([\d.]+) \|", page)}
     assert listed == Parameters()._asdict()
-    assert all(f"{cycles:,} " in page for cycles in SET_UP.values())

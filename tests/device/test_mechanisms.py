@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from msot_jupyter import (
+    Core,
     DeadlockError,
     Tensor,
     each_core,
@@ -15,7 +16,12 @@ from msot_jupyter import (
     set_flag,
     vadd,
     vcadd,
+    vdiv,
     vexp,
+    vmax,
+    vmin,
+    vmul,
+    vsub,
     wait_flag,
 )
 from msot_jupyter.simulate.simulation import simulate
@@ -35,6 +41,43 @@ def test_events_start_after_the_launch_which_grows_with_the_cores():
 
 def test_a_model_without_instructions_takes_the_launch():
     assert 0.5 < timed(lambda: None).duration_us < 2
+
+
+def start_up_us(body, **options):
+    return timed(body, **options).events.start_us.min()
+
+
+def test_in_a_network_start_up_grows_with_the_kinds_of_instruction():
+    def us(instructions, cache, lengths=(64,)):
+        def body():
+            for length in lengths:
+                for instruction in instructions:
+                    instruction(ready("UB", length), ready("UB", length), Tensor("UB"))()
+
+        return start_up_us(body, cache=cache)
+
+    varied = [vadd, vsub, vmul, vdiv, vmax, vmin]
+    assert us([vadd], "in_model") == us([vadd] * 6, "in_model") < us(varied, "in_model") - 0.5
+    assert us(varied, "in_model", range(1, 20)) == us(varied, "in_model")
+    assert us(varied, "warm") == us([vadd], "warm")
+
+
+def test_cube_and_vector_cores_take_longer_to_start_together():
+    def us(*work):
+        def body():
+            for name, instruction in zip(("core0", "core1"), work, strict=True):
+                with Core(name):
+                    instruction()
+
+        return start_up_us(body)
+
+    def cube():
+        mmad(ready("L0A", 16, 16), ready("L0B", 16, 16), Tensor("L0C"), True)()
+
+    def vector():
+        vexp(ready("UB", 64), Tensor("UB"))()
+
+    assert us(cube, cube) == us(vector, vector) < 2 < us(cube, vector) < 4
 
 
 def test_cores_share_hbm():

@@ -2,9 +2,12 @@
 
 import csv
 import json
+from functools import partial
+from importlib import import_module
 
 import numpy as np
 import pytest
+from pandas.testing import assert_frame_equal
 
 from msot_jupyter import ModelError, ops
 
@@ -55,6 +58,26 @@ def test_default_tilings_of_attention_have_no_findings(sizes):
     assert findings(ops.attention(*sizes)) == []
 
 
+SIZES = {
+    "matmul": [(1009, 538, 1153), (3000, 3000, 70, "INT8")],
+    "attention": [(3, 12, 4, 1, 1100, 128, False), (4, 4, 2, 700, 700, 256, True)],
+}
+SHAPES = [([3001, 1010], "FP16"), ([3, 70002], "FP32"), ([99, 9002], "BF16")]
+
+
+@pytest.mark.parametrize("name", [*VECTOR_OPS, *SIZES])
+def test_checking_the_traced_loops_changes_nothing(name, monkeypatch):
+    """A launch relies on this to trace a ready model only once."""
+    calls = [partial(getattr(ops, name), *arguments) for arguments in SIZES.get(name, SHAPES)]
+    unchecked = [call() for call in calls]
+    monkeypatch.setattr(import_module("msot_jupyter.launch"), "is_ready_model", lambda code: False)
+    for call, expected in zip(calls, unchecked, strict=True):
+        checked = call()
+        assert checked.cycles == expected.cycles
+        assert_frame_equal(checked.events, expected.events)
+        np.testing.assert_array_equal(*(one.run.simulation.program.address for one in (checked, expected)))
+
+
 def test_a_causal_mask_skips_tiles():
     full, causal = (ops.attention(1, 24, 24, 2048, 2048, 64, causal) for causal in (False, True))
     assert causal.duration_us < 0.7 * full.duration_us
@@ -68,7 +91,6 @@ def test_keywords_change_the_tiling():
         2048,
     )
     assert ops.matmul(256, 256, 256, tile_m=32, tile_n=64, step_k=16).events.ops.max() == 32 * 64 * 16
-    assert ops.softmax([8, 64], set_up=0).duration_us < ops.softmax([8, 64]).duration_us - 1
 
 
 @pytest.mark.parametrize(

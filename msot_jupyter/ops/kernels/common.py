@@ -2,22 +2,9 @@
 
 from typing import Any
 
-from msot_jupyter import ModelError, Tensor, block_num, pipe_barrier, scalar_work, vadds, vconv
+from msot_jupyter import ModelError, Tensor, vadds, vconv
 
 _ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
-
-# Before its first load, a library kernel reads its tiling from GM and builds its queues. All blocks read
-# the same words, and take turns. In cycles, fitted by benchmarks/fit_device.py.
-SET_UP = {"rows": 2990, "cube": 1440, "quantised": 10100, "mix": 40400, "per_block": 174}
-
-
-def prepare(family: str, cycles: int | None) -> None:
-    """Scalar work that nothing else can overlap: these cycles, or those of a library kernel of the family."""
-    if cycles is None:
-        cycles = SET_UP[family] + SET_UP["per_block"] * block_num()
-    if cycles:
-        scalar_work(cycles)
-        pipe_barrier()
 
 
 def item_bytes(dtype: str | None) -> int:

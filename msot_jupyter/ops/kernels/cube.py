@@ -1,7 +1,7 @@
 """Matrix multiplication on the cube."""
 
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
-from msot_jupyter.ops.kernels.common import item_bytes, prepare, shape_of
+from msot_jupyter.ops.kernels.common import item_bytes, shape_of
 from msot_jupyter.tiling import ceil_div, last_pow2
 
 L1_BYTES, L0_BYTES, L0C_BYTES = 512 << 10, 64 << 10, 128 << 10
@@ -56,13 +56,11 @@ def matmul(
     tile_k: int | None = None,
     step_k: int | None = None,
     buffers: int = 2,
-    set_up: int | None = None,
 ) -> None:
     """c = a @ b, or a @ b.T. The blocks take the tiles of c in turn."""
     m, n = shape_of(c, "c", "m", "n")
     _, k = shape_of(a, "a", m, "k")
     shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
-    prepare("quantised" if a.dtype == "INT8" else "cube", set_up)
     cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
     down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
     for turn in each_tile(ceil_div(down * across - block_idx(), block_num())):

@@ -31,7 +31,7 @@ from msot_jupyter import (
     vsub,
     wait_flag,
 )
-from msot_jupyter.ops.kernels.common import convert, prepare, shape_of
+from msot_jupyter.ops.kernels.common import convert, shape_of
 from msot_jupyter.ops.kernels.cube import Cube
 from msot_jupyter.ops.kernels.steps import SLOTS, Step, Steps, only_if
 from msot_jupyter.tiling import ceil_align, ceil_div
@@ -53,7 +53,6 @@ def attention(
     tile_q: int = 128,
     tile_kv: int = 512,
     buffers: int = 2,
-    set_up: int | None = None,
 ) -> None:
     """out = softmax(q @ k.T / sqrt(head_dim)) @ v, for each head of k and v.
 
@@ -74,10 +73,8 @@ def attention(
             for dtype, columns in (("FP32", width), (q.dtype, width), ("FP32", dim))
         ]
     )
-    prepare("mix", set_up)
     _on_cube(q, k, v, work, steps, Cube(q.dtype, tile_q, CUBE_COLUMNS, buffers=buffers))
     for sub in on_vectors():
-        prepare("mix", set_up)
         half = Half(sub, work, buffers)
         for number in each_tile(steps.count + 1):
             for step in steps.at(number):

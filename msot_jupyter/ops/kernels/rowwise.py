@@ -1,17 +1,14 @@
 """Kernels that work along the rows of a matrix, in FP32."""
 
 from msot_jupyter import Tensor, kernel, vadd, vadds, vdiv, vexp, vmul, vmuls, vsqrt, vsub
-from msot_jupyter.ops.kernels.common import prepare, shape_of
+from msot_jupyter.ops.kernels.common import shape_of
 from msot_jupyter.ops.kernels.rows import Rows, Tiles, fetch, largest_tile, store
 
 
 @kernel
-def softmax(
-    x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2, set_up: int | None = None
-) -> None:
+def softmax(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> None:
     """y = exp(x) / sum(exp(x))."""
     shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
-    prepare("rows", set_up)
     top, total = Tensor("UB", "FP32"), Tensor("UB", "FP32")
     for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 1), buffers):
         rows.apply(vsub, rows.maximum(top))
@@ -27,12 +24,10 @@ def rms_norm(
     epsilon: float = 1e-6,
     tile: int | None = None,
     buffers: int = 2,
-    set_up: int | None = None,
 ) -> None:
     """y = x / sqrt(mean(x^2) + epsilon) * gamma."""
     _, length = shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
     shape_of(gamma, "gamma", length)
-    prepare("rows", set_up)
     total = Tensor("UB", "FP32")
     for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 3), buffers, gamma):
         _normalise(rows, total, length, epsilon)
@@ -48,13 +43,11 @@ def layer_norm(
     epsilon: float = 1e-5,
     tile: int | None = None,
     buffers: int = 2,
-    set_up: int | None = None,
 ) -> None:
     """y = (x - mean(x)) / sqrt(variance(x) + epsilon) * gamma + beta."""
     _, length = shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
     shape_of(gamma, "gamma", length)
     shape_of(beta, "beta", length)
-    prepare("rows", set_up)
     mean, total = Tensor("UB", "FP32"), Tensor("UB", "FP32")
     for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 4), buffers, gamma, beta):
         column = rows.sum(mean)
@@ -75,13 +68,10 @@ def _normalise(rows: Rows, total: Tensor, length: int, epsilon: float) -> None:
 
 
 @kernel
-def swiglu(
-    x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2, set_up: int | None = None
-) -> None:
+def swiglu(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> None:
     """y = a * sigmoid(a) * b, where a and b are the two halves of each row of x."""
     count, half = shape_of(y, "y", "rows", "columns")
     shape_of(x, "x", count, 2 * half)
-    prepare("rows", set_up)
     tiles = Tiles(y, tile or largest_tile(x.dtype, 3 * buffers, 2), buffers)
     a_queue, b_queue, y_queue = tiles.queue(), tiles.queue(), tiles.queue()
     left, right = x[:, :half], x[:, half:]
