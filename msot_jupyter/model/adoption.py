@@ -4,13 +4,15 @@ from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.operand import Operand, Version
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.recorder import IDLE, Recorder
-from msot_jupyter.model.spec import Scope
+from msot_jupyter.model.spec import Scope, Spec
 from msot_jupyter.model.traced import settle
 from msot_jupyter.model.varying import Varying, now
 
 
 def adopt(recorder: Recorder, tensor: Operand) -> None:
     """Make the tensor one of this Chip's, as it is now. Outside a Chip it stays as the last one left it."""
+    if type(tensor._spec) is Spec and tensor._spec.scope is recorder.scope and type(tensor._address) is int:
+        return
     tensor._address = settle(tensor._address)
     if tensor._spec is None:
         return

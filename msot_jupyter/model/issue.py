@@ -130,24 +130,27 @@ def _typed_like(root: Spec, view: Spec) -> Spec:
     )
 
 
-def _follow_buffers(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -> Operand:
+def _follow_buffers(
+    recorder: Recorder, operation: Any, out: Operand, x: Operand, y: Operand, z: Operand
+) -> Operand:
     """Note which operands keep an older buffer, and give the result.
 
     Which buffer that is gets worked out later, on whole columns.
     """
     root = out._root or out
     in_place = False
-    for slot, operand in enumerate(inputs, OUT + 1):
-        if operand._version is not None:
-            in_place = in_place or (operand._root or operand) is root
-            if operand._version.ended:
-                _pin(recorder, slot, operand._version.ended)
+    if x._version or y._version or z._version:
+        for slot, operand in enumerate((x, y, z), OUT + 1):
+            if operand._version is not None:
+                in_place = in_place or (operand._root or operand) is root
+                if operand._version.ended:
+                    _pin(recorder, slot, operand._version.ended)
     if out._version is None or root._version is None:
         return out
     if type(operation) is Varying:
-        accumulates = {option.accumulates for option in operation.choices}
+        accumulates = tuple(option.accumulates for option in operation.choices)
     else:
-        accumulates = {operation.accumulates}
+        accumulates = (operation.accumulates,)
     if out._version.ended and (in_place or True in accumulates):
         _pin(recorder, OUT, out._version.ended)
     result = out._handle(out._spec, out._address)

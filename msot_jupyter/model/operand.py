@@ -1,6 +1,7 @@
 """What the recorder needs of a tensor, and numbers that stand in a tensor's slot."""
 
 import struct
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
 
@@ -54,13 +55,21 @@ NO_NUMBER = 0x7FF8_0000_0000_0001  # a NaN that Python never makes, so that a us
 
 def scalar(value: Any) -> Operand:
     """A tensor as it is; a number as the bits of a float64; anything else as NO_NUMBER."""
+    if (type(value) is float or type(value) is int) and value:  # 0.0 and -0.0 would be one key
+        return _common(value)
     if isinstance(value, Operand):
         return value
     value = settle(value)
     if type(value) is Traced:
         return literal(apply(_float_bits, value))
-    is_number = type(value) is float or isinstance(value, Real | np.bool_)
-    return literal(_INT64.unpack(_FLOAT64.pack(value))[0] if is_number else NO_NUMBER)
+    return _number(value) if isinstance(value, Real | np.bool_) else literal(NO_NUMBER)
+
+
+def _number(value: Any) -> Operand:
+    return literal(_INT64.unpack(_FLOAT64.pack(value))[0])
+
+
+_common = lru_cache(maxsize=256)(_number)
 
 
 def _float_bits(values: Any) -> Any:

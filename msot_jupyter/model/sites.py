@@ -20,15 +20,14 @@ class SiteTable:
 
     def base(self, frame: FrameType, top: FrameType | None) -> int:
         """`top` is the frame that opened the Chip, whose callers are no part of the model."""
-        key = [id(frame.f_code)]
+        key: tuple[int, ...] = (id(frame.f_code),)
         caller = frame
-        while caller is not top and caller.f_back:
-            caller = caller.f_back
+        while caller is not top and (outer := caller.f_back):
+            caller = outer
             key += (id(caller.f_code), caller.f_lasti)
-        stack = tuple(key)
-        base = self._by_stack.get(stack)
+        base = self._by_stack.get(key)
         if base is None:
-            base = self._by_stack[stack] = self.size
+            base = self._by_stack[key] = self.size
             callers: list[Place] = []
             caller = frame
             while len(callers) < len(key) // 2 and caller.f_back:

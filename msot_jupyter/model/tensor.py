@@ -23,6 +23,8 @@ from msot_jupyter.model.varying import Varying, every
 
 _ONCE, _NO_VALUE = 1, -1
 _PLAIN_LOAD = load_operation(_ONCE, False, False)
+_new = object.__new__
+_ADDRESS_OF_ORIGIN = OFFSET_BITS - 1  # each tensor has two items in `origins`
 _MAX_ORIGINS = 2 * MAX_TENSORS
 
 
@@ -51,6 +53,7 @@ class Tensor(Operand):
 
     __slots__ = ()
 
+    # Neither this nor `load` has keyword-only parameters, which would slow every call.
     def __init__(
         self,
         mem_type: str,
@@ -58,15 +61,14 @@ class Tensor(Operand):
         size: Sequence[Int] | None = None,
         format: str | None = None,
         is_inited: bool = False,
-        *,
         buffers: int | None = None,
     ) -> None:
         recorder = open_recorder()
         frame = _getframe(1)
         self._root = None
         try:
-            if size is None and dtype is None and format is None and is_inited is False and buffers is None:
-                key: object = mem_type
+            if size is None and is_inited is False and buffers is None:
+                key: object = mem_type if dtype is None and format is None else (mem_type, dtype, format)
             elif type(size) is list:
                 key = _token(mem_type, dtype, format, is_inited, buffers, *size)
             else:
@@ -83,7 +85,7 @@ class Tensor(Operand):
             raise too_many_tensors()
         origins += (frame.f_code, frame.f_lasti)
         self._spec = spec
-        self._address = at << (OFFSET_BITS - 1)
+        self._address = at << _ADDRESS_OF_ORIGIN
         self._version = Version() if spec.rotates else None
 
     def _declare(self, recorder: Recorder, frame: FrameType, key: object, *arguments: Any) -> None:
@@ -114,31 +116,33 @@ class Tensor(Operand):
         if recorder.body:
             return self._cut(recorder, key, None)
         spec, address = self._spec, self._address
+        picks: tuple[Any, ...] | None
         try:
             if type(key) is slice:
                 start, stop, step = key.indices(spec.shape[0])
                 address += start * spec.strides[0]
                 picks = spec, stop - start, step
+            elif type(key) is tuple and len(key) == 2 and type(key[0]) is type(key[1]) is slice:
+                shape, strides = spec.shape, spec.strides
+                start, stop, step = key[0].indices(shape[0])
+                left, right, across = key[1].indices(shape[1])
+                address += start * strides[0] + left * strides[1]
+                picks = spec, stop - start, step, right - left, across
             else:
-                picks = (spec,)  # type: ignore[assignment]
+                picks = (spec,)
                 for axis, part in enumerate(key if type(key) is tuple else (key,)):
                     if type(part) is int and 0 <= part < spec.shape[axis]:
                         start, stop, step = part, part, 0
                     else:
                         start, stop, step = part.indices(spec.shape[axis])
                     address += start * spec.strides[axis]
-                    picks += (stop - start, step)  # type: ignore[assignment]
+                    picks += (stop - start, step)
             known = recorder.known_cuts.get(picks)
-        except (
-            AttributeError,
-            IndexError,
-            TypeError,
-            ValueError,
-        ):  # the full path says what is wrong, if anything
-            known = picks = None
+        except (AttributeError, IndexError, TypeError, ValueError):
+            known = picks = None  # the full path says what is wrong, if anything
         if known is None:
             return self._cut(recorder, key, picks)
-        view = object.__new__(type(self))
+        view = _new(type(self))
         view._spec = known
         view._address = address
         view._root = self._root or self
@@ -165,7 +169,6 @@ class Tensor(Operand):
         repeat: Int = _ONCE,
         set_value: Int = _NO_VALUE,
         expect_value: Int = _NO_VALUE,
-        *,
         transpose: bool = False,
         atomic: str | None = None,
     ) -> None:

@@ -164,7 +164,7 @@ def _rows_by_core(program: Program) -> list[Rows]:
 def _leaders(cores: int, one: NDArray[Any], other: NDArray[Any]) -> Index:
     """For each core, the lowest that it is linked to, through any others."""
     leader = np.arange(cores)
-    for link in np.unique(one.astype(np.int64) * cores + other).tolist():
+    for link in np.flatnonzero(np.bincount(one.astype(np.int64) * cores + other)).tolist():
         low, high = sorted(leader[list(divmod(link, cores))])
         leader[leader == high] = low
     return leader
@@ -191,7 +191,7 @@ def _barriers(unit: NDArray[np.int8]) -> list[tuple[Index, Index]]:
     """A barrier on ALL waits for the instruction before it on each pipe, and holds up the one after it."""
     barriers = np.flatnonzero(unit == _ALL)
     pairs = []
-    for pipe in set(np.unique(unit).tolist()) - {_ALL} if len(barriers) else ():
+    for pipe in set(np.flatnonzero(np.bincount(unit)).tolist()) - {_ALL} if len(barriers) else ():
         own = np.flatnonzero(unit == pipe)
         at = own.searchsorted(barriers)
         pairs += [(own[at[at > 0] - 1], barriers[at > 0]), (barriers[at < len(own)], own[at[at < len(own)]])]
