@@ -144,6 +144,13 @@ class Accesses:
     def regions(self) -> Regions:
         return self.operands.shapes.regions(self.shape, self.offset)
 
+    @cached_property
+    def conflict_regions(self) -> Regions:
+        """Enough to tell what the writes overlap. A whole tensor holds any view that starts inside it."""
+        shapes = self.operands.shapes
+        writes_views = shapes.has_gaps.any() and (shapes.is_view.take(self.shape) & self.is_write).any()
+        return shapes.regions(self.shape, self.offset, with_axes=bool(writes_views))
+
     def validity(self, at: Index) -> NDArray[np.int8]:
         said = self.operands.program.validity.take(self.tensor.take(at))
         return np.where(said < 0, self.operands.validity.take(self.operand.take(at)), said)

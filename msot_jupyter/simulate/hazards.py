@@ -45,7 +45,7 @@ def find_hazards(accesses: Accesses, pins: NDArray[np.int64], buffers: Index) ->
         is_early = np.zeros(len(first), bool)
         is_early[unfed] = True
         is_early &= _is_on_chip(accesses)
-        read, write = next_overlap(accesses.regions, first, is_early, accesses.is_write & ~in_place)
+        read, write = next_overlap(accesses.conflict_regions, first, is_early, accesses.is_write & ~in_place)
         is_early[read] = False
         unmet = accesses.take(np.flatnonzero(is_early))
         if len(read):
@@ -66,7 +66,7 @@ def _pairs(accesses: Accesses, first: Index) -> tuple[Index, Index, Mask]:
 
     A pipe runs in order, so only the latest conflicting access on each pipe matters.
     """
-    row, is_write, regions = accesses.row, accesses.is_write, accesses.regions
+    row, is_write, regions = accesses.row, accesses.is_write, accesses.conflict_regions
     unit = accesses.operands.unit.take(accesses.operand)
     is_read, overwrites = ~is_write, is_write & _is_on_chip(accesses)
     is_fed = np.zeros(len(first), bool)

@@ -35,6 +35,7 @@ class Shapes:
         # Bits of an element; elements from the first back to the lowest; and from there to past the highest.
         self.bits, self.back, self.span, gaps = np.ascontiguousarray(table.T)
         self.has_gaps: Mask = gaps > 0
+        self.is_view: Mask = np.array([spec.window is not None for spec in specs], bool)
 
     @cached_property
     def axes(self) -> Axes:
@@ -57,12 +58,12 @@ class Shapes:
                         reach[axis, at] = (count - 1) * step[axis, at]
         return Axes(np.array(number), np.maximum(pitch, 1), np.maximum(length, 1), reach, step)
 
-    def regions(self, shape: Index, offset: Index) -> "Regions":
+    def regions(self, shape: Index, offset: Index, *, with_axes: bool = True) -> "Regions":
         bits = self.bits.take(shape)
         lowest = offset - self.back.take(shape) if self.back.any() else offset
         low = lowest * bits
         high = (self.span * self.bits - 1).take(shape) + low
-        if not self.has_gaps.any() or not self.has_gaps.take(shape).any():
+        if not with_axes or not self.has_gaps.any() or not self.has_gaps.take(shape).any():
             return Regions(low[None], high[None])
         axes = self.axes
         first = lowest // axes.pitch.take(shape, 1) % axes.length.take(shape, 1)

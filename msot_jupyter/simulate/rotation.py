@@ -19,7 +19,7 @@ def turns(accesses: Accesses, pins: NDArray[np.int64], buffers: Index) -> Index:
     pinned, looks_before = _pinned(accesses, pins)
     pinned, looks_before = pinned[~moves_on[pinned]], looks_before[~moves_on[pinned]]
     writes[pinned] = False
-    write, overlapped = latest_overlap(accesses.regions, first, moves_on, writes)
+    write, overlapped = latest_overlap(accesses.conflict_regions, first, moves_on, writes)
 
     # Overlapping the write just before always moves on. Otherwise it depends on where the last move was.
     moved = np.zeros(len(first), bool)
