@@ -16,6 +16,7 @@ from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import counted, microseconds
 from msot_jupyter.analysis.totals import to_cycles
 from msot_jupyter.analysis.verdict import bottleneck
+from msot_jupyter.hardware.core import UNIT_OF_PATH
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,8 @@ def outcome_of(run: Run, *, in_full: bool) -> Outcome:
             return Outcome(reason=f"{kind}{found.message} ({found.file}, line {found.line})")
     limit, duration = bottleneck(run), float(run.trace.duration_us)
     bound, unit = (limit.bound, limit.unit) if limit else (None, None)
-    written = round(sum(size for path, size in path_bytes(run).items() if path == "L2_TO_GM"))
+    stores = [path for path in UNIT_OF_PATH if path.endswith("_TO_GM")]
+    written = round(sum(size for path, size in path_bytes(run).items() if path in stores))
     return Outcome(duration, to_cycles(run, duration), bound, unit, written)
 
 

@@ -279,3 +279,4 @@ def test_the_command_picks_kernels(tmp_path, capsys):
 def test_loads_that_hide_their_latency_are_not_put_down_to_sharing():
     single, double = (ops.add(1 << 19, block_dim=4, tile=8192, buffers=buffers) for buffers in (1, 2))
     assert "since each load spends less time waiting for memory" in compare(single, double).headline
+    assert "since each load spends more time waiting for memory" in compare(double, single).headline

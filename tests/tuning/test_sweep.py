@@ -245,3 +245,8 @@ def test_a_launch_is_swept_on_its_arrays():
     assert (data == 1).all()
     with pytest.raises(TypeError, match="increment got an unexpected keyword argument 'tiles'"):
         sweep(increment[2], x=data, tiles=[1024])
+
+
+def test_bytes_written_count_every_store_even_if_l2_keeps_it():
+    result = sweep(ops.add, shape=1 << 20, dtype="FP16", tile=[2048, 8192], timing="device")
+    assert list(result.table["gm_bytes_written"]) == [2 << 20, 2 << 20]

@@ -194,9 +194,9 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
             > 1
         ):
             yield rate, "the chip or the timing differs"
-        elif unit == "MTE2" and pair.other.trace.timing == "device" and not grew and new.cores >= old.cores:
-            # No fewer cores share the bandwidth. More often, loads that queue up hide each other's latency.
-            yield rate, "each load spends less time waiting for memory"
+        elif unit == "MTE2" and pair.other.trace.timing == "device" and sign * (new.cores - old.cores) <= 0:
+            # The slower run has no more cores to share the bandwidth. Loads that queue up hide their latency.
+            yield rate, f"each load spends {'more' if grew else 'less'} time waiting for memory"
         elif unit in ("MTE2", "MTE3", "FIXP") and pair.other.trace.timing == "device" and new.cores > 1:
             yield (
                 rate,
