@@ -26,7 +26,7 @@ _CURE = "compute it from the index, as in `at = i * TILE`; write results in plac
 
 
 def each_tile(n: Int) -> Iterable[Any]:
-    """Like `range(n)`, but the body is traced once for all passes, which is far faster.
+    """Like `range(n)`, but the body is traced with every pass at once, which is far faster.
 
     The index takes part in arithmetic, slices, sizes and counts, with `np.minimum`, `np.maximum` and
     `np.where` in place of `if`. Loops nest. A Python variable cannot be carried from pass to pass.

@@ -36,7 +36,7 @@ def cycles(
     elif name == "mmad":
         time = curve_time(costs.MMAD, work * (CUBE_MACS_PER_CYCLE["FP16"] / CUBE_MACS_PER_CYCLE[dtype]))
     else:
-        time = curve_time(_vector_curve(name, dtype, out_dtype), work)
+        time = curve_time(vector_curve(name, dtype, out_dtype), work)
     if name in costs.CACHED_PATHS:
         time = time / (hit_ratio + (1 - hit_ratio) / costs.MISS_SLOWDOWN)
     whole: NDArray[np.int64] = np.maximum(np.ceil(time), 1).astype(np.int64)
@@ -68,7 +68,7 @@ def _vector_curves() -> dict[str, dict[tuple[str, str], Curve]]:
 
 
 @cache
-def _vector_curve(name: str, dtype: str, out_dtype: str) -> Curve:
+def vector_curve(name: str, dtype: str, out_dtype: str) -> Curve:
     """The curve of these dtypes, or else of the same instruction on the dtypes most like them."""
     curves = _vector_curves().get(name)
     if curves is None:

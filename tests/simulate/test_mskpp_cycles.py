@@ -51,7 +51,7 @@ def test_counts_held_out_of_the_fit_are_met(samples, monkeypatch):
     is_held_out &= [sample.name != "vtranspose" for sample in samples]  # its only sample
     for name, table in fit(samples[at] for at in np.flatnonzero(~is_held_out)).items():
         monkeypatch.setattr(mskpp_costs, name, table)
-    for cached in ("_vector_curves", "_vector_curve"):
+    for cached in ("_vector_curves", "vector_curve"):
         monkeypatch.setattr(mskpp_cycles, cached, getattr(mskpp_cycles, cached).__wrapped__)
     assert accuracy([samples[at] for at in np.flatnonzero(is_held_out)])[1] > 0.9
 

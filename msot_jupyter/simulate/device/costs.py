@@ -19,7 +19,7 @@ from msot_jupyter.model.instruction import INSTRUCTIONS
 from msot_jupyter.model.limits import MAX_ELEMENTS
 from msot_jupyter.model.signature import Signature
 from msot_jupyter.model.spec import Spec
-from msot_jupyter.simulate.mskpp_cycles import _vector_curve
+from msot_jupyter.simulate.mskpp_cycles import vector_curve
 
 _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
 
@@ -112,7 +112,7 @@ def _vector_cycles(signature: Signature, out: Spec, x: Spec, y: Spec | None, par
 @cache
 def _repeat_cycles(name: str, dtype: str, out_dtype: str, lanes: int) -> float:
     """msKPP's rates were measured on a device, and include the usual bank conflicts."""
-    rate = _vector_curve(name, dtype, out_dtype).rate
+    rate = vector_curve(name, dtype, out_dtype).rate
     return 1 if isinf(rate) else max(lanes / rate, 1)
 
 
