@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from msot_jupyter import Chip, ModelError, Profile, Tensor
 from msot_jupyter.hardware.chips import ChipSpec
 
@@ -25,6 +27,8 @@ def switch(value: object, name: str) -> bool:
 
 def lengths(shape: Any) -> list[int]:
     """A shape may be one number."""
+    if isinstance(shape, Tensor) or (isinstance(shape, np.ndarray) and shape.dtype.kind not in "iu"):
+        raise ModelError("a ready model takes a shape; for arrays or tensors, use ops.kernels.NAME[blocks]")
     axes = shape if isinstance(shape, Iterable) and not isinstance(shape, str) else [shape]
     return [count(length, "each length of a shape") for length in axes] or [1]
 
