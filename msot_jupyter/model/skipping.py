@@ -6,12 +6,14 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.places import Place
 from msot_jupyter.model.recorder import IDLE, open_recorder
-from msot_jupyter.model.traced import Level, Traced
+from msot_jupyter.model.traced import Level, Traced, values_at
 from msot_jupyter.model.variables import Held
-from msot_jupyter.model.varying import every, same
+from msot_jupyter.model.varying import Varying, every, same
 
 _ALWAYS_LEAVES = ("JUMP_", "RETURN_VALUE", "RETURN_CONST", "RAISE_", "RERAISE")
 
@@ -22,6 +24,7 @@ def check_skipped_passes(
     """The first trace of a nest also fills caches and replaces leftovers, so only assignments count there."""
     for name, is_own, old, new in changes:
         if _is_harmless(old, new, level):
+            _guard_new_shape(old, new, level)
             continue
         if is_own and _assigns(loop, name):
             matters = _is_read_after(loop, name) and not (is_first and _is_left_over(old, level))
@@ -48,6 +51,19 @@ def _is_harmless(old: Any, new: Any, level: Level) -> bool:
         if old.tensor is new.tensor or (is_whole and same(old.address, new.address)):
             return True
     return _refuses_later(new, level)
+
+
+def _guard_new_shape(old: Any, new: Any, level: Level) -> None:
+    """A result that took a variable's place has its shape only where the loop ran."""
+    if type(old) is not Held or type(new) is not Held or old.tensor is new.tensor or new.tensor._root is None:
+        return
+    spec = new.tensor._spec
+    if same(old.spec, spec):
+        return
+    if type(spec) is not Varying:
+        new.tensor._spec = Varying(Traced(level, np.zeros(level.size, np.int64)), [spec])
+    elif spec.codes.level.is_open:
+        new.tensor._spec = Varying(Traced(level, values_at(spec.codes, level)), spec.choices)
 
 
 def _refuses_later(value: Any, level: Level) -> bool:

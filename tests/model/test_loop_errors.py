@@ -393,3 +393,15 @@ def test_loops_nest_deeply_and_no_deeper():
         nest(limits.MAX_LOOP_DEPTH)
     assert run.cycles == [1]
     refused(lambda: nest(limits.MAX_LOOP_DEPTH + 1), "nest deeper than the limit")
+
+
+def test_a_result_reshaped_in_a_loop_that_may_make_no_pass_is_refused():
+    def model():
+        x, z = ready("UB", 64), Tensor("UB", buffers=2)
+        for i in each_tile(4):
+            result = vexp(x[:8], z)()[0]
+            for _ in each_tile(i % 2):
+                result = vexp(x[:16], z)()[0]
+            gm().load(result)
+
+    refused(model, "sometimes makes no pass")
