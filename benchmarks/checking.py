@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from msot_jupyter import Chip, Core, Tensor, each_core, each_tile, mmad, set_flag, vadd, vexp, wait_flag
-from msot_jupyter.analysis.findings import all_findings, quick_findings, tally
+from msot_jupyter.check import all_findings, quick_findings, tally
 
 
 def gm(*size: int, dtype: str = "FP16") -> Tensor:

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 from device_rows import Row, library_rows, tiling_rows
 
-from msot_jupyter.calibration import NOISE, NUDGE, duration_us, robust_step
 from msot_jupyter.hardware import device
 from msot_jupyter.hardware.device import LIMITS, Parameters
+from msot_jupyter.tuning.calibration import NOISE, NUDGE, duration_us, robust_step
 
 # First estimates, from the ladders of tilings.csv and the smallest kernels.
 PRIOR = {

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.formats.csv_table import read_table
 from msot_jupyter.hardware.mskpp_costs import Curve
-from msot_jupyter.simulate.mskpp_cycles import curve_time, rate_at_repeat
+from msot_jupyter.simulate.timing.mskpp.cycles import curve_time, rate_at_repeat
 
 MAX_KNOTS = 10
 # msKPP's curves are not monotonic. Where ours must choose, it follows the sizes that most tiles have.

@@ -22,7 +22,7 @@ from fit_mskpp_costs import Sample, read_samples
 
 from msot_jupyter.hardware.core import FORMAT_CONVERSIONS
 from msot_jupyter.hardware.mskpp_costs import MSKPP_MHZ
-from msot_jupyter.simulate.mskpp_cycles import cycles
+from msot_jupyter.simulate.timing.mskpp.cycles import cycles
 
 DROP_IN = "import sys, msot_jupyter.mskpp; sys.modules['mskpp'] = msot_jupyter.mskpp\n"
 MODEL = """from mskpp import *

@@ -41,7 +41,7 @@ wall, cpu = time.perf_counter(), time.process_time()
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1]
 print(time.perf_counter() - wall, time.process_time() - cpu, int(peak) * 1024)
 """
-READ = "from msot_jupyter.read import read"
+READ = "from msot_jupyter.profile import read"
 
 
 def core_events(core):

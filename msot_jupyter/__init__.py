@@ -3,29 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from msot_jupyter import language
-from msot_jupyter.language import *  # noqa: F403
-from msot_jupyter.model.errors import ModelError as ModelError
+from msot_jupyter.errors import ModelError as ModelError
+from msot_jupyter.model import language
+from msot_jupyter.model.language import *  # noqa: F403
 from msot_jupyter.profile import Profile as Profile
-from msot_jupyter.read import read as read
+from msot_jupyter.profile import compare as compare
+from msot_jupyter.profile import read as read
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from msot_jupyter import ops as ops
     from msot_jupyter import tiling as tiling
-    from msot_jupyter.calibration import calibrate as calibrate
-    from msot_jupyter.comparing import compare as compare
     from msot_jupyter.hardware.chips import find_chip as find_chip
     from msot_jupyter.simulate.deadlock import DeadlockError as DeadlockError
     from msot_jupyter.tuning import autotune as autotune
     from msot_jupyter.tuning import sweep as sweep
+    from msot_jupyter.tuning.calibration import calibrate as calibrate
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
 _LAZY = {
     "DeadlockError": "simulate.deadlock",
-    "calibrate": "calibration",
-    "compare": "comparing",
+    "calibrate": "tuning.calibration",
     "find_chip": "hardware.chips",
     "mskpp": "mskpp",
     "ops": "ops",
@@ -39,6 +38,7 @@ if not TYPE_CHECKING:
         *(name for name in vars(language) if name[0] != "_"),
         "ModelError",
         "Profile",
+        "compare",
         "read",
         *_LAZY,
     ]
@@ -56,12 +56,12 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
-    from msot_jupyter import magics
+    from msot_jupyter.interfaces import magics
 
     magics.load(shell)
 
 
 def unload_ipython_extension(shell: "InteractiveShell") -> None:
-    from msot_jupyter import magics
+    from msot_jupyter.interfaces import magics
 
     magics.unload(shell)

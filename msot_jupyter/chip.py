@@ -6,19 +6,18 @@ from os import PathLike
 from sys import _getframe
 from typing import TYPE_CHECKING, Any, Self
 
-from msot_jupyter import surroundings
-from msot_jupyter.analysis.run import Run
+from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, ChipSpec, find_chip
-from msot_jupyter.model import ranges
+from msot_jupyter.ir.program import Program
+from msot_jupyter.model import ranges, surroundings
 from msot_jupyter.model.arguments import Argument
 from msot_jupyter.model.cores import core_around
-from msot_jupyter.model.errors import ModelError, ModelTypeError
 from msot_jupyter.model.finishing import finish
-from msot_jupyter.model.program import Program
+from msot_jupyter.model.output_folder import OutputFolder
 from msot_jupyter.model.recorder import OPEN, Recorder
-from msot_jupyter.model.traced import as_bool
-from msot_jupyter.output_folder import OutputFolder
+from msot_jupyter.model.tracing.traced import as_bool
 from msot_jupyter.profile import Profile
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.simulate.settings import Settings
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """The drop-in for msKPP: its names, with its timing as the default."""
 
 from msot_jupyter import chip as _chip
-from msot_jupyter.language import *  # noqa: F403
+from msot_jupyter.model.language import *  # noqa: F403
 from msot_jupyter.model.later_chips import LATER_CHIP_NAMES as _LATER_CHIP_NAMES
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
+from msot_jupyter.errors import ModelTypeError
 from msot_jupyter.model import ranges
-from msot_jupyter.model.errors import ModelTypeError
 from msot_jupyter.model.recorder import IDLE, open_recorder
-from msot_jupyter.model.traced import as_int
+from msot_jupyter.model.tracing.traced import as_int
 
 __all__ = [
     "annotate",

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+from contextlib import closing
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis import scope
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import summary_text
 from msot_jupyter.analysis.totals import op_type, to_cycles
 from msot_jupyter.analysis.verdict import Bottleneck, bottleneck, verdict
 from msot_jupyter.analysis.workload import CorePipe, core_pipes
+from msot_jupyter.simulate.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from msot_jupyter.analysis.suggestions import Suggestion
     from msot_jupyter.tuning import Sweep
-    from msot_jupyter.views.cache import Cache
-    from msot_jupyter.views.debugger import Debugger
-    from msot_jupyter.views.memory import Memory
-    from msot_jupyter.views.occupancy import Occupancy
+    from msot_jupyter.views.comparison import Comparison
+    from msot_jupyter.views.debugger.debugger import Debugger
+    from msot_jupyter.views.details.cache import Cache
+    from msot_jupyter.views.details.memory import Memory
+    from msot_jupyter.views.details.occupancy import Occupancy
+    from msot_jupyter.views.details.roofline import Roofline
+    from msot_jupyter.views.details.source import Source
+    from msot_jupyter.views.details.utilization import Utilization
+    from msot_jupyter.views.details.verdict import Verdict
     from msot_jupyter.views.report import Report
-    from msot_jupyter.views.roofline import Roofline
-    from msot_jupyter.views.source import Source
     from msot_jupyter.views.timeline import Timeline
-    from msot_jupyter.views.utilization import Utilization
-    from msot_jupyter.views.verdict import Verdict
 
 
 class Profile:
@@ -107,7 +110,7 @@ class Profile:
 
     def check(self) -> pd.DataFrame:
         """The sanitizer's findings: check, severity, message, line, and more. It needs a model."""
-        from msot_jupyter.analysis.findings import findings_table
+        from msot_jupyter.check import findings_table
 
         return findings_table(self.run)
 
@@ -131,49 +134,49 @@ class Profile:
 
     def waiting(self, **chosen: str | None) -> Verdict:
         """Each pipe's busy time and its waits by cause. Choices: `core`, `range`."""
-        from msot_jupyter.views.verdict import Verdict
+        from msot_jupyter.views.details.verdict import Verdict
 
         return Verdict(self.run, caption=True, **chosen)
 
     def utilization(self, **chosen: str | None) -> Utilization:
         """The Pipe Utilization bars and the instruction table. Choices: `core`, `range`."""
-        from msot_jupyter.views.utilization import Utilization
+        from msot_jupyter.views.details.utilization import Utilization
 
         return Utilization(self.run, caption=True, **chosen)
 
     def roofline(self, **chosen: str | None) -> Roofline:
         """The roofline charts. Choices: `core`, `range`, `view`, `roofs`."""
-        from msot_jupyter.views.roofline import Roofline
+        from msot_jupyter.views.details.roofline import Roofline
 
         return Roofline(self.run, caption=True, **chosen)
 
     def memory(self, **chosen: str | None) -> Memory:
         """The memory diagram and buffer occupancy. Choices: `core`, `range`, `show`."""
-        from msot_jupyter.views.memory import Memory
+        from msot_jupyter.views.details.memory import Memory
 
         return Memory(self.run, caption=True, **chosen)
 
     def occupancy(self, **chosen: str | None) -> Occupancy:
         """Base Info and Core Occupancy. Choices: `core`, `range`, `show`."""
-        from msot_jupyter.views.occupancy import Occupancy
+        from msot_jupyter.views.details.occupancy import Occupancy
 
         return Occupancy(self.run, caption=True, **chosen)
 
     def source(self, **chosen: str | None) -> Source:
         """The code with each line's figures, above a timeline. Choices: `core`, `range`, `file`."""
-        from msot_jupyter.views.source import Source
+        from msot_jupyter.views.details.source import Source
 
         return Source(self.run, None, caption=True, **chosen)
 
     def cache(self) -> Cache:
         """The hits and misses of each line of L2, from `msprof op`."""
-        from msot_jupyter.views.cache import Cache
+        from msot_jupyter.views.details.cache import Cache
 
         return Cache(self.run)
 
     def debug(self) -> Debugger:
         """Steps through a model's run, forwards and backwards, as a widget or from Python."""
-        from msot_jupyter.views.debugger import Debugger
+        from msot_jupyter.views.debugger.debugger import Debugger
 
         return Debugger(self.run)
 
@@ -196,6 +199,35 @@ class Profile:
         display(self.report())
 
     def __repr__(self) -> str:
-        from msot_jupyter.analysis.findings import brief_lines
+        from msot_jupyter.check import brief_lines
 
         return "\n  ".join([summary_text(self.run), *brief_lines(self.run, in_full=False)])
+
+
+def read(path: str | PathLike[str], kernel: str | None = None) -> Profile:
+    """A Profile of a folder, a single file or a zip, recognised by its content.
+
+    It opens the results of `msprof op` on a device and in the simulator, msKPP's output, a saved Profile
+    and any Chrome trace. If a folder holds several kernels or launches, the error lists them, and `kernel`
+    picks one by its name or a part of it.
+    """
+    from msot_jupyter.formats.read import read_trace
+    from msot_jupyter.views.progress import ProgressBar
+
+    with closing(ProgressBar("Reading", "MB", 1e6)) as bar:
+        return Profile(Run(read_trace(path, kernel, bar.advance)))
+
+
+def compare(baseline: Profile, other: Profile) -> Comparison:
+    """What changed from `baseline` to `other`. Display it, or read `.table`, `.speedup` and `.headline`.
+
+    Either may be a model, a measured run or a part of one. Both must be vector, cube or mix operators.
+    With one model and one measured run, `.gaps` has each pipe's predicted and measured time.
+    """
+    from msot_jupyter.views.comparison import Comparison  # here, so that a star import loads no view
+
+    for role, profile in (("baseline", baseline), ("other", other)):
+        if not isinstance(profile, Profile):
+            cure = "; open a file with read(path)" * isinstance(profile, str)
+            raise TypeError(f"compare takes two Profiles, but `{role}` is a {type(profile).__name__}{cure}")
+    return Comparison(baseline.run, other.run)

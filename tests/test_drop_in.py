@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from msot_jupyter.cli import main
-from msot_jupyter.simulate import timing
+from msot_jupyter.interfaces.cli import main
+from msot_jupyter.simulate.timing import times as timing
 
 MODELS = ["add", "cube_to_vector", "double_buffer", "matmul", "swish"]
 FILES = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from msot_jupyter.cli import main
+from msot_jupyter.interfaces.cli import main
 
 RACY = """import sys
 from msot_jupyter import *

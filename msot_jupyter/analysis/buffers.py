@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.analysis.occupancy import cores_by_kind
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.hardware.core import MEMORIES
-from msot_jupyter.simulate.accesses import GM
-from msot_jupyter.simulate.columns import Index, run_starts
+from msot_jupyter.ir.accesses import GM
+from msot_jupyter.ir.columns import Index, run_starts
+from msot_jupyter.ir.rotation import pins_within, turns
 from msot_jupyter.simulate.graph import rows_at
-from msot_jupyter.simulate.rotation import pins_within, turns
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.analysis.source import Place
+from msot_jupyter.analysis.line_figures import Place
 from msot_jupyter.analysis.totals import ratio
+from msot_jupyter.simulate.run import Run, once_per_run
 
 
 class CacheLoad(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import (
     GB,
     core_counters,
@@ -16,6 +15,7 @@ from msot_jupyter.analysis.totals import (
     totals,
     working_cores,
 )
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters
 
 # These two are the whole chip's. Every other path is inside a core, or between a core and L2.

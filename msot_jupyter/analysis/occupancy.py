@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.summary import microseconds, timing_label
 from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles, total_of
 from msot_jupyter.analysis.verdict import judged_us
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import BaseInfo, CoreCounters
 
 # Imbalance matters when sharing the work evenly could save this much of the run.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msot_jupyter.analysis.memory import CHIP_PATHS, VECTOR_PORT_BYTES, path_bytes
 from msot_jupyter.analysis.occupancy import cores_on_chip
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import GB, core_counters, operations, totals
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE, VECTOR_BYTES_PER_CYCLE
 from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import RooflinePoint
 
 VIEWS = ("Memory Unit", "Memory Transfer", "Pipeline")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from msot_jupyter.analysis.run import Part, Run
 from msot_jupyter.analysis.totals import core_counters
+from msot_jupyter.simulate.run import Part, Run
 from msot_jupyter.trace import CoreCounters, Events, Ints, Range, Report, Trace
 
 _NAMES_LISTED = 12

@@ -1,9 +1,9 @@
 """A run in a few lines of text."""
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles
 from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.workload import pipe_loads
+from msot_jupyter.simulate.run import Run
 
 _MOST_PIPES = 12
 _TIMINGS = {

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.workload import CorePipe, core_pipes
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Events, Ints
 
 _NONE = np.zeros(0, np.int64)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
 
 # Lanes that annotate a core's time. They are never busy, and never a bottleneck.

@@ -10,13 +10,13 @@ from math import isfinite, prod
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from msot_jupyter.analysis.findings import all_findings, quick_findings
 from msot_jupyter.analysis.memory import path_bytes
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import counted, microseconds
 from msot_jupyter.analysis.totals import to_cycles
 from msot_jupyter.analysis.verdict import bottleneck
+from msot_jupyter.check import all_findings, quick_findings
 from msot_jupyter.hardware.core import UNIT_OF_PATH
+from msot_jupyter.simulate.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,8 +4,8 @@ from math import isclose
 from typing import NamedTuple
 
 from msot_jupyter.analysis.memory import gm_share
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
+from msot_jupyter.simulate.run import Run, once_per_run
 
 # msOpProf's threshold. A pipe that is busy for less of the run than this leaves room to overlap more.
 SATURATED = 0.8

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.analysis.source import place_name, place_of_row
+from msot_jupyter.analysis.line_figures import place_name, place_of_row
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, lanes_of, to_cycles
 from msot_jupyter.analysis.verdict import bottleneck, judged_us
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import Events, Ints, Role
 
 BUSY = "busy"

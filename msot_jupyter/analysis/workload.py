@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from msot_jupyter.analysis.run import Run, once_per_run
 from msot_jupyter.analysis.totals import (
     NOT_PIPES,
     core_counters,
@@ -18,6 +17,7 @@ from msot_jupyter.analysis.totals import (
     unit_order,
     working_cores,
 )
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters
 
 

@@ -1,12 +1,12 @@
 """A tensor enters each Chip as it was declared."""
 
-from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.errors.places import Place
+from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.operand import Operand, Version
-from msot_jupyter.model.places import Place
 from msot_jupyter.model.recorder import IDLE, Recorder
 from msot_jupyter.model.spec import Scope, Spec
-from msot_jupyter.model.traced import settle
-from msot_jupyter.model.varying import Varying, now
+from msot_jupyter.model.tracing.traced import settle
+from msot_jupyter.model.tracing.varying import Varying, now
 
 
 def adopt(recorder: Recorder, tensor: Operand) -> None:

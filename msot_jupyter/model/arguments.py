@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.errors import ModelTypeError
+from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.adoption import adopt
-from msot_jupyter.model.errors import ModelTypeError
-from msot_jupyter.model.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.spec import Spec
 from msot_jupyter.model.tensor import Tensor

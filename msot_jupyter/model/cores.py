@@ -3,10 +3,10 @@
 import re
 from typing import Any, Self
 
-from msot_jupyter.model.errors import ModelError
+from msot_jupyter.errors import ModelError
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
-from msot_jupyter.model.traced import Int, as_int
-from msot_jupyter.model.varying import number
+from msot_jupyter.model.tracing.traced import Int, as_int
+from msot_jupyter.model.tracing.varying import number
 
 CORE_NAME = "[A-Za-z0-9]{1,128}"
 _is_core_name = re.compile(CORE_NAME).fullmatch

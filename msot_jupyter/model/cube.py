@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.instruction import Built
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import Operand
-from msot_jupyter.model.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.spec import Spec, check_shape
 from msot_jupyter.model.tensor import Tensor
-from msot_jupyter.model.traced import Traced, as_bool
-from msot_jupyter.model.varying import every
+from msot_jupyter.model.tracing.traced import Traced, as_bool
+from msot_jupyter.model.tracing.varying import every
 
 # The dtypes of x and y, and those that their sum may have; the first is the default.
 MMAD_DTYPES = {

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import OUT, Signature, X
 from msot_jupyter.model import ranges
-from msot_jupyter.model.body import ROW
-from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.limits import OFFSET_BITS
-from msot_jupyter.model.program import Program
 from msot_jupyter.model.recorder import SITE_BITS, Recorder
-from msot_jupyter.model.signature import OUT, Signature, X
-from msot_jupyter.model.traced import Traced
+from msot_jupyter.model.tracing.body import ROW
+from msot_jupyter.model.tracing.traced import Traced
 
 _SITE_MASK = (1 << SITE_BITS) - 1
 

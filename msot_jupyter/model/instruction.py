@@ -8,14 +8,14 @@ from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple, NoReturn
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import optional, scalar
-from msot_jupyter.model.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.spec import Shape, Spec, check_dtype, check_shape
 from msot_jupyter.model.tensor import Tensor, lengths_of
-from msot_jupyter.model.traced import as_bool, as_int
+from msot_jupyter.model.tracing.traced import as_bool, as_int
 
 
 class Built(partial[tuple[Tensor]]):

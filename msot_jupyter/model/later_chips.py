@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NoReturn
 
-from msot_jupyter.model.errors import ModelError
+from msot_jupyter.errors import ModelError
 
 
 def _refusing(name: str) -> Callable[..., NoReturn]:

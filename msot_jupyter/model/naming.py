@@ -4,8 +4,8 @@ import ast
 import linecache
 from functools import lru_cache
 
+from msot_jupyter.errors.places import Place
 from msot_jupyter.model.instruction import INSTRUCTIONS
-from msot_jupyter.model.places import Place
 
 _PARAMETERS = {
     "load": (("self", "tensor"), ("self", "tensor")),

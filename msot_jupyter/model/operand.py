@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from msot_jupyter.model.traced import Traced, apply, settle
+from msot_jupyter.model.tracing.traced import Traced, apply, settle
 
 _INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.errors.places import user_frame
+from msot_jupyter.ir.signature import Operation, Signature
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import ABSENT, literal
-from msot_jupyter.model.places import user_frame
 from msot_jupyter.model.recorder import Recorder
-from msot_jupyter.model.signature import Operation, Signature
 from msot_jupyter.model.synchronisation import without_tensors
-from msot_jupyter.model.traced import Int
+from msot_jupyter.model.tracing.traced import Int
 
 START, END, MARK = "range_start", "range_end", "mark"
 

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.model.body import ROW, Body
-from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.limits import (
+from msot_jupyter.errors import ModelError
+from msot_jupyter.errors.places import Place
+from msot_jupyter.ir.limits import (
     MAX_CORES,
     MAX_TENSORS,
     OFFSET_BITS,
     check_instruction_count,
     too_many_tensors,
 )
+from msot_jupyter.ir.packing import int64s
+from msot_jupyter.ir.signature import Signature
 from msot_jupyter.model.operand import Operand
-from msot_jupyter.model.packing import int64s
-from msot_jupyter.model.places import Place
-from msot_jupyter.model.signature import Signature
 from msot_jupyter.model.sites import SiteTable
 from msot_jupyter.model.spec import Scope, Spec
-from msot_jupyter.model.varying import lift, now
+from msot_jupyter.model.tracing.body import ROW, Body
+from msot_jupyter.model.tracing.varying import lift, now
 
 SITE_BITS = 32  # the core is above them
 # Rows leave the Python list for numpy while they are still in the processor's cache.

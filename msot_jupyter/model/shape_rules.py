@@ -2,9 +2,9 @@
 
 from math import prod
 
+from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
-from msot_jupyter.model.errors import ModelError
 from msot_jupyter.model.spec import Shape, Spec, check_shape
 
 

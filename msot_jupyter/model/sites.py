@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from types import CodeType, FrameType
 
-from msot_jupyter.model.places import Place, file_label, is_ours
+from msot_jupyter.errors.places import Place, file_label, is_ours
 from msot_jupyter.trace import Site, SourceFile, Sources
 
 

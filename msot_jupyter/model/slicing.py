@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from msot_jupyter.model.errors import ModelError, ModelIndexError, ModelTypeError
+from msot_jupyter.errors import ModelError, ModelIndexError, ModelTypeError
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.spec import Spec
-from msot_jupyter.model.traced import Int, Traced, apply, as_int
-from msot_jupyter.model.varying import Varying, every, lift, number
+from msot_jupyter.model.tracing.traced import Int, Traced, apply, as_int
+from msot_jupyter.model.tracing.varying import Varying, every, lift, number
 
 
 def cut(recorder: Recorder, spec: Any, key: Any) -> tuple[Any, Int]:

@@ -4,10 +4,10 @@ from enum import IntEnum
 from math import prod
 from typing import Any, NamedTuple
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.hardware.dtypes import BITS, FORMATS, byte_count
-from msot_jupyter.model.errors import ModelError, one_of
-from msot_jupyter.model.limits import MAX_AXES, MAX_ELEMENTS
+from msot_jupyter.ir.limits import MAX_AXES, MAX_ELEMENTS
 
 Shape = tuple[int, ...]
 

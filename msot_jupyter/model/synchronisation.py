@@ -4,14 +4,14 @@ import re
 from sys import _getframe
 from typing import Any, NamedTuple
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.ir.signature import Operation, Signature
 from msot_jupyter.model.cores import CORE_NAME
-from msot_jupyter.model.errors import ModelError, one_of
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import ABSENT, Operand, literal
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.signature import Operation, Signature
-from msot_jupyter.model.traced import Int, as_int
+from msot_jupyter.model.tracing.traced import Int, as_int
 from msot_jupyter.trace import Role
 
 MAX_EVENT_ID = 65535

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import FORMAT_CONVERSIONS, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.model.errors import ModelError, one_of
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.issue import operations
-from msot_jupyter.model.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.spec import Shape, Spec
-from msot_jupyter.model.traced import as_bool, as_int
+from msot_jupyter.model.tracing.traced import as_bool, as_int
 
 # What a store can do with the data already in GM, as after Ascend C's SetAtomicAdd, -Max and -Min.
 ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}

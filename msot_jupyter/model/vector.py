@@ -3,14 +3,14 @@
 import numpy as _np
 
 from msot_jupyter.hardware.dtypes import BITS as _BITS
-from msot_jupyter.model import arithmetic as _do
+from msot_jupyter.ir import arithmetic as _do
+from msot_jupyter.ir.arithmetic import wide as _wide
+from msot_jupyter.ir.signature import READ_IF_WRITTEN as _IF_WRITTEN
+from msot_jupyter.ir.signature import READ_UNTIMED as _UNTIMED
 from msot_jupyter.model import shape_rules as _shape
-from msot_jupyter.model.arithmetic import wide as _wide
 from msot_jupyter.model.instruction import Form as _Form
 from msot_jupyter.model.instruction import Takes as _Takes
 from msot_jupyter.model.instruction import define as _row
-from msot_jupyter.model.signature import READ_IF_WRITTEN as _IF_WRITTEN
-from msot_jupyter.model.signature import READ_UNTIMED as _UNTIMED
 
 # fmt: off
 _UNARY = _Form("x, y", "y, x")

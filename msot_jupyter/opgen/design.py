@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from msot_jupyter import language
+from msot_jupyter.model import language
 from msot_jupyter.opgen.attributes import zero_of
 from msot_jupyter.opgen.definition import AttributeDef, OperatorDef
 from msot_jupyter.opgen.rendering import Namer, render

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
-from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.signature import OUT, X, Z
+from msot_jupyter.ir.signature import OUT, X, Z
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.trace import Role
 

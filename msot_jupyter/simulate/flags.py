@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.model.program import Program
-from msot_jupyter.model.signature import X
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rank_in_group
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import X
 from msot_jupyter.model.synchronisation import MAX_EVENT_ID, Channel
-from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, rank_in_group
 from msot_jupyter.trace import Role
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.hardware.core import UNITS
-from msot_jupyter.model.program import Program
-from msot_jupyter.simulate.accesses import Accesses, Operands
-from msot_jupyter.simulate.columns import NO_ROWS, Index, Twins, sorted_order
+from msot_jupyter.ir.accesses import Accesses, Operands
+from msot_jupyter.ir.columns import NO_ROWS, Index, Twins, sorted_order
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.rotation import pins_within, turns
 from msot_jupyter.simulate.flags import match_flags
 from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
 from msot_jupyter.simulate.hazards import Hazards
 from msot_jupyter.simulate.patterns import Pattern, likenesses
-from msot_jupyter.simulate.rotation import pins_within, turns
 from msot_jupyter.simulate.schedule import Plan
 from msot_jupyter.simulate.settings import Settings
 

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.limits import OFFSET_BITS
-from msot_jupyter.model.program import Program
-from msot_jupyter.model.signature import OUT, READ, WRITE, X, Y, Z
+from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.accesses import GM, Accesses, Operands
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.overlap import clusters, latest_overlap, next_overlap
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.regions import Regions
+from msot_jupyter.ir.signature import OUT, READ, WRITE, X, Y, Z
 from msot_jupyter.model.spec import Validity
-from msot_jupyter.simulate.accesses import GM, Accesses, Operands
-from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
-from msot_jupyter.simulate.overlap_search import clusters, latest_overlap, next_overlap
-from msot_jupyter.simulate.regions import Regions
 
 
 class NeverWrittenError(ModelError):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.model.signature import READ
+from msot_jupyter.ir.accesses import GM, Accesses
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.overlap import latest_overlap, next_overlap
+from msot_jupyter.ir.rotation import turns
+from msot_jupyter.ir.signature import READ
 from msot_jupyter.model.spec import Validity
-from msot_jupyter.simulate.accesses import GM, Accesses
-from msot_jupyter.simulate.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
-from msot_jupyter.simulate.overlap_search import latest_overlap, next_overlap
-from msot_jupyter.simulate.rotation import turns
 
 
 class Hazards(NamedTuple):

@@ -1,7 +1,7 @@
 """Describes a signature for the Trace."""
 
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
-from msot_jupyter.model.signature import ANY_READ, Signature
+from msot_jupyter.ir.signature import ANY_READ, Signature
 from msot_jupyter.model.synchronisation import Channel
 from msot_jupyter.trace import Kind, Role
 

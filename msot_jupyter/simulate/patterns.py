@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.model.limits import OFFSET_BITS
-from msot_jupyter.simulate.accesses import TURNS, Accesses, Operands
-from msot_jupyter.simulate.columns import Index, run_lengths, run_starts
+from msot_jupyter.ir.accesses import TURNS, Accesses, Operands
+from msot_jupyter.ir.columns import Index, run_lengths, run_starts
+from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.simulate.hazards import find_hazards
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
-from msot_jupyter.model.errors import ModelError, one_of
-from msot_jupyter.simulate.columns import Index
+from msot_jupyter.ir.columns import Index
 
 CHOICES = {"timing": ("device", "mskpp"), "sync": ("auto", "manual"), "cache": ("cold", "warm", "in_model")}
 

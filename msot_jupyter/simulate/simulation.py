@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from msot_jupyter.ir.columns import Index, run_starts
+from msot_jupyter.ir.program import Program
 from msot_jupyter.model.arguments import Argument
-from msot_jupyter.model.program import Program
-from msot_jupyter.simulate.columns import Index, run_starts
-from msot_jupyter.simulate.device import device_times
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.kinds import kind_of
 from msot_jupyter.simulate.range_times import time_ranges
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.settings import Settings
-from msot_jupyter.simulate.timing import Times, mskpp_times
+from msot_jupyter.simulate.timing.device import device_times
+from msot_jupyter.simulate.timing.times import Times, mskpp_times
 from msot_jupyter.trace import Events, Trace
 
 _TIMINGS = {"device": device_times, "mskpp": mskpp_times}

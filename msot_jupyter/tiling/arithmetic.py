@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from msot_jupyter.model.traced import Int, Traced, as_int
+from msot_jupyter.model.tracing.traced import Int, Traced, as_int
 
 
 @overload

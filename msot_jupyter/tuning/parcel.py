@@ -10,9 +10,9 @@ from typing import Any
 
 import cloudpickle
 
-from msot_jupyter import stand_ins
 from msot_jupyter.analysis.trials import Outcome
-from msot_jupyter.model.places import file_label
+from msot_jupyter.errors.places import file_label
+from msot_jupyter.interfaces import stand_ins
 from msot_jupyter.tuning.trial import Subject
 
 

@@ -11,7 +11,7 @@ from msot_jupyter.tuning.trial import Subject
 if TYPE_CHECKING:
     import pandas as pd
 
-    from msot_jupyter.views.sweep import SweepView
+    from msot_jupyter.views.sweep.sweep import SweepView
 
 
 class Sweep:
@@ -58,7 +58,7 @@ class Sweep:
 
     def view(self, baseline: Profile | None = None) -> SweepView:
         """What displaying it shows. Configurations are compared against `baseline`, or else the first."""
-        from msot_jupyter.views.sweep import SweepView
+        from msot_jupyter.views.sweep.sweep import SweepView
 
         against = baseline.run if baseline else None
         return SweepView(self.trials, lambda number: self.profile_of(number).run, against)

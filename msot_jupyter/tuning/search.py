@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from msot_jupyter import surroundings
 from msot_jupyter.analysis.summary import timing_label
 from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, ranked
-from msot_jupyter.launch import OPTIONS, Kernel
+from msot_jupyter.model import surroundings
+from msot_jupyter.model.kernel import OPTIONS, Kernel
 from msot_jupyter.profile import Profile
-from msot_jupyter.progress import ProgressBar
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
 from msot_jupyter.tuning.result import Sweep
 from msot_jupyter.tuning.trial import Function, Subject
 from msot_jupyter.tuning.workers import measure_all
+from msot_jupyter.views.progress import ProgressBar
 
 
 def sweep(f: Callable[..., Any], /, **choices: Any) -> Sweep:

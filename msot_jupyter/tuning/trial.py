@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from traceback import walk_tb
 from typing import Any
 
-from msot_jupyter import surroundings
 from msot_jupyter.analysis.trials import Config, Outcome, outcome_of
 from msot_jupyter.chip import Chip
-from msot_jupyter.model.errors import ModelError
-from msot_jupyter.model.places import describe_line
+from msot_jupyter.errors import ModelError
+from msot_jupyter.errors.places import describe_line
+from msot_jupyter.errors.tracebacks import users_part
+from msot_jupyter.model import surroundings
 from msot_jupyter.profile import Profile
-from msot_jupyter.tracebacks import users_part
 
 _LONGEST_REASON = 2000
 

@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-JS_FOLDER = Path(__file__).with_name("js")
+JS_FOLDER = Path(__file__).parent
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
@@ -17,7 +17,7 @@ _COMMENT_OR_INDENT = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n|^ *//[^\n]*\n|^ +",
 
 @cache
 def bundle(entry: str) -> str:
-    """The module at `entry`, a path inside `js/`, after all that it imports."""
+    """The module at `entry`, a path inside `views/`, after all that it imports."""
     modules: dict[Path, str] = {}
 
     def add(path: Path) -> None:

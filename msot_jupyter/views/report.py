@@ -5,25 +5,25 @@ from functools import cached_property
 from html import escape
 from typing import Any
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.suggestions import suggestions
 from msot_jupyter.analysis.summary import duration_text, facts, summary_text
 from msot_jupyter.analysis.verdict import bottleneck, verdict
-from msot_jupyter.views.cache import Cache
-from msot_jupyter.views.findings import Findings, FindingsBanner
-from msot_jupyter.views.memory import Memory
-from msot_jupyter.views.occupancy import Occupancy
+from msot_jupyter.simulate.run import Run
+from msot_jupyter.views.details.cache import Cache
+from msot_jupyter.views.details.findings import Findings, FindingsBanner
+from msot_jupyter.views.details.memory import Memory
+from msot_jupyter.views.details.occupancy import Occupancy
+from msot_jupyter.views.details.roofline import Roofline
+from msot_jupyter.views.details.section import Section, why_empty
+from msot_jupyter.views.details.source import Source
+from msot_jupyter.views.details.utilization import Utilization
+from msot_jupyter.views.details.verdict import Verdict
 from msot_jupyter.views.page import page
 from msot_jupyter.views.palette import unit_color
 from msot_jupyter.views.pieces.deferred import Deferred
 from msot_jupyter.views.pieces.html import Html, Stack, notice, sentence_html, styled
-from msot_jupyter.views.roofline import Roofline
-from msot_jupyter.views.section import Section, why_empty
-from msot_jupyter.views.source import Source
 from msot_jupyter.views.tabs import Tabs
 from msot_jupyter.views.timeline import Timeline
-from msot_jupyter.views.utilization import Utilization
-from msot_jupyter.views.verdict import Verdict
 from msot_jupyter.views.view import View
 
 # Suggestions simulate a model several times. For a larger one they wait until the Verdict tab is opened.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.hardware.chips import find_chip
 from msot_jupyter.hardware.core import UNIT_OF_PATH
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Events, Kind, Role, Site, SourceFile, Sources, Trace
 
 LOAD = Kind("MOV-GM_TO_UB", "MTE2", bytes=1024, path="GM_TO_UB", dtype="FP16")

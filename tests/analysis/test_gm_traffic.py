@@ -6,7 +6,7 @@ from msot_jupyter import Chip, Tensor, each_core, each_tile, mstx, ops, read
 from msot_jupyter.analysis.memory import gm_share, l2_hit_rate, path_bytes, path_loads
 from msot_jupyter.analysis.roofline import roofline_points
 from msot_jupyter.hardware.chips import CHIPS
-from msot_jupyter.views.memory import NO_SHARING
+from msot_jupyter.views.details.memory import NO_SHARING
 
 MIB = 1 << 20
 CALLS = [

@@ -6,8 +6,8 @@ import pytest
 
 from msot_jupyter import Chip, Tensor, each_core, each_tile, mmad, vadd
 from msot_jupyter.analysis.roofline import roofline_points
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.formats.read import read_trace
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Kind
 from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
 

@@ -2,9 +2,9 @@ import pytest
 
 from msot_jupyter import ops
 from msot_jupyter.analysis.cache import cache_loads, missed_by
-from msot_jupyter.analysis.run import Run
+from msot_jupyter.analysis.line_figures import issued_by, line_loads, place_name
 from msot_jupyter.analysis.scope import on_core
-from msot_jupyter.analysis.source import issued_by, line_loads, place_name
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Site, SourceFile, Sources, Trace
 from msot_jupyter.trace.report import CacheLine, InstructionFigures, LineFigures, Report
 from tests.analysis.synthetic import LOAD, VADD, run_of

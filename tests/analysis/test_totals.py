@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import core_counters, op_type, working_cores
 from msot_jupyter.analysis.workload import instruction_loads, pipe_loads
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import CoreCounters, Kind, Trace
 from tests.analysis.synthetic import LOAD, MMAD, STORE, VADD, WAIT, run_of, serial_add
 

@@ -1,7 +1,7 @@
 import pytest
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.verdict import bottleneck, verdict
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import CoreCounters, Kind, Trace
 from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
 

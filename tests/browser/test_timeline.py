@@ -14,7 +14,7 @@ SET_UP = f"""
 import sys
 sys.path.insert(0, {str(Path(__file__).parents[2])!r})
 import ipywidgets
-from msot_jupyter.analysis.run import Run
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.timeline import Timeline, lock_axes
 from tests.views.traces import *
 """

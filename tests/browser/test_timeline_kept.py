@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from msot_jupyter.analysis.run import Run
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.page import page
 from msot_jupyter.views.palette import UNIT_COLORS
 from msot_jupyter.views.timeline import Timeline, lock_axes

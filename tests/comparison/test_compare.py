@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msot_jupyter import Profile, compare, ops, read
-from msot_jupyter.analysis.run import Run
-from msot_jupyter.cli import main
+from msot_jupyter.interfaces.cli import main
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import CoreCounters, Range, SourceFile, Trace
 from tests.analysis.synthetic import LOAD, MMAD, STORE, VADD, run_of, serial_add, whole_chip, with_source
 from tests.comparison.cells import add

@@ -1,6 +1,6 @@
 """msot notebooks. .ci/check-install runs it from a wheel."""
 
-from msot_jupyter.cli import main
+from msot_jupyter.interfaces.cli import main
 from tests.course.test_lessons import LESSONS
 
 

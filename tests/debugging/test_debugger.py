@@ -23,9 +23,9 @@ from msot_jupyter import (
     vmuls,
     wait_flag,
 )
-from msot_jupyter.analysis.debugging import grids
-from msot_jupyter.simulate.values.history import History
-from msot_jupyter.views.debugger import Debugger
+from msot_jupyter.execute.debugging import grids
+from msot_jupyter.execute.history import History
+from msot_jupyter.views.debugger.debugger import Debugger
 from tests.values import kernels
 from tests.values.kernels import random
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from msot_jupyter import Chip, ModelError, Profile, calibrate, find_chip, ops, read
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Trace
 
 B1 = find_chip("910B1")

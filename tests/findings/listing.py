@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msot_jupyter as language
 from msot_jupyter import Core, Tensor, kernel, mmad, pipe_barrier, set_flag, wait_flag
-from msot_jupyter.analysis.findings import all_findings
-from msot_jupyter.model.errors import ModelError
+from msot_jupyter.check import all_findings
+from msot_jupyter.errors import ModelError
 from msot_jupyter.simulate.deadlock import DeadlockError
 
 

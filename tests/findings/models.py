@@ -8,7 +8,7 @@ import numpy as np
 
 import msot_jupyter
 from msot_jupyter import Chip, Tensor
-from msot_jupyter.analysis.findings import all_findings
+from msot_jupyter.check import all_findings
 from msot_jupyter.simulate.deadlock import DeadlockError
 
 _numbers = count()

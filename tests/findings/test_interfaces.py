@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
+from msot_jupyter import check as sanitizer
 from msot_jupyter import read
-from msot_jupyter.analysis import findings as sanitizer
-from msot_jupyter.cli import main
-from msot_jupyter.views.findings import Findings, FindingsBanner
+from msot_jupyter.interfaces.cli import main
+from msot_jupyter.views.details.findings import Findings, FindingsBanner
 from tests.findings.models import MISSING_FLAG, add, profile
 
 TWO_CORES = """
@@ -107,7 +107,7 @@ def test_the_quick_checks_need_no_pandas():
     code = """
 import sys
 from msot_jupyter import ops
-from msot_jupyter.analysis.findings import all_findings, quick_findings
+from msot_jupyter.check import all_findings, quick_findings
 assert quick_findings(run := ops.add(1 << 22, tile=65536).run) == all_findings(run) != []
 assert "pandas" not in sys.modules
 """

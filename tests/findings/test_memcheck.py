@@ -1,6 +1,6 @@
 import pytest
 
-from msot_jupyter.analysis.findings import quick_findings
+from msot_jupyter.check import quick_findings
 from tests.findings.models import add, findings, only, profile, summary
 
 

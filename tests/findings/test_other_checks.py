@@ -2,7 +2,7 @@
 
 import pytest
 
-from msot_jupyter.analysis.findings import coverage
+from msot_jupyter.check import coverage
 from tests.findings.models import MISSING_FLAG, findings, only, summary
 
 

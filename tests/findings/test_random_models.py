@@ -10,8 +10,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msot_jupyter.analysis.findings import quick_findings
-from msot_jupyter.analysis.findings.order import Order
+from msot_jupyter.check import quick_findings
+from msot_jupyter.check.order import Order
 from tests.findings.listing import Declared, Listing, Region, kinds_found, profile_of
 from tests.findings.oracle import closure, faults, pipe_of, touches_of
 

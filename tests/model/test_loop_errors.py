@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from msot_jupyter import Chip, Core, ModelError, Tensor, each_core, each_tile, mstx, scalar_work, vadd, vexp
-from msot_jupyter.model import limits
+from msot_jupyter.ir import limits
 from tests.models import gm, ready, timed
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, basic_indices
 
 from msot_jupyter import Chip, Core, ModelError, Tensor, each_tile, scalar_work, vcadd, vexp
-from msot_jupyter.model.limits import OFFSET_MASK
+from msot_jupyter.ir.limits import OFFSET_MASK
 from tests.models import gm, ready, timed
 
 

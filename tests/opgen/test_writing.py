@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from IPython.core.error import UsageError
 
-from msot_jupyter.cli import main
-from msot_jupyter.magics.msopgen import MsopgenMagics
+from msot_jupyter.interfaces.cli import main
+from msot_jupyter.interfaces.magics.msopgen import MsopgenMagics
 from msot_jupyter.opgen import generate
 from tests.opgen.definitions import operator, saved
 

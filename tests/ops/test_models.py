@@ -70,7 +70,7 @@ def test_checking_the_traced_loops_changes_nothing(name, monkeypatch):
     """A launch relies on this to trace a ready model only once."""
     calls = [partial(getattr(ops, name), *arguments) for arguments in SIZES.get(name, SHAPES)]
     unchecked = [call() for call in calls]
-    monkeypatch.setattr(import_module("msot_jupyter.launch"), "is_ready_model", lambda code: False)
+    monkeypatch.setattr(import_module("msot_jupyter.model.kernel"), "is_ready_model", lambda code: False)
     for call, expected in zip(calls, unchecked, strict=True):
         checked = call()
         assert checked.cycles == expected.cycles

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from msot_jupyter.formats import archive
-from msot_jupyter.read import read
+from msot_jupyter.profile import read
 from tests.reading import files
 from tests.reading.files import write
 
@@ -123,7 +123,7 @@ def test_archives_are_refused_past_the_limit(tmp_path, monkeypatch):
 
 def test_a_long_read_shows_a_bar_on_a_terminal_and_clears_it(tmp_path, monkeypatch, capsys):
     path = write(tmp_path / "trace.json", files.operator_trace(files.all_core_events()))
-    monkeypatch.setattr("msot_jupyter.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("msot_jupyter.views.progress.QUIET_SECONDS", 0)
     read(path)
     assert not capsys.readouterr().err
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

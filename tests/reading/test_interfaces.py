@@ -6,8 +6,8 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 
 from msot_jupyter import Chip, Tensor, each_core, each_tile, mstx, read, set_flag, vadd, wait_flag
-from msot_jupyter.cli import main
-from msot_jupyter.magics import msprof
+from msot_jupyter.interfaces.cli import main
+from msot_jupyter.interfaces.magics import msprof
 from tests.reading import files
 from tests.reading.files import write
 from tests.reading.test_saved import plain

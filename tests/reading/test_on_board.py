@@ -1,6 +1,6 @@
 import pytest
 
-from msot_jupyter.read import read
+from msot_jupyter.profile import read
 from tests.reading import files
 from tests.reading.files import VECTOR_ROW, basic_info, metrics, write
 

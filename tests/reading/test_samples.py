@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from msot_jupyter.read import read
+from msot_jupyter.profile import read
 from msot_jupyter.trace import Role
 
 GEMV = "onboard/gemv_fp32_colmajor_910B3/OPPROF_20250304172135_UZXJVIHHTTNZFAJD"

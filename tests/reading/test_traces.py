@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from msot_jupyter.formats.chrome import stream
 from msot_jupyter.formats.read import read_trace
-from msot_jupyter.read import read
+from msot_jupyter.profile import read
 from tests.reading import files
 from tests.reading.files import CORE, MHZ, write
 

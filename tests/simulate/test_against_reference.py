@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import msot_jupyter as language
 from msot_jupyter import Chip, DeadlockError, ModelError
-from msot_jupyter.simulate.columns import first_of_run, run_starts
-from msot_jupyter.simulate.overlap_search import latest_overlap
-from msot_jupyter.simulate.regions import Regions
+from msot_jupyter.ir.columns import first_of_run, run_starts
+from msot_jupyter.ir.overlap import latest_overlap
+from msot_jupyter.ir.regions import Regions
 from msot_jupyter.simulate.schedule import Plan
 from tests.simulate.reference import UNITS, NeverWrittenError, Reference, slow_starts
 

@@ -7,8 +7,8 @@ from benchmarks.fit_mskpp_costs import fit, read_samples
 from msot_jupyter.hardware import mskpp_costs
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import BITS
-from msot_jupyter.simulate import mskpp_cycles
-from msot_jupyter.simulate.mskpp_cycles import cycles
+from msot_jupyter.simulate.timing.mskpp import cycles as mskpp_cycles
+from msot_jupyter.simulate.timing.mskpp.cycles import cycles
 
 VECTOR_NAMES = sorted(
     {name for _, row in mskpp_costs.VECTOR for names in row.values() for name in names.split()}

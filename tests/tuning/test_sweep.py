@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msot_jupyter import Chip, Tensor, autotune, each_tile, kernel, ops, sweep, wait_flag
-from msot_jupyter.surroundings import Surroundings, surrounded
+from msot_jupyter.model.surroundings import Surroundings, surrounded
 from msot_jupyter.tuning import trial
 from tests.tuning.models import add, increment
 
@@ -158,7 +158,7 @@ def test_an_unchecked_configuration_never_wins():
 
 
 def test_a_terminal_shows_a_bar(monkeypatch, capsys):
-    monkeypatch.setattr("msot_jupyter.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("msot_jupyter.views.progress.QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     sweep(add, tile=[1024, 2048])
     assert capsys.readouterr().err.startswith(f"Tuning {'█' * 15}{'░' * 15} 1 of 2 configurations")

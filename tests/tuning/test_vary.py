@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msot_jupyter import Profile
-from msot_jupyter.magics.vary import parse_choices
+from msot_jupyter.interfaces.magics.vary import parse_choices
 from tests.tuning.models import ADD_CELL, VARY, add, increment
 
 LOAD = 'Tensor("UB").load(Tensor("GM", "FP16", [SIZE], "ND"))'

@@ -16,7 +16,7 @@ from msot_jupyter import (
     scalar_work,
     vexp,
 )
-from msot_jupyter.surroundings import Surroundings, surrounded
+from msot_jupyter.model.surroundings import Surroundings, surrounded
 from tests.values import kernels
 
 

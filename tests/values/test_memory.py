@@ -21,8 +21,8 @@ from msot_jupyter import (
     vmuls,
     wait_flag,
 )
-from msot_jupyter.simulate.values.machine import Machine
-from msot_jupyter.simulate.values.plan import Plan
+from msot_jupyter.execute.machine import Machine
+from msot_jupyter.execute.plan import Plan
 from tests.values import kernels
 from tests.values.kernels import random
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from msot_jupyter import Chip, Core, Tensor, each_tile, read
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.profile import Profile
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Range, Site, SourceFile, Sources, Trace
 from msot_jupyter.trace.report import Advice, CacheLine, Report, Table
 from tests.analysis.synthetic import LOAD, VADD, run_of, serial_add, whole_chip, with_source
@@ -168,7 +168,7 @@ def test_a_report_says_what_to_try():
 def test_a_large_model_is_not_simulated_again_until_its_verdict_is_shown(monkeypatch):
     asked = []
     monkeypatch.setattr("msot_jupyter.views.report.SUGGEST_UNASKED_UP_TO", 10)
-    for module in ("report", "verdict"):
+    for module in ("report", "details.verdict"):
         monkeypatch.setattr(f"msot_jupyter.views.{module}.suggestions", lambda run: asked.append(run) or ())
     report = single_buffered(8192).report()
     assert all([report.widget, report.still(), report.text(), report.tabs["Verdict"].widget])

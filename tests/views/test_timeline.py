@@ -10,7 +10,7 @@ import ipywidgets
 import numpy as np
 import pytest
 
-from msot_jupyter.analysis.run import Run
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Report, Trace
 from msot_jupyter.views.bundle import JS_FOLDER, bundle
 from msot_jupyter.views.page import page
@@ -140,7 +140,7 @@ def test_a_run_without_events_says_why():
 
 def test_the_modules_can_be_joined():
     for entry in "widget", "offline":
-        assert not re.search("^import |^export (?!default)|</script", bundle(f"timeline/{entry}.js"), re.M)
-    sources = "".join(path.read_text("utf-8") for path in JS_FOLDER.glob("timeline/*.js"))
+        assert not re.search("^import |^export (?!default)|</script", bundle(f"timeline/js/{entry}.js"), re.M)
+    sources = "".join(path.read_text("utf-8") for path in JS_FOLDER.glob("timeline/js/*.js"))
     names = re.findall(r"^(?:export )?(?:async function|function|class|const) (\w+)", sources, re.M)
     assert len(names) == len(set(names)) > 50

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from msot_jupyter.analysis.memory import l2_hit_rate, path_loads
 from msot_jupyter.analysis.occupancy import core_loads
 from msot_jupyter.analysis.roofline import is_one_core, roofline_points
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import op_type, ratio, to_cycles, total_of, working_cores
 from msot_jupyter.analysis.workload import PipeLoad, instruction_loads, pipe_loads
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import RooflinePoint
 
 NOISE = 0.005  # a smaller relative change is neither better nor worse

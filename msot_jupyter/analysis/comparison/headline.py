@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msot_jupyter.analysis.comparison import NOISE, Pair, model_and_measured
 from msot_jupyter.analysis.memory import l2_hit_rate
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import microseconds, timing_label
 from msot_jupyter.analysis.totals import core_counters, ratio, working_cores
 from msot_jupyter.analysis.verdict import bottleneck
 from msot_jupyter.hardware.core import UNIT_OF_PATH
+from msot_jupyter.simulate.run import Run
 
 _TELLING = 1.05  # a figure that changed by a smaller factor explains nothing
 _UNEVEN = 1.5  # with the busiest core this far above the mean, the mean misleads

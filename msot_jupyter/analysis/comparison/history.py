@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.totals import op_type
+from msot_jupyter.simulate.run import Run
 
 MOST_RUNS = 50
 MOST_OF_ONE_CELL = 8

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.run import Run, once_per_run
-from msot_jupyter.analysis.source import place_name
+from msot_jupyter.analysis.line_figures import place_name
 from msot_jupyter.analysis.suggestions.buffers import Buffering, Candidate
 from msot_jupyter.analysis.totals import core_counters, is_pipe_work, totals
 from msot_jupyter.analysis.verdict import bottleneck
-from msot_jupyter.model.places import Place, file_label
+from msot_jupyter.errors.places import Place, file_label
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.simulate.simulation import Simulation, simulate
 from msot_jupyter.trace import Role
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.findings.footprint import peak, reserved_bytes
-from msot_jupyter.analysis.suggestions.source import declared_names, may_predate
+from msot_jupyter.analysis.suggestions.declarations import declared_names, may_predate
+from msot_jupyter.check.footprint import peak, reserved_bytes
+from msot_jupyter.errors.places import Place
 from msot_jupyter.hardware.core import MEMORIES
-from msot_jupyter.model.places import Place
+from msot_jupyter.ir.accesses import GM, Accesses
+from msot_jupyter.ir.columns import Index, Mask, Twins, run_starts, sorted_order
+from msot_jupyter.ir.overlap import latest_overlap
+from msot_jupyter.ir.rotation import pins_within, turns
 from msot_jupyter.model.spec import UNLIMITED
-from msot_jupyter.simulate.accesses import GM, Accesses
-from msot_jupyter.simulate.columns import Index, Mask, Twins, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Rows, rows_at
-from msot_jupyter.simulate.overlap_search import latest_overlap
-from msot_jupyter.simulate.rotation import pins_within, turns
 from msot_jupyter.simulate.simulation import Simulation
 
 _MOST_NAMED = 16  # tensors of one declaration whose names are looked up

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 from msot_jupyter.analysis.comparison import comparable
 from msot_jupyter.analysis.comparison.headline import Gap, caveats, gaps, headline
 from msot_jupyter.analysis.occupancy import core_loads
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import facts
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.comparison import sections
 from msot_jupyter.views.comparison.differences import metrics_frame
 from msot_jupyter.views.comparison.source_diff import SourceDiff
 from msot_jupyter.views.comparison.style import STYLE
+from msot_jupyter.views.details.section import frame
 from msot_jupyter.views.page import page
 from msot_jupyter.views.page_file import write_page
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
 from msot_jupyter.views.pieces.html import Html, Stack, legend_html, styled
-from msot_jupyter.views.section import frame
 from msot_jupyter.views.tabs import Tabs
 from msot_jupyter.views.view import View
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from msot_jupyter.analysis.comparison.history import History
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import microseconds
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.comparison.comparison import Comparison
 from msot_jupyter.views.pieces.deferred import widget_or_failure
 from msot_jupyter.views.pieces.html import notice, styled

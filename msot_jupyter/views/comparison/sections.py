@@ -13,10 +13,9 @@ from msot_jupyter.analysis.comparison.headline import gaps, times_text
 from msot_jupyter.analysis.memory import memory_load
 from msot_jupyter.analysis.occupancy import base_info, cores_by_kind, standings
 from msot_jupyter.analysis.roofline import VIEWS
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import counted
 from msot_jupyter.analysis.verdict import verdict
-from msot_jupyter.views import occupancy
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.comparison.differences import (
     difference_table,
     metrics_frame,
@@ -24,7 +23,11 @@ from msot_jupyter.views.comparison.differences import (
     side_by_side,
     signed,
 )
-from msot_jupyter.views.memory import PATH_COLUMNS
+from msot_jupyter.views.details import occupancy
+from msot_jupyter.views.details.memory import PATH_COLUMNS
+from msot_jupyter.views.details.roofline import POINT_COLUMNS
+from msot_jupyter.views.details.section import Choice, Section
+from msot_jupyter.views.details.utilization import INSTRUCTION_COLUMNS, PIPE_COLUMNS
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
 from msot_jupyter.views.pieces import memory_diagram
 from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
@@ -32,10 +35,7 @@ from msot_jupyter.views.pieces.html import Html, Stack, heading, legend_html, no
 from msot_jupyter.views.pieces.numbers import MISSING, byte_size, cycles_or_us, percent, significant, whole
 from msot_jupyter.views.pieces.roofline_chart import can_plot, roofline_chart
 from msot_jupyter.views.pieces.table import Column, table
-from msot_jupyter.views.roofline import POINT_COLUMNS
-from msot_jupyter.views.section import Choice, Section
 from msot_jupyter.views.timeline import Timeline, lock_axes
-from msot_jupyter.views.utilization import INSTRUCTION_COLUMNS, PIPE_COLUMNS
 from msot_jupyter.views.view import View
 
 if TYPE_CHECKING:

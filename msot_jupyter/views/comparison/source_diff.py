@@ -7,10 +7,10 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.comparison import Pair
-from msot_jupyter.analysis.comparison.source import MOST_LINES, DiffLine, FileDiff, source_diffs
+from msot_jupyter.analysis.comparison.code_changes import MOST_LINES, DiffLine, FileDiff, source_diffs
 from msot_jupyter.views.comparison.style import STYLE
+from msot_jupyter.views.details.section import frame
 from msot_jupyter.views.pieces.html import Html, Stack, heading_html, notice, styled
-from msot_jupyter.views.section import frame
 from msot_jupyter.views.view import View
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from msot_jupyter.views.pieces.html import pieces_css
 class Panel(AnyWidget):
     """Its tables sort by a click on a heading. A click on an element with `data-pick` sets `picked`."""
 
-    _esm = bundle("panel/panel.js")
+    _esm = bundle("pieces/panel.js")
     _css = THEME_CSS + pieces_css()
 
     html = traitlets.Unicode().tag(sync=True)

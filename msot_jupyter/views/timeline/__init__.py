@@ -1,4 +1,4 @@
-"""The timeline. Python lays the trace out; the browser, in `js/timeline`, draws and explores it."""
+"""The timeline. Python lays the trace out; the browser, in `js/`, draws and explores it."""
 
 from msot_jupyter.views.timeline.timeline import Timeline, lock_axes
 

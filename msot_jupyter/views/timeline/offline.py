@@ -21,7 +21,7 @@ def offline_html(traits: dict[str, Any], parts: Iterable[tuple[str, Part]]) -> s
         for name, part in parts
     }
     data = json.dumps({"traits": traits, "packed": packed}).replace("<", "\\u003c")
-    script = bundle("timeline/offline.js") + "mountOffline(document.currentScript.parentElement);"
+    script = bundle("timeline/js/offline.js") + "mountOffline(document.currentScript.parentElement);"
     return (
         f'<div><style>{timeline_css()}</style><script type="application/json">{data}</script>'
         f'<script>(() => {{"use strict";\n{script}}})();</script></div>'

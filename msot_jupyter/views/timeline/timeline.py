@@ -14,8 +14,8 @@ import numpy as np
 import traitlets
 
 from msot_jupyter.analysis.lanes import Layout, lay_out
-from msot_jupyter.analysis.run import Run
 from msot_jupyter.analysis.summary import counted, nouns
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Events, Ints, Trace
 from msot_jupyter.views.pieces.html import notice, sentence_html
 from msot_jupyter.views.timeline.offline import offline_html

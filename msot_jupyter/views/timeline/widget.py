@@ -21,7 +21,7 @@ class TimelineWidget(AnyWidget):
     """`Traits` in contract.js describes the traits. Bulk data is not among them, since a page reload resends
     every widget's traits and a saved notebook may hold them."""
 
-    _esm = bundle("timeline/widget.js")
+    _esm = bundle("timeline/js/widget.js")
     _css = timeline_css()
 
     outline = _synced()

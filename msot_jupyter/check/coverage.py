@@ -1,0 +1,194 @@
+"""Which bytes a set of writes covers, exactly, whatever their strides."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.check.uses import contains, covered, in_buffers_of
+from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.ir.accesses import Accesses
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.overlap import clusters
+from msot_jupyter.model.spec import Spec
+
+# Unbroken stretches of memory that one comparison may take. Repeats of a pattern count once.
+MAX_STRETCHES = 20_000_000
+_NEVER = 1 << 40
+
+
+class TooScatteredError(Exception):
+    """Its argument is a row of the Program that takes part."""
+
+
+def unwritten_reads(uses: Accesses, asks: Mask) -> Index:
+    """Those of `asks` that touch a byte which no write before them in their buffer has."""
+    is_write, asked = uses.is_write, np.flatnonzero(asks)
+    # Nearly always the buffer's first write, or its latest, holds all that is read.
+    latest = np.maximum.accumulate(np.where(is_write, np.arange(len(uses)), 0))
+    for write in (latest, uses.first):
+        outer = write.take(asked)
+        held = is_write.take(outer) & (outer >= uses.first.take(asked)) & contains(uses, outer, asked)
+        asked = asked[~held]
+    if not len(asked):
+        return NO_ROWS
+    asks = np.zeros(len(uses), bool)
+    asks[asked] = True
+    kept = np.flatnonzero(asks | (is_write & in_buffers_of(uses, asks)))
+    example, alike = distinct(uses.take(kept))
+    example = kept[example]
+    ready = np.append(example, _NEVER)[_completing_write(uses.take(example))]
+    return kept[asks[kept] & (ready[alike] > kept)]
+
+
+def covered_bits(uses: Accesses, spec: Spec, offset: int) -> int:
+    """How much of one region of a buffer the accesses touch. They must all be to that buffer."""
+    if not len(uses):
+        return 0
+    uses = uses.take(distinct(uses)[0])
+    spec = covered(spec)
+    apart = 0
+    if spec.window is None and uses.regions.high[0].max() < spec.count * BITS[str(spec.dtype)]:
+        # Tiles of a whole tensor that meet no others need only be added up.
+        cluster = clusters(uses.regions, uses.tensor)
+        is_alone = np.bincount(cluster).take(cluster) == 1
+        shapes = uses.operands.shapes
+        sizes = np.array([covered(one).count for one in shapes.specs]) * shapes.bits
+        apart = int(sizes.take(uses.shape[is_alone]).sum())
+        uses = uses.take(np.flatnonzero(~is_alone))
+        if not len(uses):
+            return apart
+    _, low, high = _stretches(uses)
+    order = low.argsort()
+    low, high = low[order], np.maximum.accumulate(high[order])
+    low[1:] = np.maximum(low[1:], high[:-1])
+    total = (high - low).cumsum()
+
+    def below(position: Index) -> int:
+        at = low.searchsorted(position, "right") - 1
+        return int((total[at] - np.maximum(high[at] - position, 0))[at >= 0].sum())
+
+    _check_count(_pattern_size(spec), uses)
+    starts, length = _pattern(spec)
+    starts = starts + offset * BITS[str(spec.dtype)]
+    return apart + below(starts + length) - below(starts)
+
+
+def distinct(uses: Accesses) -> tuple[Index, Index]:
+    """The first read and the first write of each region, in order; and each access's index into those."""
+    keys = uses.offset, uses.shape * 2 + uses.is_write, uses.tensor
+    order = np.lexsort(keys)
+    is_new = run_starts(*(key.take(order) for key in keys))
+    first = np.empty(len(uses), np.int64)
+    first[order] = order.take(first_of_run(is_new))
+    is_first = first == np.arange(len(uses))
+    return np.flatnonzero(is_first), (is_first.cumsum() - 1).take(first)
+
+
+def _completing_write(uses: Accesses) -> Index:
+    """For each access, the write by which all its bytes have been written, or -1."""
+    cluster = clusters(uses.regions, uses.tensor)
+    order = sorted_order(cluster)
+    uses, is_new = uses.take(order), run_starts(cluster.take(order))
+    starts, number, first = np.flatnonzero(is_new), is_new.cumsum() - 1, first_of_run(is_new)
+    rank, low = np.arange(len(uses)) - first, uses.regions.low[0]
+
+    # Tiles repeat one pattern of reads and writes, so each pattern is worked out once.
+    digest = np.zeros(len(uses), np.uint64)
+    for column in (rank, uses.shape * 2 + uses.is_write, low - low.take(first)):
+        digest = _scrambled(digest + column.astype(np.uint64))
+    _, model, alike = np.unique(np.add.reduceat(digest, starts), return_index=True, return_inverse=True)
+    twin = starts[model[alike]].take(number) + rank
+    worked = np.flatnonzero(twin == np.arange(len(uses)))
+
+    owner, low, high = _stretches(uses.take(worked))
+    owner = worked[owner]
+    # Number the pieces between all the ends, each cluster's apart from the others'.
+    ends = np.unique(np.concatenate([low, high]), return_inverse=True)[1].reshape(2, -1)
+    ends = np.unique(ends + number.take(owner) * ends.size, return_inverse=True)[1].reshape(2, -1)
+    writes = uses.is_write.take(owner)
+    first_write = _least_over(ends[:, writes], rank.take(owner[writes]), int(ends.max()))
+    ready = np.zeros(len(uses), np.int64)
+    np.maximum.at(ready, owner, _greatest_in(ends, first_write))
+    ready = ready.take(twin)
+    completing = np.empty(len(uses), np.int64)
+    completing[order] = np.where(ready == _NEVER, -1, order.take(first + ready, mode="clip"))
+    return completing
+
+
+def _scrambled(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The mixing function of SplitMix64."""
+    x = x + np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return x ^ x >> np.uint64(31)
+
+
+def _by_level(spans: Index) -> Iterator[tuple[int, Index]]:
+    """Each power of two in turn, and the spans that two blocks of that width cover."""
+    level = np.frexp(spans[1] - spans[0])[1] - 1
+    for at in range(level.max(initial=0) + 1):
+        yield 1 << at, np.flatnonzero(level == at)
+
+
+def _least_over(spans: Index, values: Index, size: int) -> Index:
+    """For each position, the least value of the spans that hold it."""
+    least = np.full(size, _NEVER)
+    for width, at in reversed(list(_by_level(spans))):
+        least[width:] = np.minimum(least[width:], least[:-width])
+        np.minimum.at(least, spans[0, at], values[at])
+        np.minimum.at(least, spans[1, at] - width, values[at])
+    return least
+
+
+def _greatest_in(spans: Index, values: Index) -> Index:
+    greatest = np.empty(spans.shape[1], np.int64)
+    for width, at in _by_level(spans):
+        greatest[at] = np.maximum(values[spans[0, at]], values[spans[1, at] - width])
+        values = np.maximum(values[:-width], values[width:])
+    return greatest
+
+
+def _stretches(uses: Accesses) -> tuple[Index, Index, Index]:
+    """The unbroken stretches of the accesses: whose each is, its first bit, and the bit after its last."""
+    order = sorted_order(uses.shape)
+    groups = np.split(order, np.flatnonzero(run_starts(uses.shape.take(order))))[1:]
+    specs = [covered(uses.operands.shapes.specs[uses.shape[group[0]]]) for group in groups]
+    _check_count(
+        sum(len(group) * _pattern_size(spec) for group, spec in zip(groups, specs, strict=True)), uses
+    )
+    parts = []
+    for group, spec in zip(groups, specs, strict=True):
+        starts, length = _pattern(spec)
+        low = np.add.outer(uses.offset.take(group) * BITS[str(spec.dtype)], starts).ravel()
+        parts.append((group.repeat(len(starts)), low, low + length))
+    owner, low, high = map(np.concatenate, zip(*parts, strict=True))
+    return owner, low, high
+
+
+def _check_count(stretches: int, uses: Accesses) -> None:
+    if stretches > MAX_STRETCHES:
+        raise TooScatteredError(int(uses.row[0]))
+
+
+def _outer_axes(spec: Spec) -> tuple[int, int]:
+    """How many axes there are before the unbroken ones, and the elements of those."""
+    axes, length = len(spec.shape), 1
+    while axes and (spec.strides[axes - 1] == length or spec.shape[axes - 1] == 1):
+        axes -= 1
+        length *= spec.shape[axes]
+    return axes, length
+
+
+def _pattern_size(spec: Spec) -> int:
+    return int(prod(spec.shape[: _outer_axes(spec)[0]]))
+
+
+def _pattern(spec: Spec) -> tuple[Index, int]:
+    """In bits from an operand's first element: where each of its stretches starts, and their length."""
+    (axes, length), bits = _outer_axes(spec), BITS[str(spec.dtype)]
+    starts = np.zeros(1, np.int64)
+    for count, stride in zip(spec.shape[:axes], spec.strides, strict=False):
+        starts = np.add.outer(starts, np.arange(count) * stride).ravel()
+    return starts * bits, length * bits

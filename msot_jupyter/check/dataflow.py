@@ -1,0 +1,81 @@
+"""The checks that follow data through memory, in one pass over the cores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from msot_jupyter.check import races
+from msot_jupyter.check.coverage import MAX_STRETCHES, TooScatteredError
+from msot_jupyter.check.finding import WARNING, Fault, Finding, Wording, finding
+from msot_jupyter.check.order import Order
+from msot_jupyter.check.unused import Loads, output_findings
+from msot_jupyter.check.unwritten import (
+    Unwritten,
+    find_unwritten,
+    foreign_findings,
+    foreign_reads,
+    unwritten_findings,
+)
+from msot_jupyter.check.uses import core_uses, joined, only
+from msot_jupyter.ir.accesses import Accesses
+from msot_jupyter.ir.columns import Mask
+from msot_jupyter.model.spec import Validity
+from msot_jupyter.simulate.simulation import Simulation
+
+_NOT_CHECKED = Fault("initcheck", WARNING, "not checked")
+
+
+def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
+    program, graph = simulation.program, simulation.graph
+    loads, conflicts, in_gm = Loads(program), [], []
+    unwritten: list[Unwritten] = []
+    too_scattered: list[int] = []
+
+    def search_unwritten(uses: Accesses, starts_empty: Mask) -> None:
+        try:
+            unwritten.extend(find_unwritten(uses, starts_empty))
+        except TooScatteredError as error:
+            too_scattered.extend(error.args)
+
+    for core in core_uses(simulation):
+        in_gm.append(core.in_gm)
+        if len(core.on_chip):
+            loads.search(core.on_chip)
+            search_unwritten(core.on_chip, core.starts_empty)
+            if simulation.settings.sync == "manual":
+                conflicts.append(races.conflicts_between_pipes(core.on_chip))
+
+    gm, is_read = _written_gm(simulation, joined(in_gm))
+    starts_empty = gm.validity(np.arange(len(gm))) == Validity.INVALID
+    # In a launch on arrays, every other GM tensor is a workspace.
+    if arrays := [given.tensor for given in simulation.arguments if given.values is not None]:
+        starts_empty |= ~np.isin(gm.tensor, arrays)
+    if starts_empty.any():
+        search_unwritten(gm, starts_empty)
+    order = Order(graph, graph.teams)
+    gm_races, lost = races.races_in_gm(graph, order, gm)
+    racing = races.together(races.unordered(order, races.together(*conflicts)), gm_races)
+    yield from races.race_findings(program, racing)
+    yield from races.overwrite_findings(program, lost)
+
+    is_foreign = foreign_reads(graph)
+    yield from foreign_findings(graph)
+    yield from loads.findings(graph.handovers.write_row)
+    try:
+        explained = np.concatenate([racing.reads, graph.handovers.read_row[is_foreign]])
+        yield from unwritten_findings(program, unwritten, explained)
+        yield from output_findings(simulation, gm, is_read)
+    except TooScatteredError as error:
+        too_scattered.extend(error.args)
+    if too_scattered:
+        problem = f"initcheck is incomplete: views here make over {MAX_STRETCHES:,} pieces"
+        wording = Wording(problem, "check a smaller case")
+        yield finding(program, _NOT_CHECKED, wording, (too_scattered[0],), np.array(too_scattered), 1)
+
+
+def _written_gm(simulation: Simulation, uses: Accesses) -> tuple[Accesses, Mask]:
+    """The accesses to written tensors, by tensor and then as they ran; and which tensors are read."""
+    is_written, is_read = np.zeros((2, len(simulation.program.validity)), bool)
+    is_written[uses.tensor[uses.is_write]] = is_read[uses.tensor[~uses.is_write]] = True
+    uses = only(uses, is_written.take(uses.tensor))
+    return uses.take(np.lexsort((simulation.times.start.take(uses.row), uses.tensor))), is_read

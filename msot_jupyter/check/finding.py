@@ -1,0 +1,142 @@
+"""A fault in a model, and how the repeats of one become a single finding."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.ir.columns import Index, run_starts
+from msot_jupyter.ir.program import Program
+
+ERROR, WARNING = "error", "warning"
+# Past this many lines with one kind of fault, the rest count as repeats of the last.
+MOST_OF_A_KIND = 200
+_MOST_CORE_SPANS, _MOST_FRAMES = 6, 3
+
+
+class Fault(NamedTuple):
+    """A kind of finding."""
+
+    check: str  # memcheck, racecheck, initcheck or synccheck
+    severity: str
+    kind: str
+
+
+class Wording(NamedTuple):
+    problem: str
+    cure: str
+    tensor: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    check: str
+    severity: str
+    message: str  # what is wrong, on which cores and how often, and the cure
+    line: int
+    kind: str
+    file: str
+    other_line: int | None  # where two instructions are involved
+    tensor: str
+    cores: str
+    count: int
+    code: tuple[str, ...]  # the lines involved and their callers, each with its file, number and text
+    example: tuple[int, ...]  # the rows of the Program that the message describes, that of `line` first
+    rows: Index = field(repr=False)  # of every repeat
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == ERROR
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.severity} ({self.check}): {self.message}"
+
+
+def merged(
+    program: Program,
+    fault: Fault,
+    word: Callable[[int], Wording],
+    row: Index,
+    other: Index | None = None,
+    variant: NDArray[Any] | None = None,
+) -> Iterator[Finding]:
+    """One finding for each line of `row`, line of `other` and `variant`. `word` takes an index into these."""
+    if not len(row):
+        return
+    sides = [row] if other is None else [row, other]
+    numbers: dict[tuple[int, int], int] = {}
+    line = np.array([numbers.setdefault(site[:2], len(numbers)) for site in program.sources.sites])
+    keys = [line.take(program.site.take(side)) for side in sides] + ([] if variant is None else [variant])
+    order = np.lexsort((*sides[::-1], *keys))
+    starts = np.flatnonzero(run_starts(*(key.take(order) for key in keys)))
+    for members in np.split(order, starts[1:MOST_OF_A_KIND]):
+        first = int(members[0])
+        example = tuple(int(side[first]) for side in sides)
+        rows = np.concatenate([side.take(members) for side in sides])
+        count = int(np.count_nonzero(run_starts(row.take(members))))
+        yield finding(program, fault, word(first), example, rows, count)
+
+
+def finding(
+    program: Program, fault: Fault, wording: Wording, example: tuple[int, ...], rows: Index, count: int
+) -> Finding:
+    site, *others = (program.sources.sites[program.site[row]] for row in example)
+    used = np.flatnonzero(np.bincount(program.core.take(rows)))
+    cores = core_list(program.cores[core] for core in used.tolist())
+    where = " ".join(filter(None, [f"{count:,} times" * (count > 1), cores and f"on {cores}"]))
+    return Finding(
+        fault.check,
+        fault.severity,
+        f"{wording.problem}{f' ({where})' * bool(where)}; {wording.cure}",
+        site.line,
+        fault.kind,
+        program.sources.files[site.file].name,
+        others[0].line if others else None,
+        wording.tensor.strip("`"),
+        cores,
+        count,
+        tuple(dict.fromkeys(line for row in example for line in _code(program, row))),
+        example,
+        rows,
+    )
+
+
+def _code(program: Program, row: int) -> Iterator[str]:
+    sources = program.sources
+    for depth, site in enumerate(islice(sources.stack(program.site[row]), _MOST_FRAMES)):
+        lines = sources.files[site.file].lines or ()
+        text = "".join(f": {text.strip()}" for text in lines[site.line - 1 : site.line])
+        yield f"{'called from ' * bool(depth)}{sources.files[site.file].name}, line {site.line}{text}"
+
+
+def core_list(names: Iterable[str]) -> str:
+    """As in "AIC0, AIV0-47"."""
+    parts = [re.split(r"(0|[1-9]\d*)$", name) for name in names if name]
+    numbered = sorted((part[0], int(part[1])) for part in parts if len(part) > 1)
+    spans = [part[0] for part in parts if len(part) == 1]
+    for (prefix, _), run in groupby(enumerate(numbered), lambda item: (item[1][0], item[1][1] - item[0])):
+        first, *rest = (number for _, (_, number) in run)
+        spans.append(f"{prefix}{first}-{rest[-1]}" if rest else f"{prefix}{first}")
+    return ", ".join(spans[:_MOST_CORE_SPANS]) + " and others" * (len(spans) > _MOST_CORE_SPANS)
+
+
+def line_of(program: Program, row: int, seen_from: int) -> str:
+    """As in "line 9", with its file if that is not the file of row `seen_from`."""
+    site, here = (program.sources.sites[int(program.site[at])] for at in (row, seen_from))
+    return f"line {site.line}" + f" of {program.sources.files[site.file].name}" * (site.file != here.file)
+
+
+def instruction_of(program: Program, row: int) -> str:
+    return program.signatures[int(program.signature[row])].instruction
+
+
+def size_text(size: float) -> str:
+    """Bytes, exactly unless they are whole KiB or MiB."""
+    for unit, name in ((1 << 20, "MiB"), (1 << 10, "KiB")):
+        if size >= unit and size % unit == 0:
+            return f"{int(size) // unit:,} {name}"
+    return f"{size:,.12g} byte{'s' * (size != 1)}"

@@ -1,0 +1,78 @@
+"""Happens-before: which instructions come before which in every schedule, however long each takes.
+
+A lane runs in order, so all that follows an instruction on some lane is known from the first that does.
+Those are found for many instructions at once, by following the waits from lane to lane.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts, sorted_order
+from msot_jupyter.simulate.graph import Graph, Team, rows_at
+
+NONE = 1 << 40  # later than any row
+
+
+class Order:
+    """`lane` is that of each row. `backward` negates all rows, so that what follows is what came before."""
+
+    def __init__(self, graph: Graph, teams: Sequence[Team], *, backward: bool = False) -> None:
+        self._lane = graph.lane
+        waits = [[rows_at(rows, side) for side in plan.waits] for rows, plan in teams]
+        before, after = (np.concatenate([NO_ROWS, *(pair[side] for pair in waits)]) for side in range(2))
+        if backward:
+            before, after = after[::-1], before[::-1]
+        source, target = self._lane.take(before), self._lane.take(after)
+        order = sorted_order(source << 16 | target)
+        starts = np.flatnonzero(run_starts(source.take(order), target.take(order)))
+        sign = -1 if backward else 1
+        # The waits from one lane to another rise at both ends, since none implies another.
+        self._links: dict[int, list[tuple[int, Index, Index]]] = {}
+        for members in np.split(order, starts)[1:]:
+            link = int(target[members[0]]), sign * before[members], np.append(sign * after[members], NONE)
+            self._links.setdefault(int(source[members[0]]), []).append(link)
+
+    def followers(self, lane: int, rows: Index) -> Iterator[tuple[int, Index]]:
+        """A lane, and its first row that follows each of `rows`, or NONE; again whenever that improves."""
+        first = {lane: rows}
+        yield lane, rows
+        pending = deque([lane])
+        while pending:
+            here = pending.popleft()
+            for there, before, after in self._links.get(here, ()):
+                reached = after.take(before.searchsorted(first[here]))
+                known = first.get(there, NONE)
+                if (reached < known).any():
+                    first[there] = np.minimum(reached, known)
+                    yield there, first[there]
+                    if there not in pending:
+                        pending.append(there)
+
+    def precedes(self, earlier: Index, later: Index) -> Mask:
+        """Pair by pair, whether `earlier` ends before `later` starts in every schedule, or is that row."""
+        source, target = self._lane.take(earlier), self._lane.take(later)
+        ordered: Mask = (source == target) & (earlier <= later)
+        asked = np.flatnonzero(source != target)
+        asked = asked[sorted_order(source[asked] << 16 | target[asked])]
+        for pairs in np.split(asked, np.flatnonzero(run_starts(source[asked])))[1:]:
+            lane = int(source[pairs[0]])
+            if lane not in self._links:
+                continue
+            # Rows with no signal between them have the same followers.
+            exits = np.unique(np.concatenate([[NONE], *(before for _, before, _ in self._links[lane])]))
+            exit_of = exits.searchsorted(earlier.take(pairs))
+            is_used = np.bincount(exit_of) > 0
+            used, exit_of = np.flatnonzero(is_used), (is_used.cumsum() - 1).take(exit_of)
+            by_target = np.split(np.arange(len(pairs)), np.flatnonzero(run_starts(target[pairs])))[1:]
+            open_pairs = {int(target[pairs[part[0]]]): part for part in by_target}
+            for there, first in self.followers(lane, exits[used]):
+                if (part := open_pairs.pop(there, None)) is not None:
+                    follows = first.take(exit_of[part]) <= later[pairs[part]]
+                    ordered[pairs[part]] = follows
+                    if not follows.all():
+                        open_pairs[there] = part[~follows]
+                    if not open_pairs:
+                        break
+        return ordered

@@ -1,0 +1,113 @@
+"""Whether never-written bytes are only the padding of a short tile, which is computed on and then dropped."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from msot_jupyter.check.coverage import distinct
+from msot_jupyter.check.uses import covered
+from msot_jupyter.ir.accesses import Accesses
+from msot_jupyter.ir.columns import Mask, run_starts
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import OUT, Signature, X, Y
+from msot_jupyter.model.instruction import INSTRUCTIONS, same_shape
+from msot_jupyter.model.shape_rules import reduced
+
+# Elements are followed one by one, so only this far: until so many stores have dropped them.
+_MOST_ACCESSES, _MOST_ELEMENTS, _ENOUGH_STORES = 12_000, 1 << 20, 8
+_SHUFFLES = {"vgather", "vgatherb", "vmrgsort"}
+
+
+class _Unknown:
+    """For the buffers that hold any, which parts are never-written bytes or come of them."""
+
+    def __init__(self, uses: Accesses) -> None:
+        self._uses, self.marks = uses, dict[int, Mask]()
+        self._bits = uses.operands.shapes.bits.take(uses.shape)
+        starts = np.flatnonzero(run_starts(uses.tensor))
+        # A buffer has a mark for each element of the narrowest dtype that it ever holds.
+        grain = np.minimum.reduceat(self._bits, starts)
+        size = np.maximum.reduceat(uses.regions.high[0], starts) // grain + 1
+        self._buffers, self._grain, self._size = uses.tensor.take(starts), grain, size
+
+    @property
+    def is_too_large(self) -> bool:
+        return bool(self._size.max() > _MOST_ELEMENTS)
+
+    def at(self, access: int) -> Mask:
+        """A view of the marks under an operand, with a last axis for those of one element."""
+        uses, buffer = self._uses, int(self._uses.tensor[access])
+        number = self._buffers.searchsorted(buffer)
+        if buffer not in self.marks:
+            self.marks[buffer] = np.zeros(self._size[number], bool)
+        spec = covered(uses.operands.shapes.specs[uses.shape[access]])
+        each = int(self._bits[access] // self._grain[number])
+        strides = (*(stride * each for stride in spec.strides), 1)
+        return np.ndarray((*spec.shape, each), bool, self.marks[buffer], uses.offset[access] * each, strides)
+
+
+def is_padding(program: Program, uses: Accesses, read: int) -> bool:
+    """Whether what comes of a core's partly written read is stored, but nothing that comes of the rest."""
+    unknown = _Unknown(uses)
+    if unknown.is_too_large:
+        return False
+    unknown.at(read)
+    unknown.marks[int(uses.tensor[read])].fill(True)
+    earlier = uses.first[read] + np.flatnonzero(uses.is_write[uses.first[read] : read])
+    for write in earlier[distinct(uses.take(earlier))[0]] if len(earlier) else ():
+        unknown.at(write).fill(False)
+
+    stores = 0
+    for accesses in _instructions_from(uses, int(uses.row[read])):
+        marked = [at for at in accesses if uses.tensor[at] in unknown.marks]
+        inputs = {int(uses.slot[at]): unknown.at(at).any(axis=-1) for at in marked if not uses.is_write[at]}
+        write = next((at for at in accesses if uses.is_write[at]), None)
+        if marked and write is not None:
+            signature, target = program.signatures[program.signature[uses.row[write]]], unknown.at(write)
+            target.fill(False)
+            for slot, mask in inputs.items():
+                target |= _spread(signature, slot, mask, target.shape[:-1])[..., None]
+            if not unknown.marks[int(uses.tensor[write])].any():
+                del unknown.marks[int(uses.tensor[write])]
+        elif marked:  # it writes to GM
+            if any(mask.any() for mask in inputs.values()):
+                return False
+            stores += 1
+            if stores == _ENOUGH_STORES:
+                break
+    return stores > 0
+
+
+def _instructions_from(uses: Accesses, row: int) -> list[list[int]]:
+    """The accesses of each instruction in turn."""
+    later = np.flatnonzero(uses.row >= row)
+    if len(later) > _MOST_ACCESSES:
+        later = later[uses.row[later] < np.partition(uses.row[later], _MOST_ACCESSES)[_MOST_ACCESSES]]
+    later = later[np.argsort(uses.row[later], kind="stable")]
+    return [list(accesses) for _, accesses in groupby(later.tolist(), uses.row.item)]
+
+
+def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) -> Any:
+    """The elements of a result that depend on the marked ones of an input. All of them, where in doubt."""
+    name, row = signature.instruction, INSTRUCTIONS.get(signature.instruction)
+    if name == "load":
+        mask = mask.swapaxes(-1, -2) if signature.options.transpose else mask
+    elif name == "mmad" and slot != OUT:
+        if mask.ndim == len(shape) == 2 and slot in (X, Y):
+            mask = mask.any(axis=int(slot == X), keepdims=True)
+        elif mask.ndim > 1:
+            return mask.any()
+    elif row and row.shape is reduced and mask.size % np.prod(shape) == 0:
+        mask = mask.reshape(*shape, -1).any(axis=-1)
+    elif row and (row.shape is not same_shape or name in _SHUFFLES):
+        return mask.any()
+    elif row and mask.shape == shape[: mask.ndim]:  # a value a row, which may be a value a column too
+        by_row = mask.reshape(mask.shape + (1,) * (len(shape) - mask.ndim))
+        return by_row | mask if mask.shape == shape[len(shape) - mask.ndim :] else by_row
+    if mask.size == np.prod(shape):
+        return mask.reshape(shape)
+    lengths = zip(mask.shape[::-1], shape[::-1], strict=False)
+    return (
+        mask if mask.ndim <= len(shape) and all(own in (1, wanted) for own, wanted in lengths) else mask.any()
+    )

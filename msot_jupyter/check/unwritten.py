@@ -1,0 +1,129 @@
+"""Reads of bytes that nothing has written."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.check.coverage import covered_bits, unwritten_reads
+from msot_jupyter.check.finding import (
+    ERROR,
+    WARNING,
+    Fault,
+    Finding,
+    Wording,
+    instruction_of,
+    line_of,
+    merged,
+    size_text,
+)
+from msot_jupyter.check.padding import is_padding
+from msot_jupyter.check.uses import covered, only
+from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.ir.accesses import Accesses
+from msot_jupyter.ir.columns import Index, Mask
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import OUT, READ
+from msot_jupyter.simulate.graph import Graph
+
+_UNWRITTEN = Fault("initcheck", ERROR, "uninitialised read")
+_UNUSED_OPERAND = Fault("initcheck", WARNING, "uninitialised read")
+_PADDING = Fault("initcheck", WARNING, "uninitialised padding")
+_FOREIGN = Fault("memcheck", ERROR, "another core's memory")
+_MOST_FOLLOWED = 16
+_WORKSPACE_CURE = (
+    "write it first. Each block has its own copy of a tensor that a kernel declares, "
+    "so pass a shared workspace as an argument"
+)
+
+
+class Unwritten(NamedTuple):
+    uses: Accesses
+    reads: Index  # into `uses`
+
+
+def find_unwritten(uses: Accesses, starts_empty: Mask) -> list[Unwritten]:
+    reads = unwritten_reads(uses, starts_empty & ~uses.is_write)
+    return [Unwritten(uses, reads)] if len(reads) else []
+
+
+def foreign_reads(graph: Graph) -> Mask:
+    """Which of the graph's handovers are of on-chip data."""
+    program, handovers = graph.program, graph.handovers
+    on_chip = [[bool(spec and spec.memory != "GM") for spec in one.operands] for one in program.signatures]
+    is_foreign: Mask = np.array(on_chip)[program.signature[handovers.read_row], handovers.read_slot]
+    is_foreign &= program.core[handovers.read_row] != program.core[handovers.write_row]
+    return is_foreign
+
+
+def foreign_findings(graph: Graph) -> Iterator[Finding]:
+    program, is_foreign = graph.program, foreign_reads(graph)
+    write, read, slot = (column[is_foreign] for column in graph.handovers)
+
+    def word(at: int) -> Wording:
+        name = program.name(read[at], slot[at])
+        reader, writer = (program.cores[program.core[row[at]]] or "the unnamed core" for row in (read, write))
+        problem = (
+            f"{reader} reads {name}, which only {writer} writes, at {line_of(program, write[at], read[at])}, "
+            "but a core cannot reach another's on-chip memory"
+        )
+        return Wording(problem, "pass the data through GM", name)
+
+    return merged(program, _FOREIGN, word, read, write, slot)
+
+
+def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: Index) -> Iterator[Finding]:
+    """The `explained` rows have a finding of their own: they race, or read another core's memory."""
+    if not found:
+        return
+    columns = [
+        (np.full(len(reads), at), reads, uses.row[reads], uses.slot[reads], uses.use[reads])
+        for at, (uses, reads) in enumerate(found)
+    ]
+    table = np.array([np.concatenate(column) for column in zip(*columns, strict=True)])
+    part, read, row, slot, use = table[:, ~np.isin(table[2], explained)]
+
+    # Reads by one line with the same operands are taken to fare alike: the first and the last are followed.
+    alike = (program.site[row].astype(np.int64) * len(program.signatures) + program.signature[row]) * 4 + slot
+    _, firsts, group = np.unique(alike, return_index=True, return_inverse=True)
+    lasts = np.zeros_like(firsts)
+    np.maximum.at(lasts, group, np.arange(len(group)))
+    pads = np.zeros(len(firsts), bool)
+    for at, ends in enumerate(zip(firsts[:_MOST_FOLLOWED], lasts, strict=False)):
+        spec = program.signatures[program.signature[row[ends[0]]]].operands[slot[ends[0]]]
+        pads[at] = bool(spec and spec.memory != "GM") and all(
+            is_padding(program, found[part[end]].uses, read[end]) for end in set(ends)
+        )
+    # msKPP takes no notice of scalars, masks and scales, so its models often leave them unloaded.
+    matters = (use & READ > 0) | (slot == OUT)
+    faults = {
+        _PADDING: pads[group],
+        _UNWRITTEN: ~pads[group] & matters,
+        _UNUSED_OPERAND: ~pads[group] & ~matters,
+    }
+    for fault, chosen in faults.items():
+        own = np.flatnonzero(chosen)
+
+        def word(at: int, own: Index = own, fault: Fault = fault) -> Wording:
+            return _word(program, found[part[own[at]]].uses, read[own[at]], is_padding=fault is _PADDING)
+
+        yield from merged(program, fault, word, row[own], variant=slot[own])
+
+
+def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> Wording:
+    row, slot = int(uses.row[read]), int(uses.slot[read])
+    spec, name = covered(uses.operands.shapes.specs[uses.shape[read]]), program.name(row, slot)
+    before = uses.take(np.arange(uses.first[read], read))
+    writes = only(before, before.is_write)
+    size = spec.count * BITS[str(spec.dtype)]
+    missing = size - covered_bits(writes, spec, int(uses.offset[read]))
+    problem = f"{instruction_of(program, row)} reads {size_text(size / 8)} of {name}, "
+    if missing == size:
+        cure = "clear it with vector_dup first" if slot == OUT else "write it first"
+        cure = _WORKSPACE_CURE if spec.memory == "GM" else f"{cure}, or declare it with is_inited=True"
+        return Wording(f"{problem}none of which has been written", cure, name)
+    writer = line_of(program, writes.row[-1], row)
+    problem += f"but {size_text(missing / 8)} of that were never written: {writer} writes only a part"
+    if is_padding:
+        return Wording(f"{problem}. The rest does not reach GM", "slice it to skip work on the padding", name)
+    return Wording(problem, "read only what is written, or fill the rest first", name)

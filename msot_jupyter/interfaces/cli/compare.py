@@ -1,0 +1,51 @@
+"""Compare two saved or measured runs, and fail if the second is too much slower."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from math import isfinite
+
+from msot_jupyter.profile import compare, read
+
+TOO_SLOW = 1
+_ROUNDING = 1e-12  # a run exactly at the limit passes
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("baseline", metavar="A", help="the baseline: a folder, one of its files, or a zip")
+    parser.add_argument("other", metavar="B", help="the run to set against it")
+    parser.add_argument(
+        "--kernel",
+        nargs="+",
+        metavar="NAME",
+        default=[None],
+        help="which of several kernels or launches: one name for both runs, or A's and then B's",
+    )
+    parser.add_argument(
+        "--fail-above",
+        type=percentage,
+        metavar="PERCENT",
+        help="exit with status 1 if B takes more than this much longer than A",
+    )
+
+
+def percentage(text: str) -> float:
+    if not isfinite(number := float(text.removesuffix("%"))):
+        raise ValueError(text)
+    return number
+
+
+def run(args: Namespace) -> int:
+    if len(args.kernel) > 2:
+        raise ValueError(f"--kernel takes one name or two, not {len(args.kernel)}")
+    baseline, other = read(args.baseline, args.kernel[0]), read(args.other, args.kernel[-1])
+    print(compare(baseline, other))
+    if args.fail_above is None:
+        return 0
+    for path, profile in ((args.baseline, baseline), (args.other, other)):
+        if not profile.duration_us:
+            raise ValueError(f"{path} records no time, so --fail-above has nothing to judge")
+    longer = other.duration_us / baseline.duration_us - 1
+    if longer <= args.fail_above / 100 + _ROUNDING:
+        return 0
+    print(f"msot compare: the time changed by {longer:+.2%}, past {args.fail_above:+g}%", file=sys.stderr)
+    return TOO_SLOW

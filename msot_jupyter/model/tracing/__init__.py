@@ -1,0 +1,1 @@
+"""Runs a loop's body once, with an index that holds every pass."""

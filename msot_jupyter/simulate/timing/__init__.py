@@ -1,0 +1,1 @@
+"""What instructions cost, on the chip and in msKPP."""

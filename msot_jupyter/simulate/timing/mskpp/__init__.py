@@ -1,0 +1,1 @@
+"""msKPP's idealised machine."""

@@ -1,0 +1,70 @@
+"""What a timing gives, and msKPP's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msot_jupyter.hardware.chips import ChipSpec, find_chip
+from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import OUT, X
+from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.simulate.graph import Graph
+from msot_jupyter.simulate.settings import Settings
+from msot_jupyter.simulate.timing.mskpp import cycles as mskpp_cycles
+
+
+class Times(NamedTuple):
+    start: Index  # cycles from launch; schedule.NEVER where a deadlock holds the row up
+    end: Index
+    duration: int
+    chip: ChipSpec  # the one that was timed, whose clock and peaks apply
+    l2_hit_rate: float | None = None
+    notes: Sequence[str] = ()
+    l2_miss: NDArray[np.float32] | None = None  # as in Events
+
+
+def mskpp_costs(program: Program, hit_ratio: float) -> Index:
+    """The cycles of each signature."""
+    cycles = program.table(lambda signature: signature.work)  # right for flags, barriers and scalar work
+    alike = defaultdict(list)
+    for at, signature in enumerate(program.signatures):
+        out, x = signature.operands[OUT], signature.operands[X]
+        if signature.path:
+            alike[signature.path, "", "", signature.options.repeat, signature.options.converts].append(at)
+        elif out:
+            row = INSTRUCTIONS.get(signature.instruction)
+            alike[
+                (row and row.family) or signature.instruction, str((x or out).dtype), str(out.dtype), 1, False
+            ].append(at)
+    for (name, dtype, out_dtype, repeat, converts), ats in alike.items():
+        cycles[ats] = mskpp_cycles.cycles(
+            name, dtype, out_dtype, cycles[ats], repeat=repeat, converts=converts, hit_ratio=hit_ratio
+        )
+    return cycles
+
+
+def sped_up(program: Program, cycles: Index, settings: Settings) -> Index:
+    """The cycles of each signature, with the what-if of faster units."""
+    if not settings.faster:
+        return cycles
+    factor = program.table(lambda signature: settings.faster.get(signature.unit, 1), np.float64)
+    faster: Index = np.ceil(cycles / factor).astype(np.int64)
+    return faster
+
+
+def mskpp_times(graph: Graph, settings: Settings) -> Times:
+    """A 910B1 whatever the chip's name, with no sharing and no launch cost."""
+    program = graph.program
+    hit_ratio = float(settings.cache == "warm") if settings.hit_ratio is None else settings.hit_ratio
+    cost = sped_up(program, mskpp_costs(program, hit_ratio), settings).take(program.signature)
+    start = graph.starts(cost)
+    end = np.add(start, cost, out=cost)
+    chip = find_chip("Ascend910B1")
+    notes = (
+        [] if settings.chip.name == chip.name else [f"msKPP's timing is an {chip.name}'s, whatever the chip"]
+    )
+    return Times(start, end, int(end.max(initial=0)), chip, hit_ratio, notes)

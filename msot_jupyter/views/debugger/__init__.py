@@ -1,0 +1,1 @@
+"""The debugger and the parts of its widget."""

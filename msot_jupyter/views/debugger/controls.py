@@ -1,0 +1,149 @@
+"""The debugger's widgets. They hold no state: each change goes to the Debugger, and comes back."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+
+from msot_jupyter.views import lifetime
+from msot_jupyter.views.debugger.listing import Listing, listing_html
+from msot_jupyter.views.details.source_listing import pick_key
+from msot_jupyter.views.pieces.html import notice
+from msot_jupyter.views.pieces.panel import Panel
+
+if TYPE_CHECKING:
+    from msot_jupyter.views.debugger.debugger import Debugger
+
+_OPERANDS = ("this instruction's operands", None)
+
+
+class Controls:
+    def __init__(self, debugger: "Debugger") -> None:
+        self._debugger, self._is_refreshing = debugger, False
+        program = debugger.stops.program
+        moves = [
+            self._button("Restart", "Go to the first instruction", debugger.restart),
+            self._button("Reverse", "Run back to the last breakpoint", debugger.reverse),
+            self._button("Step back", "Go to the instruction that started before", debugger.step_back),
+            self._button("Step", "Go to the next instruction that starts", debugger.step),
+            self._button("Finish", "Run until this instruction has ended", debugger.finish),
+            self._button("Continue", "Run to the next breakpoint", debugger.resume),
+        ]
+        if debugger.tensors:
+            moves.append(
+                self._button("To NaN", "Run until a NaN or an infinity is written", debugger.run_to_nan)
+            )
+        cores = [("all", None), *[(name or "unnamed", name) for name in program.cores]]
+        self._core = self._input(widgets.Dropdown(description="Core", options=cores), debugger.focus)
+        self._slider = self._input(
+            widgets.IntSlider(max=debugger.stops.duration, readout=False), debugger.go_to
+        )
+        self._kind = widgets.Dropdown(
+            description="Break at", options=["line", "instruction", "cycle", "range"]
+        )
+        self._where = self._input(
+            widgets.Text(placeholder="type, then Enter", continuous_update=False), self._add
+        )
+        self._points = _row()
+        self._shown_points: list[Any] = []
+        self._tensor = self._input(widgets.Dropdown(description="Values", options=[_OPERANDS]), self._watch)
+        self._part = widgets.Text(description="Part", placeholder="2, 16:32", continuous_update=False)
+        self._form = widgets.ToggleButtons(options=[("Table", False), ("Heat map", True)])
+        watching = _row(self._tensor, *[self._input(one, self._watch) for one in (self._part, self._form)])
+        self._listing = Listing(html=listing_html(program.sources))
+        self._listing.on_msg(lambda _, message, __: self._attempt(self._toggle, message["line"]))
+        self._status, self._problem, self._state, self._values = Panel(), Panel(), Panel(), Panel()
+        self.root = widgets.Box(
+            [
+                _row(*moves, self._core, self._kind, self._where, self._points),
+                self._slider,
+                self._status,
+                self._problem,
+                widgets.Box([self._listing, self._state]).add_class("msot-stop"),
+                watching,
+                self._values,
+                debugger.timeline.widget,
+            ]
+        )
+        self.root.add_class("msot-stack").add_class("msot-debugger")
+        self._core.layout.display = None if len(program.cores) > 1 else "none"
+        watching.layout.display = None if debugger.tensors else "none"
+        debugger.on_change = self._refresh
+        self._refresh()
+
+    def _button(self, text: str, tip: str, action: Callable[[], object]) -> Any:
+        button = widgets.Button(description=text, tooltip=tip)
+        button.on_click(lambda _: self._attempt(action))
+        return button
+
+    def _input(self, widget: Any, action: Callable[[Any], object]) -> Any:
+        def changed(change: Any) -> None:
+            if not self._is_refreshing:
+                self._attempt(action, change.new)
+
+        widget.observe(changed, "value")
+        return widget
+
+    def _attempt(self, action: Callable[..., object], *arguments: object) -> None:
+        try:
+            action(*arguments)
+        except Exception as error:  # noqa: BLE001 - the user would never see a callback's traceback
+            self._problem.html = notice(*str(error).splitlines(), warning=True).still()
+
+    def _add(self, text: str) -> None:
+        kind, where = self._kind.value, text.strip()
+        number = where.replace(",", "")
+        if where and kind in ("line", "cycle") and not number.isdecimal():
+            raise ValueError(f"A {kind} is a whole number, not {where!r}")
+        if where:
+            target: Any = int(number) if number.isdecimal() and kind != "range" else where
+            self._debugger.break_at(**{kind: target})
+            self._where.value = ""
+
+    def _toggle(self, key: str) -> None:
+        known = [point for point in self._debugger.breakpoints if pick_key(point.place) == key]
+        if known:
+            self._debugger.clear(known[0])
+        else:
+            file, line = map(int, key.split(":"))
+            self._debugger.break_at(line, file=file)
+
+    def _watch(self, _: object) -> None:
+        self._debugger.watch(self._tensor.value, self._part.value, heat_map=self._form.value)
+
+    def _refresh(self) -> None:
+        debugger, stop = self._debugger, self._debugger.stop
+        if self.root.comm is None:
+            return
+        self._is_refreshing = True
+        try:
+            self._core.value, self._slider.value = debugger.focused, stop.cycle
+            name, self._part.value, self._form.value = debugger.watched
+            names = dict.fromkeys(filter(None, [*debugger.tensors, name]))
+            self._tensor.options = (_OPERANDS, *zip(names, names, strict=True))
+            self._tensor.index, self._part.disabled = [None, *names].index(name), name is None
+        finally:
+            self._is_refreshing = False
+        program = debugger.stops.program
+        stack = [] if stop.row is None else program.sources.stack(int(program.site[stop.row]))
+        self._listing.stack = [pick_key(frame[:2]) for frame in stack]
+        self._listing.breakpoints = [pick_key(point.place) for point in debugger.breakpoints]
+        self._show_breakpoints()
+        self._status.html, self._problem.html = debugger.status_panel().still(), ""
+        self._state.html = debugger.state_panel().still()
+        self._values.html = debugger.values_panel().still()
+
+    def _show_breakpoints(self) -> None:
+        debugger, old = self._debugger, self._points.children
+        if self._shown_points != debugger.breakpoints:
+            self._shown_points = debugger.breakpoints
+            self._points.children = [
+                self._button(f"{point.label} ×", "Remove this breakpoint", partial(debugger.clear, point))
+                for point in debugger.breakpoints
+            ]
+            lifetime.discard(*old)
+
+
+def _row(*children: Any) -> Any:
+    return widgets.Box(children).add_class("msot-controls")

@@ -1,0 +1,136 @@
+"""What the debugger shows at a stop, as HTML."""
+
+from collections.abc import Sequence
+from html import escape
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.execute.debugging import grids
+from msot_jupyter.execute.debugging.state import BufferState, FlagState, Frame, PipeState
+from msot_jupyter.execute.debugging.stops import Stop
+from msot_jupyter.execute.debugging.tensors import Tensors
+from msot_jupyter.hardware.casts import dtype_name
+from msot_jupyter.ir.arithmetic import Array
+from msot_jupyter.simulate.run import Run
+from msot_jupyter.views.pieces.html import Html, Stack, heading_html, legend_html, notice
+from msot_jupyter.views.pieces.numbers import byte_size, percent, significant
+from msot_jupyter.views.pieces.table import Column, table
+
+_TABLE, _OPERAND_TABLE, _HEAT_CELLS = (16, 16), (4, 4), (48, 96)  # rows and columns
+_LEVELS = 12
+_POSITIVE, _NEGATIVE, _NOT_FINITE = "#e69f00", "#0072b2", "#d6249f"
+
+
+class Watch(NamedTuple):
+    name: str | None = None  # None for the current instruction's operands
+    part: str = ""
+    heat_map: bool = False
+
+
+def status(stop: Stop, run: Run) -> Html:
+    when = f"Cycle {stop.cycle:,} of {run.trace.duration:,.0f}"
+    what = stop.description.partition("\n")[0] + f", line {stop.line}" * (stop.line is not None)
+    html = (
+        f'<div class="msot-summary"><b>{when}</b> <span class="msot-muted">'
+        f"{significant(stop.cycle / run.trace.ticks_per_us)} µs</span> "
+        f'<span class="msot-bound" style="--msot-tint:var(--msot-accent)">{escape(stop.reason)}</span> '
+        f"{escape(what)}</div>"
+    )
+    return Html(html, f"{run.trace.name} at {stop!r}")
+
+
+def state(
+    core: str,
+    pipes: Sequence[PipeState],
+    flags: Sequence[FlagState],
+    buffers: Sequence[BufferState],
+    frames: Sequence[Frame],
+) -> Stack:
+    pipe_columns = [
+        *_columns(Pipe="unit", State="state", Instruction="name"),
+        Column("Line", "line", str),
+        Column("Detail", lambda pipe: pipe.detail.replace("`", "")),
+    ]
+    flag_columns = _columns(From="source", To="target", Id="id", State="state", Sets="sets", Waits="waits")
+    buffer_columns = [
+        Column("Memory", "memory"),
+        Column("In use", "bytes", byte_size),
+        Column("Of capacity", "share", percent, bar=True),
+    ]
+    frame_columns = [Column("Function", "function"), Column("Line", "line", str), Column("Code", "code")]
+    return Stack(
+        [
+            table(f"Pipes of {core}" if core else "Pipes", pipes, pipe_columns),
+            table("Flags", flags, flag_columns),
+            table("Buffers", buffers, buffer_columns),
+            table("Backtrace", frames, frame_columns),
+        ],
+        across=True,
+    )
+
+
+def _columns(**fields: str) -> list[Column]:
+    return [Column(heading, field) for heading, field in fields.items()]
+
+
+def values(tensors: Tensors, stop: Stop, core: int, watch: Watch) -> Html:
+    try:
+        if watch.name is None:
+            shown = [_tensor(*pair, watch._replace(part="")) for pair in tensors.operands(stop).items()]
+        else:
+            shown = [_tensor(watch.name, tensors.values(watch.name, stop, core), watch)]
+    except ValueError as error:
+        return notice(*str(error).splitlines(), warning=tensors.has_values)
+    hint = '<div class="msot-muted">No tensor is read or written at this stop. Choose one to watch.</div>'
+    return Html(f'<div class="msot-across">{"".join(shown)}</div>' if shown else hint)
+
+
+def _tensor(name: str, whole: Array, watch: Watch) -> str:
+    part, axes = grids.picked(whole, watch.part)
+    about = f"{dtype_name(whole.dtype)} {list(whole.shape)}"
+    if not part.size:
+        body, hint = "", "no elements"
+    elif watch.heat_map:
+        body, hint = _heat_map(part, 600 if watch.name else 300)
+    else:
+        body, hint = _table(grids.corner(part, axes, *(_TABLE if watch.name else _OPERAND_TABLE)))
+    return (
+        f'<div class="msot-tensor">{heading_html(name, "; ".join(filter(None, [about, hint])))}{body}</div>'
+    )
+
+
+def _table(corner: grids.Corner) -> tuple[str, str]:
+    headings = "".join(f'<th class="msot-number">{column}</th>' for column in ["", *corner.columns])
+    rows = "".join(
+        f'<tr><td class="msot-muted">{label}</td>{"".join(map(_cell, cells))}</tr>'
+        for label, cells in zip(corner.rows, corner.cells, strict=True)
+    )
+    html = f'<table class="msot-table"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>'
+    return f'<div class="msot-scroll">{html}</div>', "" if corner.is_whole else "its first elements"
+
+
+def _cell(value: float) -> str:
+    text = f"{value:.5g}" if isinstance(value, float) else str(value)
+    return f'<td class="msot-number{" msot-not-finite" * (not isfinite(value))}">{text}</td>'
+
+
+def _heat_map(part: Array, most_pixels: int) -> tuple[str, str]:
+    heat = grids.heat(part, *_HEAT_CELLS, _LEVELS)
+    paths = []
+    for level in np.unique(heat.level[heat.level != grids.EMPTY]).tolist():
+        squares = "".join(f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(heat.level == level).tolist())
+        color = _NOT_FINITE if level == grids.NOT_FINITE else _POSITIVE if level > 0 else _NEGATIVE
+        paths.append(f'<path d="{squares}" fill="{color}" opacity="{min(abs(level) / _LEVELS, 1):.2f}"/>')
+    height, width = heat.level.shape
+    side = min(most_pixels // max(width, 2 * height), 24)
+    svg = (
+        f'<svg class="msot-heat" viewBox="0 0 {width} {height}" shape-rendering="crispEdges" '
+        f'width="{width * side}" height="{height * side}" role="img" aria-label="heat map">'
+        f"{''.join(paths)}</svg>"
+    )
+    ends = [(f"{-heat.greatest:.4g}", _NEGATIVE), (f"{heat.greatest:.4g}", _POSITIVE)] * bool(heat.greatest)
+    which = "a sample of " * heat.is_sampled
+    hint = f"a cell is the largest of {which}{heat.per_cell:,}" * (heat.per_cell > 1)
+    return svg + legend_html([*ends, ("NaN or infinity", _NOT_FINITE)]), hint

@@ -1,0 +1,1 @@
+"""A sweep: its ranking and its chart."""
