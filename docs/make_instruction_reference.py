@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import msot_jupyter  # noqa: F401 - importing it fills the table
-from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 HEAD = """# Vector instructions
 
-Generated from the table in `msot_jupyter/model/vector.py` by `docs/make_instruction_reference.py`.
+Generated from the table in `msot_jupyter/ir/instructions.py` by `docs/make_instruction_reference.py`.
 
 All run on the vector unit, with their tensors in UB. [language.md](language.md) says how to call them,
 and has `mmad`, loads and flags. Keywords after `*` are needed only when [values are computed](kernels.md).

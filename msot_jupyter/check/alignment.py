@@ -20,11 +20,11 @@ from msot_jupyter.check.uses import covered
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.forms import Result
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.limits import MAX_ELEMENTS, OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ_UNTIMED, Signature, X, Y
-from msot_jupyter.model.instruction import INSTRUCTIONS
-from msot_jupyter.model.shape_rules import reduced
 
 _MISALIGNED = Fault("memcheck", ERROR, "misaligned start")
 _FRACTAL_BYTES = 512
@@ -70,7 +70,7 @@ def _grain(signature: Signature, slot: int) -> tuple[int, int, int, int]:
 
 def _reduced_into(program: Program) -> Index:
     """The tensors that reductions write, which may start at any element."""
-    names = {name for name, row in INSTRUCTIONS.items() if row.shape is reduced}
+    names = {name for name, row in INSTRUCTIONS.items() if row.result is Result.REDUCED}
     reduces = program.table(lambda signature: signature.instruction in names, np.bool_)
     tensors: Index = program.address[OUT, reduces.take(program.signature)] >> OFFSET_BITS
     return tensors

@@ -8,9 +8,9 @@ import numpy as np
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, merged, size_text
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
+from msot_jupyter.ir.instructions import family
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ, READ_UNTIMED, Signature, X, Y, Z
-from msot_jupyter.model.instruction import INSTRUCTIONS
 from msot_jupyter.model.spec import Spec
 
 _MEMORY = Fault("memcheck", ERROR, "wrong memory")
@@ -47,12 +47,6 @@ def _findings(
         return Wording(problem.format(name), cure, name)
 
     return merged(program, fault, word, rows)
-
-
-def family(signature: Signature) -> str:
-    """The instruction, with vcmp_eq and its like as vcmp."""
-    row = INSTRUCTIONS.get(signature.instruction)
-    return (row and row.family) or signature.instruction
 
 
 def _complaints(signature: Signature) -> Iterator[Complaint]:

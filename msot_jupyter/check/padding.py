@@ -9,14 +9,13 @@ from msot_jupyter.check.coverage import distinct
 from msot_jupyter.check.uses import covered
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Mask, run_starts
+from msot_jupyter.ir.forms import Result
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, Signature, X, Y
-from msot_jupyter.model.instruction import INSTRUCTIONS, same_shape
-from msot_jupyter.model.shape_rules import reduced
 
 # Elements are followed one by one, so only this far: until so many stores have dropped them.
 _MOST_ACCESSES, _MOST_ELEMENTS, _ENOUGH_STORES = 12_000, 1 << 20, 8
-_SHUFFLES = {"vgather", "vgatherb", "vmrgsort"}
 
 
 class _Unknown:
@@ -98,9 +97,9 @@ def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) 
             mask = mask.any(axis=int(slot == X), keepdims=True)
         elif mask.ndim > 1:
             return mask.any()
-    elif row and row.shape is reduced and mask.size % np.prod(shape) == 0:
+    elif row and row.result is Result.REDUCED and mask.size % np.prod(shape) == 0:
         mask = mask.reshape(*shape, -1).any(axis=-1)
-    elif row and (row.shape is not same_shape or name in _SHUFFLES):
+    elif row and row.result is not Result.ELEMENTWISE:
         return mask.any()
     elif row and mask.shape == shape[: mask.ndim]:  # a value a row, which may be a value a column too
         by_row = mask.reshape(mask.shape + (1,) * (len(shape) - mask.ndim))

@@ -21,10 +21,10 @@ from msot_jupyter.check.uses import in_buffers_of, only
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.overlap import clusters, latest_overlap, next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.model.transfers import is_atomic
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.trace import Ints
 

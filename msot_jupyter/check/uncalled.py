@@ -9,8 +9,8 @@ import numpy as np
 
 from msot_jupyter.check.finding import WARNING, Fault, Finding, Wording, finding
 from msot_jupyter.errors.places import Place, describe_line, is_ready_model
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
-from msot_jupyter.model.instruction import INSTRUCTIONS
 from msot_jupyter.model.naming import nodes_around
 
 _UNCALLED = Fault("initcheck", WARNING, "instruction never called")

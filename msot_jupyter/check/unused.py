@@ -15,11 +15,11 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.operands import family
 from msot_jupyter.check.uses import contains, only
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask
+from msot_jupyter.ir.instructions import family
 from msot_jupyter.ir.overlap import next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT

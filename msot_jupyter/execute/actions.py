@@ -17,10 +17,10 @@ from msot_jupyter.execute.layouts import (
 )
 from msot_jupyter.hardware.casts import FLOATS, cast, limits
 from msot_jupyter.ir.arithmetic import Array, matrix_product
+from msot_jupyter.ir.forms import Instruction, Takes
+from msot_jupyter.ir.instructions import ATOMICS, INSTRUCTIONS
 from msot_jupyter.ir.signature import OUT, Signature, X, Y, Z
-from msot_jupyter.model.instruction import INSTRUCTIONS, Instruction, Takes
 from msot_jupyter.model.spec import Shape, Spec
-from msot_jupyter.model.transfers import ATOMICS
 
 # Takes the views or numbers in the slots OUT, X, Y and Z, and writes the first.
 Action = Callable[[Any, Any, Any, Any], object]
@@ -68,7 +68,7 @@ def as_scalars(numbers: Array, dtype: str) -> Array:
 
 
 def missing(signature: Signature, slot: int, what: str) -> ValueError:
-    name = INSTRUCTIONS[signature.instruction].form.names[1][slot]
+    name = INSTRUCTIONS[signature.instruction].slot_names[slot]
     return ValueError(f"needs {what} for `{name}` to compute values; timing alone does not")
 
 
@@ -120,7 +120,7 @@ def _mmad(signature: Signature) -> Action:
 def _vector(row: Instruction, signature: Signature) -> Action:
     out, x, *_ = signature.operands
     assert out is not None
-    compute, names = row.compute, row.form.names[1]
+    compute, names = row.compute, row.slot_names
     if row.form.option == "fill_shape":
         read = _scalar_reader(x, str(out.dtype), "x")
         return _storing(out, lambda _, value, *__: np.broadcast_to(read(value), out.shape))

@@ -4,6 +4,7 @@ from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.ir.instructions import MMAD_DTYPES, MMAD_MSKPP_DTYPES
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.instruction import Built
 from msot_jupyter.model.issue import issue, operations
@@ -12,17 +13,6 @@ from msot_jupyter.model.spec import Spec, check_shape
 from msot_jupyter.model.tensor import Tensor
 from msot_jupyter.model.tracing.traced import Traced, as_bool
 from msot_jupyter.model.tracing.varying import every
-
-# The dtypes of x and y, and those that their sum may have; the first is the default.
-MMAD_DTYPES = {
-    ("FP16", "FP16"): ("FP32", "FP16"),
-    ("BF16", "BF16"): ("FP32",),
-    ("FP32", "FP32"): ("FP32",),
-    ("INT8", "INT8"): ("INT32",),
-    ("UINT8", "UINT8"): ("UINT32",),
-    ("UINT8", "INT8"): ("INT32",),
-    ("FP16", "UINT2"): ("FP16",),
-}
 
 
 def mmad(x: Tensor, y: Tensor, b: Tensor, is_inited: bool | Traced = False) -> Built:
@@ -51,9 +41,9 @@ def _rule(starts: bool, out: Spec, x: Spec, y: Spec, bias: Spec | None) -> tuple
         require_complete(bias, "b of mmad")
     if len(x.shape) < 2 or len(y.shape) < 2:
         raise ModelError(f"mmad takes matrices, not {list(x.shape)} and {list(y.shape)}; a vector is [1, k]")
-    sums = MMAD_DTYPES.get(inputs)
-    if sums is None:
-        same = one_of(a for a, b in MMAD_DTYPES if a == b)
+    sums = (*MMAD_DTYPES.get(inputs, ()), *MMAD_MSKPP_DTYPES.get(inputs, ()))
+    if not sums:
+        same = one_of(a for a, _ in MMAD_DTYPES)
         raise ModelError(
             f"mmad takes two matrices of {same}, not {inputs[0]} and {inputs[1]}; convert with vconv"
         )

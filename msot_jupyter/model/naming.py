@@ -5,7 +5,7 @@ import linecache
 from functools import lru_cache
 
 from msot_jupyter.errors.places import Place
-from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 _PARAMETERS = {
     "load": (("self", "tensor"), ("self", "tensor")),

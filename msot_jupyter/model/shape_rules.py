@@ -1,14 +1,38 @@
-"""The shapes of results, from the shape of x and the instruction's option."""
+"""The shape of a vector instruction's result."""
 
 from math import prod
+from typing import Any
 
 from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.ir.forms import Result
 from msot_jupyter.model.spec import Shape, Spec, check_shape
 
 
-def reduced(shape: Shape, factor: int) -> Shape:
+def result_shape(result: Result, option: Any, x: Spec | None, y: Spec | None) -> Shape:
+    shape: Shape = x.shape if x else ()
+    match result:
+        case Result.REDUCED:
+            return _reduced(shape, option)
+        case Result.REPEATED:
+            return _widened(shape, option)
+        case Result.SORTED:
+            return _widened(shape, 2)
+        case Result.FILLED:
+            return tuple(option)
+        case Result.COMPACTED:
+            return check_shape((option,))
+        case Result.GATHERED if y:
+            return tuple(y.shape)
+        case Result.GATHERED_BLOCKS if x and y:
+            return _widened(y.shape, UB_BLOCK_BYTES * 8 // BITS[str(x.dtype)])
+        case Result.TRANSPOSED if prod(shape) not in (0, 256):
+            raise ModelError(f"vtranspose takes 16 x 16 = 256 elements, not {list(shape)}; slice the tensor")
+    return shape
+
+
+def _reduced(shape: Shape, factor: int) -> Shape:
     """The last axis divided, and dropped at 1 if others remain."""
     *outer, last = shape or (1,)
     if factor == 0 and all(shape):
@@ -17,32 +41,6 @@ def reduced(shape: Shape, factor: int) -> Shape:
     return tuple(outer) if outer and length == 1 else (*outer, length)
 
 
-def broadcast(shape: Shape, factor: int) -> Shape:
+def _widened(shape: Shape, factor: int) -> Shape:
     *outer, last = shape or (1,)
     return check_shape((*outer, last * factor))
-
-
-def doubled(shape: Shape, _: None) -> Shape:
-    return broadcast(shape, 2)
-
-
-def filled(_: Shape, fill_shape: Shape) -> Shape:
-    return fill_shape
-
-
-def reserved(_: Shape, count: int) -> Shape:
-    return check_shape((count,))
-
-
-def gathered(_: Spec, offsets: Spec) -> Shape:
-    return tuple(offsets.shape)
-
-
-def gathered_blocks(x: Spec, offsets: Spec) -> Shape:
-    return broadcast(offsets.shape, UB_BLOCK_BYTES * 8 // BITS[str(x.dtype)])
-
-
-def one_fractal(shape: Shape, _: None) -> Shape:
-    if prod(shape) not in (0, 256):
-        raise ModelError(f"vtranspose takes 16 x 16 = 256 elements, not {list(shape)}; slice the tensor")
-    return shape

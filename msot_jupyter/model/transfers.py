@@ -1,28 +1,15 @@
 """The rule for `load`."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import FORMAT_CONVERSIONS, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.ir.instructions import ATOMIC_DTYPES, ATOMICS, LoadOptions
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.issue import operations
 from msot_jupyter.model.spec import Shape, Spec
 from msot_jupyter.model.tracing.traced import as_bool, as_int
-
-# What a store can do with the data already in GM, as after Ascend C's SetAtomicAdd, -Max and -Min.
-ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
-_ATOMIC_DTYPES = ("FP16", "BF16", "FP32", "INT8", "INT16", "INT32")
-
-
-class LoadOptions(NamedTuple):
-    repeat: int
-    transpose: bool
-    signals: bool  # slots Y and Z hold set_value and expect_value, or -1
-    atomic: str | None = None  # one of ATOMICS
-    converts: bool = False  # the format changes on the way
 
 
 @operations
@@ -95,17 +82,13 @@ def _check_atomic(target: Spec, source: Spec) -> None:
         raise ModelError(
             f"only a store from UB or L0C to GM can be atomic, not {source.memory} to {target.memory}"
         )
-    if target.dtype not in _ATOMIC_DTYPES:
-        raise ModelError(f"an atomic store takes {one_of(_ATOMIC_DTYPES)}, not {target.dtype}")
+    if target.dtype not in ATOMIC_DTYPES:
+        raise ModelError(f"an atomic store takes {one_of(ATOMIC_DTYPES)}, not {target.dtype}")
     if source.count and target.count > source.count:
         raise ModelError(
             f"an atomic store of {list(source.shape)} needs a destination of that size, "
             f"not {list(target.shape)}; slice it"
         )
-
-
-def is_atomic(signature: Signature) -> bool:
-    return signature.instruction == "load" and signature.options.atomic is not None
 
 
 def _filled_part(target: Spec, shape: Shape, count: int) -> Spec:

@@ -17,7 +17,7 @@ from msot_jupyter import (
     vconv,
     vexp,
 )
-from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from tests.models import ready, timed
 
 OPTIONS = {"reduce_num": 1, "broadcast_num": 1, "reserve_num": 8}

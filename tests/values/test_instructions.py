@@ -11,7 +11,7 @@ from ml_dtypes import bfloat16, int4, uint2
 import msot_jupyter as mj
 from msot_jupyter import ModelError, Tensor, kernel
 from msot_jupyter.hardware.casts import NUMPY_TYPES, cast, limits
-from msot_jupyter.model.instruction import INSTRUCTIONS
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 
 def run(issue, *inputs, dtype=None, shape=None, memories=("UB",) * 4):

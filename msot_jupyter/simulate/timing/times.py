@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from msot_jupyter.hardware.chips import ChipSpec, find_chip
 from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, X
-from msot_jupyter.model.instruction import INSTRUCTIONS
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.settings import Settings
 from msot_jupyter.simulate.timing.mskpp import cycles as mskpp_cycles

@@ -15,9 +15,9 @@ from msot_jupyter.hardware.device import (
     Parameters,
 )
 from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.limits import MAX_ELEMENTS
 from msot_jupyter.ir.signature import Signature
-from msot_jupyter.model.instruction import INSTRUCTIONS
 from msot_jupyter.model.spec import Spec
 from msot_jupyter.simulate.timing.mskpp.cycles import vector_curve
 
