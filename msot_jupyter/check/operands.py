@@ -50,7 +50,7 @@ def _findings(
 
 
 def _complaints(signature: Signature) -> Iterator[Complaint]:
-    if signature.unit not in ("CUBE", "VECTOR") or (out := signature.operands[OUT]) is None:
+    if signature.path or signature.unit not in ("CUBE", "VECTOR") or (out := signature.operands[OUT]) is None:
         return
     yield from _cube(signature) if signature.unit == "CUBE" else _vector(signature)
     # A comparison's mask has one bit an element.

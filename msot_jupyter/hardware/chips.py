@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
+from msot_jupyter.hardware.topology import A2_CORES, A2_LIMITS, CoreKind
+
 KIB = 1 << 10
 MIB = 1 << 20
 
@@ -41,6 +43,20 @@ class ChipSpec:
     parameters: Mapping[str, float] = field(default_factory=dict, repr=False)
     # Whether the timing has been fitted to kernels measured on this very chip.
     calibrated: bool = field(default=False, repr=False)
+    # The inside of a "cube" and of a "vector" core.
+    cores: Mapping[str, CoreKind] = field(default_factory=A2_CORES.copy, repr=False)
+    limits: Mapping[str, int] = field(default_factory=A2_LIMITS.copy, repr=False)
+    # By instruction, the dtypes that it takes, where they differ from those of Atlas A2.
+    dtypes: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+
+    @property
+    def unit_of_path(self) -> dict[str, str]:
+        return {path: unit for kind in self.cores.values() for path, unit in kind.paths.items()}
+
+    def kind_of(self, core: str) -> str | None:
+        """Which of `cores` a core is, if its name tells."""
+        kinds = (name for name, kind in self.cores.items() if core.upper().startswith(kind.prefix.upper()))
+        return next(kinds, None)
 
     def but(self, **changes: Any) -> "ChipSpec":
         """This chip with other figures, as in `but(hbm_tb_per_s=0.9, capacity={"UB": 384 << 10})`."""

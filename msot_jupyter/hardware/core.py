@@ -1,4 +1,6 @@
-"""The inside of an AI Core: its units, its memories and the paths between them."""
+"""The names of an AI Core's units and memories, and the sizes that every chip shares."""
+
+from msot_jupyter.hardware.topology import A2_CORES
 
 # Insight's lane names, in the order of its lanes.
 UNITS = (
@@ -28,21 +30,8 @@ PIPE_OF_UNIT = {
 
 MEMORIES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "FB", "BT")
 
-UNIT_OF_PATH = {
-    "GM_TO_UB": "MTE2",
-    "GM_TO_L1": "MTE2",
-    "GM_TO_L0A": "MTE2",
-    "GM_TO_L0B": "MTE2",
-    "L1_TO_L0A": "MTE1",
-    "L1_TO_L0B": "MTE1",
-    "L1_TO_BT": "MTE1",
-    "UB_TO_GM": "MTE3",
-    "UB_TO_UB": "MTE3",
-    "L1_TO_GM": "MTE3",
-    "L0C_TO_GM": "FIXP",
-    "L0C_TO_L1": "FIXP",
-    "L1_TO_FB": "FIXP",
-}
+# msKPP's machine: Atlas A2, except that it copies within UB on MTE3. A chip's own is `ChipSpec.unit_of_path`.
+UNIT_OF_PATH = {**A2_CORES["cube"].paths, **A2_CORES["vector"].paths, "UB_TO_UB": "MTE3"}
 
 # (path, source format, destination format): layouts that change on the way.
 FORMAT_CONVERSIONS = (

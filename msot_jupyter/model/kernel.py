@@ -23,7 +23,12 @@ from msot_jupyter.model.cores import Core
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, literal
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.synchronisation import MAX_EVENT_ID, barrier_operation, flag_operation
+from msot_jupyter.model.synchronisation import (
+    MAX_EVENT_ID,
+    barrier_operation,
+    flag_operation,
+    next_block_operation,
+)
 from msot_jupyter.model.tracing.loops import each_tile
 from msot_jupyter.model.tracing.traced import Int, as_int
 from msot_jupyter.profile import Profile
@@ -119,9 +124,9 @@ class Kernel:
                 try:
                     # A core takes its next block only when every pipe has finished the last.
                     for _ in each_tile((index >= cores) * 1) if count > cores else ():
-                        _drain(caller)
+                        _next_block(caller)
                         for _ in on_vectors() if self.kind == "mix" else ():
-                            _drain(caller)
+                            _next_block(caller)
                     self.function(*bound.args, **bound.kwargs)
                 finally:
                     _BLOCK.reset(token)
@@ -129,6 +134,10 @@ class Kernel:
 
 def _home_kind(kind: str) -> str:
     return "AIV" if kind == "vector" else "AIC"
+
+
+def _next_block(caller: FrameType) -> None:
+    issue(next_block_operation(), ABSENT, ABSENT, ABSENT, ABSENT, caller)
 
 
 def _drain(caller: FrameType) -> None:

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from msot_jupyter.errors import ModelError, one_of
-from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.hardware.core import MEMORIES, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import BITS, FORMATS, byte_count
 from msot_jupyter.ir.limits import MAX_AXES, MAX_ELEMENTS
 
@@ -191,6 +191,7 @@ class Scope:
         self.parked: dict[Any, tuple[Any, ...]] = {}
         # set_valid and set_invalid: for each tensor, its address and what was said last.
         self.validity: dict[Any, tuple[Any, Validity]] = parent.validity.copy() if parent else {}
+        self.unit_of_path = UNIT_OF_PATH  # with any paths that the open Chip adds
         self.written: Any = None  # once the Chip has ended: whether each tensor was written
 
     def spec(

@@ -118,6 +118,12 @@ def barrier_operation(pipe: object) -> Operation:
 
 
 @operations
+def next_block_operation() -> Operation:
+    """The barrier between two blocks that happen to share a core. The sanitizer lets it order nothing."""
+    return without_tensors(Signature("next_block", "BAR", "ALL", role=Role.BARRIER))
+
+
+@operations
 def _scalar_work(cycles: Any) -> Operation:
     if not 0 <= as_int(cycles, "cycles") <= MAX_SCALAR_CYCLES:
         raise ModelError(f"scalar_work takes 0 to {MAX_SCALAR_CYCLES:,} cycles, not {cycles}")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
-from msot_jupyter.hardware.core import FORMAT_CONVERSIONS, UNIT_OF_PATH
+from msot_jupyter.hardware.core import FORMAT_CONVERSIONS
 from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.ir.instructions import ATOMIC_DTYPES, ATOMICS, LoadOptions
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
@@ -25,9 +25,10 @@ def load_operation(repeat: Any, transpose: Any, signals: bool, atomic: Any = Non
 def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[Signature, Spec]:
     dtype = require_complete(source, "the source of load")
     path = f"{source.memory}_TO_{target.memory}"
-    if path not in UNIT_OF_PATH:
+    unit_of_path = target.scope.unit_of_path
+    if path not in unit_of_path:
         ends = [
-            known.partition("_TO_")[2] for known in UNIT_OF_PATH if known.startswith(f"{source.memory}_TO_")
+            known.partition("_TO_")[2] for known in unit_of_path if known.startswith(f"{source.memory}_TO_")
         ]
         cure = (
             f"from {source.memory} a load goes to {one_of(ends)}"
@@ -67,7 +68,7 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
     signature = Signature(
         "load",
         f"MOV-{path}",
-        UNIT_OF_PATH[path],
+        unit_of_path[path],
         options._replace(converts=True) if format != source.format else options,
         (_filled_part(after, shape, source.count), source, None, None),
         (WRITE | READ_IF_WRITTEN if options.atomic else WRITE, READ, 0, 0),

@@ -3,9 +3,22 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from msot_jupyter import Chip, ModelError, Profile, calibrate, find_chip, ops, read
+from msot_jupyter import (
+    Chip,
+    ModelError,
+    Profile,
+    Tensor,
+    calibrate,
+    find_chip,
+    kernel,
+    mmad,
+    ops,
+    read,
+    vrelu,
+)
 from msot_jupyter.hardware.device import Parameters
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Trace
@@ -49,6 +62,45 @@ def test_a_described_chip_survives_toml_and_saving(tmp_path):
     assert read(tmp_path / "run").run.trace.chip == chip
 
 
+ONE_CORE = """
+path_gb_per_s = { L0C_TO_UB = 200 }
+limits = { event_ids = 4 }
+dtypes = { vexp = ["FP16"] }
+
+[cores.cube]
+pipes = ["SCALAR", "MTE2", "CUBE", "VECTOR", "MTE3"]
+memories = ["L0A", "L0B", "L0C", "UB"]
+paths = { GM_TO_L0A = "MTE2", GM_TO_L0B = "MTE2", L0C_TO_UB = "VECTOR", UB_TO_GM = "MTE3" }
+flags = { CUBE = ["VECTOR"] }
+"""
+
+
+def test_another_family_of_chips_is_data(tmp_path):
+    (tmp_path / "joined.toml").write_text(ONE_CORE)
+    joined = find_chip(tmp_path / "joined.toml")
+    (tmp_path / "again.toml").write_text(joined.to_toml())
+    assert find_chip(tmp_path / "again.toml") == joined
+
+    @kernel(kind="cube")
+    def relu_of_square(x, z):
+        a, b, tile = Tensor("L0A"), Tensor("L0B"), Tensor("UB")
+        a.load(x)
+        b.load(x)
+        tile.load(mmad(a, b, Tensor("L0C"), True)()[0])
+        z.load(vrelu(tile, tile)()[0])
+
+    x, z = np.arange(-128, 128, dtype="f2").reshape(16, 16), np.zeros((16, 16), "f4")
+    profile = relu_of_square[1](x, z, chip=joined)
+    assert (z == np.maximum(x.astype("f4") @ x, 0)).all()
+    assert profile.check().empty
+    assert "L0C_TO_UB" in " ".join(profile.events["name"])
+    assert profile.report().still()
+    profile.save(tmp_path / "run")
+    assert read(tmp_path / "run").run.trace.chip == joined
+    with pytest.raises(ModelError, match="no path from L0C to UB"):
+        relu_of_square[1](x, z)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -62,6 +114,11 @@ def test_a_described_chip_survives_toml_and_saving(tmp_path):
         ("name = 3", "name is text"),
         ('base = "310P"', "unknown chip '310P'"),
         ('base = "bad.toml"', "base is the name of a known chip"),
+        ("[cores.scalar]", "cores has no 'scalar'; it has cube, vector"),
+        ('[cores.cube]\npipes = ["M"]', "cores.cube.pipes takes MTE1, .*, not 'M'"),
+        ('[cores.vector.flags]\nMTE2 = "VECTOR"', "cores.vector.flags.MTE2 is a list"),
+        ('[cores.vector.paths]\nUB_TO_L1 = "MTE3"', "path_gb_per_s must give its bandwidth"),
+        ('[dtypes]\nvadd = ["FP8"]', "dtypes.vadd takes BOOL"),
         ("mhz: 3", "line 1"),
         (None, "No such file"),
     ],

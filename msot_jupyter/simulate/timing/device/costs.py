@@ -39,7 +39,7 @@ def cost_of(signature: Signature, chip: ChipSpec, parameters: Parameters) -> Cos
     out, x, y, _ = signature.operands
     if out is None:
         return Cost(signature.work)
-    if signature.unit == "VECTOR":
+    if signature.unit == "VECTOR" and not signature.path:
         return Cost(_vector_cycles(signature, out, x or out, y, parameters))
     assert x is not None
     if y is not None and signature.unit == "CUBE":
