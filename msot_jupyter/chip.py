@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, ChipSpec, find_chip
+from msot_jupyter.hardware.core import UNIT_OF_PATH
 from msot_jupyter.ir.program import Program
 from msot_jupyter.model import ranges, surroundings
 from msot_jupyter.model.arguments import Argument
@@ -121,8 +122,10 @@ class Chip:
         if self.recorder is not None and self.recorder.top is not None:
             raise ModelError("this Chip is already open; make another")
         recorder = self.recorder = Recorder(_getframe(1), self.continues)
+        recorder.scope.unit_of_path = self.settings.chip.unit_of_path | UNIT_OF_PATH
         recorder.select_core(recorder.core_number(core_around()))
         self._folder, self._profile = OutputFolder(self._surroundings.output_parent), None
+        self._end = self._surroundings.begin()
         self._token = OPEN.set(recorder)
         label = self._surroundings.range_label
         self._range = None if label is None else ranges.start_range(recorder, label, "default")
@@ -151,6 +154,7 @@ class Chip:
 
         simulation = replace(simulate(program, self.settings), arguments=self.arguments)
         profile = Profile(Run(simulation.trace(self.model_name), simulation))
+        self._end(profile.run)
         if simulation.graph.stuck:
             error = deadlock_error(simulation.graph, every_pipe=self.debug_mode)
             self._profile = error.profile = profile

@@ -6,7 +6,7 @@ import numpy as np
 
 from msot_jupyter.check import races
 from msot_jupyter.check.coverage import MAX_STRETCHES, TooScatteredError
-from msot_jupyter.check.finding import WARNING, Fault, Finding, Wording, finding
+from msot_jupyter.check.finding import NOT_CHECKED_KIND, WARNING, Fault, Finding, Wording, finding
 from msot_jupyter.check.order import Order
 from msot_jupyter.check.unused import Loads, output_findings
 from msot_jupyter.check.unwritten import (
@@ -22,7 +22,7 @@ from msot_jupyter.ir.columns import Mask
 from msot_jupyter.model.spec import Validity
 from msot_jupyter.simulate.simulation import Simulation
 
-_NOT_CHECKED = Fault("initcheck", WARNING, "not checked")
+_NOT_CHECKED = Fault("initcheck", WARNING, NOT_CHECKED_KIND)
 
 
 def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from msot_jupyter.ir.columns import Index, run_starts
 from msot_jupyter.ir.program import Program
 
 ERROR, WARNING = "error", "warning"
+NOT_CHECKED_KIND = "not checked"
 # Past this many lines with one kind of fault, the rest count as repeats of the last.
 MOST_OF_A_KIND = 200
 _MOST_CORE_SPANS, _MOST_FRAMES = 6, 3

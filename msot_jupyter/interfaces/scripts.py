@@ -1,17 +1,20 @@
 """For commands: runs a model's file as `python model.py` would, with `import mskpp` giving ours."""
 
+import gc
 import runpy
 import sys
+import threading
 import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from concurrent.futures import Executor
 from pathlib import Path
 
 from msot_jupyter.errors.tracebacks import users_part
 from msot_jupyter.interfaces import stand_ins
 from msot_jupyter.interfaces.options import add_model_options, model_options, overruled
 from msot_jupyter.model import language
-from msot_jupyter.model.surroundings import Surroundings, surrounded
+from msot_jupyter.model.surroundings import Surroundings, surrounded_in_every_thread
 from msot_jupyter.profile import Profile
 
 
@@ -45,15 +48,27 @@ def run_script(args: Namespace, surroundings: Surroundings) -> None:
     argv, search_path = sys.argv, sys.path
     sys.argv, sys.path = [args.script, *args.arguments], [str(Path(args.script).resolve().parent), *sys.path]
     stand_ins.install()
+    earlier_threads = set(threading.enumerate())
     try:
-        with surrounded(surroundings):
-            runpy.run_path(args.script, run_name="__main__")
-    except SystemExit as stop:
-        if stop.code:
-            raise
+        with surrounded_in_every_thread(surroundings):
+            try:
+                runpy.run_path(args.script, run_name="__main__")
+            except SystemExit as stop:
+                if stop.code:
+                    raise
+            _finish_threads(earlier_threads)
     finally:
         sys.argv, sys.path = argv, search_path
         stand_ins.uninstall()
+
+
+def _finish_threads(earlier: set[threading.Thread]) -> None:
+    """As Python does at exit: pools finish what they were given, and every thread but a daemon is joined."""
+    while running := [thread for thread in set(threading.enumerate()) - earlier if not thread.daemon]:
+        for pool in [one for one in gc.get_objects() if issubclass(type(one), Executor)]:
+            pool.shutdown()
+        for thread in running:
+            thread.join()
 
 
 def print_script_error(error: BaseException) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from msot_jupyter.analysis.summary import timing_label
-from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, ranked
+from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, config_text, ranked
 from msot_jupyter.model import surroundings
 from msot_jupyter.model.kernel import OPTIONS, Kernel
 from msot_jupyter.profile import Profile
@@ -63,6 +63,9 @@ def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:
     best, profile = _first_to_pass(subject, configs, outcomes)
     if profile is not None:
         surroundings.current().add(profile)
+    else:
+        reasons = [f"{config_text(one)}: {why.reason}" for one, why in zip(configs, outcomes, strict=True)]
+        surroundings.current().reject(name, reasons)
     timing = timing_label(profile.run) if profile else ""
     return Sweep(Trials(name, configs, outcomes, best, timing), subject, profile)
 

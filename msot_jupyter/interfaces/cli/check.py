@@ -1,10 +1,13 @@
-"""Run a model's script and check each Chip and kernel launch. The exit status is 1 if any has an error."""
+"""Run a model's script and check each Chip and kernel launch. The exit status is 1 unless all pass."""
 
+import os
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 from tempfile import TemporaryDirectory
+from threading import Lock
 
-from msot_jupyter.check import all_findings, tally
+from msot_jupyter.check.ledger import Entry, Ledger
 from msot_jupyter.errors.places import file_label
 from msot_jupyter.interfaces.scripts import (
     add_script_arguments,
@@ -12,6 +15,7 @@ from msot_jupyter.interfaces.scripts import (
     run_script,
     script_surroundings,
 )
+from msot_jupyter.model.surroundings import LEDGER_VARIABLE, reporting_to
 from msot_jupyter.profile import Profile
 from msot_jupyter.simulate.deadlock import DeadlockError
 from msot_jupyter.simulate.handovers import NeverWrittenError
@@ -25,33 +29,50 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    with TemporaryDirectory() as folder:
+        os.environ[LEDGER_VARIABLE] = folder
+        try:
+            return _check_script(args, Ledger(folder))
+        finally:
+            del os.environ[LEDGER_VARIABLE]
+
+
+def _check_script(args: Namespace, ledger: Ledger) -> int:
     failed: list[bool] = []
+    printing, own_process = Lock(), os.getpid()
+
+    def report(entries: Iterable[Entry]) -> None:
+        with printing:
+            for entry in entries:
+                failed.append(entry.fails or (entry.warns and args.strict))
+                summary = f"{args.script}, model {len(failed)}{entry.subject}: {entry.outcome}"
+                print(*entry.details, summary, sep="\n")
 
     def check(profile: Profile) -> None:
-        found = all_findings(profile.run)
-        for one in found:
-            print(one, *one.code, sep="\n    ")
-        failed.append(any(one.is_error or args.strict for one in found))
-        name = "" if profile.name == "model" else f" ({profile.name})"
-        print(f"{args.script}, model {len(failed)}{name} on {profile.chip}: {tally(found)}")
+        ledger.check(profile.run)
+        if os.getpid() == own_process:  # a forked child leaves its entries for this process to count
+            report(ledger.take())
 
-    surroundings = script_surroundings(args, check)
+    given = script_surroundings(args, check)
+    ledger.share_options(given.options)
     try:
-        # msKPP's files are still written, since a script may read them from `chip.output_dir`.
-        with TemporaryDirectory() as scratch:
-            surroundings.output_parent = Path(scratch)
-            run_script(args, surroundings)
-    except DeadlockError as error:
-        check(error.profile)
-        print(_STOPPED)
-    except NeverWrittenError as error:  # refused before there is a Profile
-        place = error.places[0]
-        where = f"{file_label(place.code.co_filename)}:{place.line}"
-        print(f"{where}: error (initcheck): {error.cause}\n    {place}\n{_STOPPED}")
-        return 1
+        run_script(args, replace(reporting_to(ledger), options=given.options, add=given.add))
     except Exception as error:  # noqa: BLE001 - whatever the user's script raises
-        print_script_error(error)
+        report(ledger.take())
+        _print_stop(error)
         return 1
+    report(ledger.take())
+    report(ledger.take(unfinished=True))
     if not failed:
         raise ValueError(f"{args.script} opens no Chip and launches no kernel, so nothing was checked")
     return int(any(failed))
+
+
+def _print_stop(error: Exception) -> None:
+    if isinstance(error, NeverWrittenError):  # refused before there is a Profile
+        place = error.places[0]
+        where = f"{file_label(place.code.co_filename)}:{place.line}"
+        print(f"{where}: error (initcheck): {error.cause}\n    {place}")
+    elif not isinstance(error, DeadlockError):  # which is among the findings
+        print_script_error(error)
+    print(_STOPPED)
