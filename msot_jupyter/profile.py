@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -182,10 +183,11 @@ class Profile:
 
     def save(self, folder: str | Path) -> None:
         """Writes a new folder that `read`, Insight and Perfetto open."""
+        from msot_jupyter.analysis.comparison import errors_of
         from msot_jupyter.formats.saved import save
 
-        pipes = core_pipes(self.run)
-        save(self.run.trace, folder, {"pipes": [CorePipe._fields, *pipes]} if pipes else None)
+        pipes, trace = core_pipes(self.run), replace(self.run.trace, errors=errors_of(self.run))
+        save(trace, folder, {"pipes": [CorePipe._fields, *pipes]} if pipes else None)
 
     def to_html(self, path: str | Path) -> None:
         """Writes one page with every view, which needs no kernel and no network."""

@@ -15,6 +15,8 @@ from msot_jupyter.analysis.totals import (
     totals,
     working_cores,
 )
+from msot_jupyter.hardware.chips import CHIPS
+from msot_jupyter.hardware.core import UNIT_OF_PATH
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters
 
@@ -135,6 +137,34 @@ def path_loads(run: Run) -> Sequence[PathLoad]:
 def gm_share(run: Run) -> float | None:
     """Of GM's peak bandwidth, by reads and writes together."""
     return total_of(load.peak_share for load in path_loads(run) if load.path in CHIP_PATHS)
+
+
+def shared_share(run: Run) -> float:
+    """Of the bandwidth of GM or of L2, whichever the cores together come nearer to filling."""
+    if run.part and len(core_counters(run)) < len(core_counters(run.whole)):
+        run = run.whole  # the cores that the part leaves out take their share too
+    moved = sum(size for path, size in path_bytes(run).items() if "GM" in path and path not in CHIP_PATHS)
+    tb_per_s, chip = moved / run.trace.duration_us / 1e6, run.trace.chip
+    if chip and (from_gm := gm_share(run)) is not None:
+        return max(from_gm, tb_per_s / chip.l2_tb_per_s)
+    # Nothing tells how much of it L2 served, or even the chip, so assume the worst.
+    return tb_per_s / min(known.hbm_tb_per_s for known in ([chip] if chip else CHIPS))
+
+
+def pipe_share(run: Run, core: CoreCounters, unit: str) -> float | None:
+    """Of the bandwidth of one pipe of one core, whose paths take turns. None if no peak is known."""
+    paths = [path for path in {*core.bytes, *core.peak_share} if UNIT_OF_PATH.get(path) == unit]
+    return total_of(
+        core.peak_share.get(path, ratio(_core_rate(core, path), peak_gb_per_s(run, path))) for path in paths
+    )
+
+
+def pipe_bytes(core: CoreCounters, unit: str) -> float:
+    return sum(size for path, size in core.bytes.items() if UNIT_OF_PATH.get(path) == unit)
+
+
+def mean_transfer_bytes(core: CoreCounters, unit: str) -> float | None:
+    return ratio(pipe_bytes(core, unit), core.instructions.get(unit))
 
 
 _INWARDS = ("GM", "L2", "L1", "L0A", "L0B", "CUBE", "L0C", "UB", "VECTOR")

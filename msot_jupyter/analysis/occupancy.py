@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from msot_jupyter.analysis.summary import microseconds, timing_label
-from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles, total_of
+from msot_jupyter.analysis.totals import core_counters, op_type, slowest_core_us, to_cycles, total_of
 from msot_jupyter.analysis.verdict import judged_us
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import BaseInfo, CoreCounters
@@ -31,7 +31,7 @@ class Imbalance(NamedTuple):
     kind: str  # of core
     slowest: str
     over_mean: float  # how much longer than the mean the slowest core runs: 0.25 is a quarter
-    at_stake: float  # the share of the run that lies between the mean and the slowest
+    at_stake: float  # the share of the run that an even split could save
 
 
 def base_info(run: Run) -> dict[str, str]:
@@ -91,16 +91,17 @@ def cores_on_chip(run: Run, kind: str) -> int | None:
 
 def imbalances(run: Run) -> list[Imbalance]:
     """One for each kind of core whose uneven share of the work lengthens the run."""
+    kinds, margin = cores_by_kind(run), WORTH_BALANCING * judged_us(run)
+    means = {kind: fmean(load.duration_us for load in loads) for kind, loads in kinds.items()}
+    # However evenly one kind shares its work, the run lasts as long as the other kind needs.
+    shortest, longest = max(means.values(), default=0), slowest_core_us(run)
     found = []
-    longest = max((load.duration_us for load in core_loads(run)), default=0)
-    for kind, loads in cores_by_kind(run).items():
+    for kind, loads in kinds.items():
         slowest = max(loads, key=lambda load: load.duration_us)
-        mean = fmean(load.duration_us for load in loads)
-        margin = WORTH_BALANCING * judged_us(run)
-        # Cores that all finish well before those of another kind hold nothing up.
-        if mean and slowest.duration_us - mean >= margin and slowest.duration_us >= longest - margin:
-            at_stake = (slowest.duration_us - mean) / judged_us(run)
-            found.append(Imbalance(kind, slowest.core, slowest.duration_us / mean - 1, at_stake))
+        saved = slowest.duration_us - shortest
+        if means[kind] and saved >= margin and slowest.duration_us >= longest - margin:
+            over_mean = slowest.duration_us / means[kind] - 1
+            found.append(Imbalance(kind, slowest.core, over_mean, saved / judged_us(run)))
     return found
 
 

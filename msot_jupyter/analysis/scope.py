@@ -87,6 +87,8 @@ def _bare(trace: Trace) -> Trace:
         sources=trace.sources,
         l2_hit_rate=trace.l2_hit_rate,
         notes=trace.notes,
+        duration_of=trace.duration_of,
+        errors=trace.errors,
         report=Report(trace.report.info, missing=trace.report.missing),
     )
 

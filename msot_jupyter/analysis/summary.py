@@ -62,6 +62,7 @@ def summary_text(run: Run) -> str:
         f"{run.trace.name}: {duration_text(run)}, {verdict(run)}",
         ", ".join(facts(run)),
         *([f"busy{after_launch}: " + ", ".join(pipes)] if pipes else []),
+        *run.trace.errors,
         *(f"note: {note}" for note in run.trace.notes),
     ]
     return "\n  ".join(lines)

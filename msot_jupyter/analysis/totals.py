@@ -15,6 +15,7 @@ from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
 NOT_PIPES = ("ALL", "CACHEMISS", "USEMASK")
 # A vector kernel recorded as "mix" shows a few cycles on its cube. A unit under this share is idle.
 IDLE_SHARE = 0.001
+NEGLIGIBLE = 0.01  # a real core with a smaller share of the busiest one's work has been given none
 GB = 1 << 30  # the GB of Insight's GB/s
 
 Number = TypeVar("Number", int, float)
@@ -125,6 +126,8 @@ def core_counters(run: Run) -> Sequence[CoreCounters]:
 
 def _core_spans(run: Run, events: Events) -> NDArray[Any]:
     """Each core's own time, in ticks."""
+    if run.trace.timing == "foreign":  # a process has no start of its own, and is idle between its slices
+        return np.full(len(run.trace.cores), run.trace.duration)
     last = np.full(len(run.trace.cores), events.end.min())
     np.maximum.at(last, events.core, events.end)
     if run.trace.timing in ("device", "mskpp") and run.part is None:
@@ -177,20 +180,35 @@ def _add_up(run: Run, core: int, core_totals: Sequence[Total], span: float) -> C
     )
 
 
+@once_per_run
 def working_cores(run: Run) -> Sequence[CoreCounters]:
-    """Without the side of a compiled "mix" kernel that only starts and stops, whose shares would mislead."""
+    """Without a compiled kernel's cores that only start and stop, which would lower every mean."""
     counters = core_counters(run)
     if run.trace.timing not in ("measured", "simulator"):
         return counters
-    floor = 10 * IDLE_SHARE * run.trace.duration_us
-    kinds = {
-        core.kind
+    work = [
+        max((busy for unit, busy in core.busy_us.items() if unit not in ("SCALAR", "FLOWCTRL")), default=0)
         for core in counters
-        for unit, busy in core.busy_us.items()
-        if unit not in ("SCALAR", "FLOWCTRL") and busy > floor
-    }
-    kinds.add(op_type(run) or "")
-    return [core for core in counters if core.kind in kinds or "mix" in kinds] or counters
+    ]
+    # A kind of core that computes is part of the operator, however little it does beside the other kind.
+    kind, busiest = op_type(run), defaultdict[str, float](float)
+    for core, time in zip(counters, work, strict=True):
+        busiest[core.kind] = max(busiest[core.kind], time)
+    return [
+        core
+        for core, time in zip(counters, work, strict=True)
+        if time >= NEGLIGIBLE * busiest[core.kind]
+        and (kind in (core.kind, "mix") or busiest[core.kind] > NEGLIGIBLE * run.trace.duration_us)
+    ] or counters
+
+
+def launch_us(run: Run) -> float:
+    """The time before and after that of the slowest core."""
+    return max(run.trace.duration_us - slowest_core_us(run), 0)
+
+
+def slowest_core_us(run: Run) -> float:
+    return max((core.duration_us for core in core_counters(run)), default=0)
 
 
 def to_cycles(run: Run, microseconds: float) -> int | None:

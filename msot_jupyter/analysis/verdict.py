@@ -3,13 +3,18 @@
 from math import isclose
 from typing import NamedTuple
 
-from msot_jupyter.analysis.memory import gm_share
-from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, working_cores
+from msot_jupyter.analysis.memory import gm_share, mean_transfer_bytes, pipe_share, shared_share
+from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, launch_us, working_cores
 from msot_jupyter.simulate.run import Run, once_per_run
+from msot_jupyter.trace import CoreCounters
 
 # msOpProf's threshold. A pipe that is busy for less of the run than this leaves room to overlap more.
 SATURATED = 0.8
 MEMORY_UNITS = ("MTE1", "MTE2", "MTE3", "FIXP")
+# No kernel reaches a nominal peak. Above these shares, of a core's path and of what the cores share,
+# bandwidth is the limit.
+_FULL_PATH, _FULL_SHARED = 0.45, 0.6
+_SMALL_TRANSFER = 4096  # below this many bytes, a transfer's fixed cost is most of its time
 # The verdict names idle cores if this share of them ends within this share of the bottleneck core's time.
 _MANY_CORES, _NEARLY_IDLE = 0.25, 0.1
 
@@ -37,13 +42,35 @@ def _gm_share(run: Run) -> float:
     return (gm_share(run) or 0) if run.trace.timing == "device" else 0
 
 
+def _counters(run: Run, core: str) -> CoreCounters:
+    return next(at for at in core_counters(run) if at.core == core)
+
+
 def _may_hide_a_bound(run: Run, core: str) -> bool:
     """Whether a pipe that the files leave out could be saturated."""
     if run.trace.timing != "measured":
         return False
-    own = next(at for at in core_counters(run) if at.core == core)
+    own = _counters(run, core)
     has_both = "MTE2" in own.busy_us and not {"CUBE", "VECTOR"}.isdisjoint(own.busy_us)
     return not has_both and own.duration_us >= SATURATED * judged_us(run, core)
+
+
+def _has_small_transfers(run: Run, core: str, unit: str) -> bool:
+    return (mean_transfer_bytes(_counters(run, core), unit) or _SMALL_TRANSFER) < _SMALL_TRANSFER
+
+
+def _leaves_bandwidth_unused(run: Run, core: str, unit: str) -> bool:
+    """Whether a pipe that is always busy is known to move far less than its paths and the memory could."""
+    own = pipe_share(run, _counters(run, core), unit)
+    if own is None or own >= _FULL_PATH:
+        return False
+    if run.trace.timing == "mskpp":  # its costs have no latency, and include an average wait for other cores
+        return _has_small_transfers(run, core, unit)
+    return _shared_share(run, unit) < _FULL_SHARED
+
+
+def _shared_share(run: Run, unit: str) -> float:
+    return 0 if unit == "MTE1" or run.trace.timing == "mskpp" else shared_share(run)
 
 
 @once_per_run
@@ -61,10 +88,12 @@ def bottleneck(run: Run) -> Bottleneck | None:
     share = busy / max(judged_us(run, core), busy)
     if share < SATURATED and _may_hide_a_bound(run, core):
         return None
-    if share < SATURATED:
-        bound = "memory" if unit in MEMORY_UNITS and _gm_share(run) >= SATURATED else "latency"
-    else:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
-        bound = "memory" if unit in MEMORY_UNITS else "compute" if unit in ("CUBE", "VECTOR") else "latency"
+    if unit not in MEMORY_UNITS:  # as in msOpProf, a kernel that waits for its scalar unit is latency bound
+        bound = "compute" if share >= SATURATED and unit in ("CUBE", "VECTOR") else "latency"
+    elif share >= SATURATED:
+        bound = "latency" if _leaves_bandwidth_unused(run, core, unit) else "memory"
+    else:
+        bound = "memory" if _gm_share(run) >= SATURATED else "latency"
     return Bottleneck(bound, unit, core, share)
 
 
@@ -83,9 +112,8 @@ def verdict(run: Run) -> str:
 
 
 def _idle_cores(run: Run, busiest: str) -> str:
-    cores = working_cores(run)
-    own = next(at for at in cores if at.core == busiest)
-    times = [at.duration_us for at in cores if at.kind == own.kind]
+    own = _counters(run, busiest)
+    times = [at.duration_us for at in core_counters(run) if at.kind == own.kind]
     idle = sum(time < _NEARLY_IDLE * own.duration_us for time in times)
     is_telling = idle >= _MANY_CORES * len(times) and run.part is None
     return f", while {idle} of {len(times)} {own.kind} cores do almost nothing" * is_telling
@@ -95,9 +123,27 @@ def _limit(run: Run, found: Bottleneck) -> str:
     bound, unit, core, share = found
     time = "the run" if isclose(judged_us(run, core), run.trace.duration_us) else "its core's time"
     if share >= SATURATED:
-        return f"{bound} bound: {unit} is busy for {share:.0%} of {time}"
+        unused = _unused_bandwidth(run, core, unit) if bound == "latency" and unit in MEMORY_UNITS else ""
+        return f"{bound} bound: {unit} is busy for {share:.0%} of {time}{unused}"
     if bound == "memory":
         return (
             f"memory bound: traffic is {_gm_share(run):.0%} of GM's bandwidth, and {unit} is the busiest pipe"
         )
-    return f"latency bound: the busiest pipe, {unit}, works for only {share:.0%} of {time}"
+    pipe = f"the busiest pipe, {unit}, works for only {share:.0%} of {time}"
+    launch, own = launch_us(run), _counters(run, core)
+    # The launch is named when the pipe loses more time to it than to waiting.
+    if run.part is None and launch > max(own.duration_us - own.busy_us[unit], 0.2 * run.trace.duration_us):
+        return f"latency bound: the launch takes {launch / run.trace.duration_us:.0%} of the run, and {pipe}"
+    return f"latency bound: {pipe}"
+
+
+def _unused_bandwidth(run: Run, core: str, unit: str) -> str:
+    own = _counters(run, core)
+    if _has_small_transfers(run, core, unit):
+        cause = f"its transfers average only {mean_transfer_bytes(own, unit):,.0f} bytes"
+    elif run.trace.timing == "device":
+        cause = "each transfer waits out the memory's latency"
+    else:
+        cause = "of latency or short rows"
+    share = max(pipe_share(run, own, unit) or 0, _shared_share(run, unit))
+    return f" but reaches only {share:.0%} of the bandwidth, because {cause}"

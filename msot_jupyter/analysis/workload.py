@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msot_jupyter.analysis.totals import (
+    NEGLIGIBLE,
     NOT_PIPES,
     core_counters,
     gb_per_s,
@@ -32,7 +33,7 @@ class CorePipe(NamedTuple):
 
 
 class PipeLoad(NamedTuple):
-    """One pipe of one kind of core. Times are the mean of the cores."""
+    """One pipe of one kind of core. Times are the mean of the cores that use it."""
 
     label: str  # "MTE2", or "MTE2 (cube)" when both kinds of core ran
     unit: str
@@ -105,6 +106,9 @@ def pipe_loads(run: Run) -> Sequence[PipeLoad]:
 
 
 def _pipe_load(run: Run, label: str, unit: str, cores: Sequence[CoreCounters]) -> PipeLoad:
+    if run.trace.timing == "measured":  # a device lists every pipe of a core, and a model only those it uses
+        floor = NEGLIGIBLE * max(core.busy_us[unit] for core in cores)
+        cores = [core for core in cores if core.busy_us[unit] >= floor]
     busy = sum(core.busy_us[unit] for core in cores)
     shares = {core.core: ratio(core.busy_us[unit], core.duration_us) or 0.0 for core in cores}
     busiest = max(shares, key=shares.__getitem__)

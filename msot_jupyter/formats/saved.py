@@ -45,6 +45,7 @@ from msot_jupyter.trace import (
     TextColumn,
     Trace,
 )
+from msot_jupyter.trace.trace import TASK
 
 VERSION = 1
 MANIFEST, COLUMNS = "profile.json", "columns.npz"
@@ -85,6 +86,8 @@ class _Manifest(msgspec.Struct):
     info: Columns
     report: dict[str, Columns]
     missing: dict[str, str]
+    duration_of: str = TASK
+    errors: list[str] = []
 
 
 def save(
@@ -148,6 +151,8 @@ def _manifest(trace: Trace) -> dict[str, Any]:
         "chip",
         "cores",
         "notes",
+        "duration_of",
+        "errors",
     )
     return {
         "format": SAVED_FORMAT,
@@ -248,6 +253,8 @@ def _trace(manifest: _Manifest, columns: dict[str, NDArray[Any]]) -> Trace:
         counters=manifest.counters,
         l2_hit_rate=manifest.l2_hit_rate,
         notes=manifest.notes,
+        duration_of=manifest.duration_of,
+        errors=manifest.errors,
         series={
             name: Series(columns[f"series_{at}_times"], columns[f"series_{at}_values"], unit)
             for at, (name, unit) in enumerate(manifest.series.items())

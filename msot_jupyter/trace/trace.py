@@ -13,6 +13,8 @@ from msot_jupyter.trace.events import Events
 from msot_jupyter.trace.report import Report
 from msot_jupyter.trace.sources import Sources
 
+TASK, SLOWEST_CORE = "the whole task", "the slowest core"
+
 
 class Range(NamedTuple):
     """A stretch of one core that the author marked. A mark is a range of no length."""
@@ -55,6 +57,9 @@ class Trace:
     notes: Sequence[str] = ()  # what a reader of the result must know, such as "this chip is uncalibrated"
     series: Mapping[str, Series] = field(default_factory=dict)  # a file's: GM_TO_UB, TOTAL_TO_GM, ...
     report: Report = field(default_factory=Report)  # empty for a model
+    # What `duration` is the time of. Files that lack the task's give "the slowest core" or another part.
+    duration_of: str = TASK
+    errors: Sequence[str] = ()  # of a saved model: what the sanitizer found when it was saved
 
     @property
     def duration_us(self) -> float:

@@ -1,6 +1,8 @@
 import pytest
 
 from msot_jupyter.analysis.occupancy import base_info, core_loads, imbalances, standings
+from msot_jupyter.simulate.run import Run
+from msot_jupyter.trace import CoreCounters, Trace
 from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
 
 
@@ -45,3 +47,12 @@ def test_base_info_leaves_out_what_is_not_known():
         "Cores": "1",
         "Instructions": "1",
     }
+
+
+def test_evening_out_cores_saves_nothing_while_the_other_kind_runs_longer():
+    cores = [CoreCounters("c", "cube", 100), *(CoreCounters(f"v{us}", "vector", us) for us in (40, 98))]
+    assert not imbalances(Run(Trace("k", "measured", 100, 1, counters=cores)))
+    cores[0] = CoreCounters("c", "cube", 80)
+    assert imbalances(Run(Trace("k", "measured", 100, 1, counters=cores)))[0].at_stake == pytest.approx(
+        18 / 98
+    )

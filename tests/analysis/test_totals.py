@@ -86,3 +86,10 @@ def test_cube_and_vector_cores_have_their_own_mte_bars():
     run = run_of([(0, to_l1, 0, 80), (0, MMAD, 80, 100), (1, LOAD, 0, 30), (1, VADD, 30, 100)])
     bars = [(pipe.label, pipe.cycles) for pipe in pipe_loads(run)]
     assert bars == [("MTE2 (cube)", 80), ("VECTOR", 70), ("MTE2 (vector)", 30), ("CUBE", 20)]
+
+
+def test_a_foreign_lane_is_busy_for_a_share_of_the_whole_trace():
+    run = run_of([(0, Kind("step", "main"), 0, 1000), (1, Kind("send", "net"), 400, 410)], timing="foreign")
+    assert {load.unit: load.utilization for load in pipe_loads(run)} == pytest.approx(
+        {"main": 1, "net": 0.01}
+    )

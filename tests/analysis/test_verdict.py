@@ -1,5 +1,7 @@
 import pytest
 
+from msot_jupyter.analysis.memory import path_loads
+from msot_jupyter.analysis.scope import on_core
 from msot_jupyter.analysis.verdict import bottleneck, verdict
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import CoreCounters, Kind, Trace
@@ -9,7 +11,7 @@ from tests.analysis.synthetic import LOAD, MMAD, VADD, run_of, serial_add
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        (LOAD, "memory bound: MTE2 is busy for 90% of the run"),
+        (LOAD._replace(bytes=20_000), "memory bound: MTE2 is busy for 90% of the run"),
         (VADD, "compute bound: VECTOR is busy for 90% of the run"),
         (MMAD, "compute bound: CUBE is busy for 90% of the run"),
         (Kind("SCALAR", "SCALAR"), "latency bound: SCALAR is busy for 90% of the run"),
@@ -24,7 +26,26 @@ def test_pipes_that_take_turns_are_latency_bound():
 
 
 def test_a_long_launch_is_latency_bound():
-    assert bottleneck(run_of([(0, LOAD, 900, 1000)])).bound == "latency"
+    assert verdict(run_of([(0, LOAD, 900, 1000)])).startswith(
+        "latency bound: the launch takes 90% of the run"
+    )
+    assert "launch" not in verdict(serial_add())
+
+
+@pytest.mark.parametrize(
+    ("size", "cycles", "cause"),
+    [(256, 10, "its transfers average only 256 bytes"), (25_600, 1000, "each transfer waits out the memory")],
+)
+def test_a_busy_pipe_that_moves_little_is_not_memory_bound(size, cycles, cause):
+    run = run_of([(0, LOAD._replace(bytes=size), 0, cycles)])
+    (load,) = (load for load in path_loads(run) if load.path == "GM_TO_UB")
+    assert verdict(run).startswith("latency bound: MTE2 is busy for 100% of the run")
+    assert f"only {load.peak_share:.0%} of the bandwidth, because {cause}" in verdict(run)
+
+
+def test_slow_pipes_that_fill_gm_together_are_memory_bound_on_each_core():
+    run = run_of([(core, LOAD._replace(bytes=30_000), 0, 1000) for core in range(48)])
+    assert bottleneck(run).bound == bottleneck(on_core(run, "AIV3")).bound == "memory"
 
 
 def test_cores_that_fill_gm_together_are_memory_bound():

@@ -68,7 +68,7 @@ def test_the_cause_names_what_changed(model, change, cause):
 
 def test_smaller_instructions_are_a_cause():
     small = _serial([(LOAD._replace(bytes=256), 50)] * 4)
-    assert "since its instructions are smaller: 4 instead of 1" in of(_serial([(LOAD, 100)]), small).headline
+    assert "are smaller: 256 bytes each instead of 1,024" in of(_serial([(LOAD, 100)]), small).headline
 
 
 def test_less_work_on_a_lesser_pipe_is_not_called_overlap():

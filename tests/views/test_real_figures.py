@@ -44,7 +44,7 @@ def test_the_hit_rate_is_of_all_requests(samples):
 
 def test_a_pipe_that_fills_its_own_cores_time_is_the_bound(samples):
     profile = read(samples / GEMV)
-    assert profile.verdict.startswith("memory bound: MTE2 is busy for 95% of its core's time")
+    assert profile.verdict.startswith("latency bound: MTE2 is busy for 95% of its core's time but")
     assert profile.waiting().table.share[0] == pytest.approx(profile.bottleneck.share)
 
 

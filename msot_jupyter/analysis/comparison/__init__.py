@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 from msot_jupyter.analysis.memory import l2_hit_rate, path_loads
 from msot_jupyter.analysis.occupancy import core_loads
 from msot_jupyter.analysis.roofline import is_one_core, roofline_points
-from msot_jupyter.analysis.totals import op_type, ratio, to_cycles, total_of, working_cores
+from msot_jupyter.analysis.summary import timing_label
+from msot_jupyter.analysis.totals import op_type, ratio, slowest_core_us, to_cycles, total_of, working_cores
 from msot_jupyter.analysis.workload import PipeLoad, instruction_loads, pipe_loads
-from msot_jupyter.simulate.run import Run
+from msot_jupyter.check import all_findings
+from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import RooflinePoint
+from msot_jupyter.trace.trace import SLOWEST_CORE, TASK
 
 NOISE = 0.005  # a smaller relative change is neither better nor worse
-_SHARES, _POINT = {"l2_hit_rate", "utilization", "peak_share"}, 0.01  # so is a share's of under a point
+_SHARES = {"l2_hit_rate", "utilization", "peak_share"}
+_POINT = 0.01  # the same for a share: one percentage point
 
 # Less of these is better.
 _COSTS = {"duration_us", "cycles", "busy_us", "instructions", "executed", "bytes", "transfers", "requests"}
@@ -50,24 +54,72 @@ class Row(NamedTuple):
     changes: dict[str, Change]  # by the field of the PipeLoad, InstructionLoad or PathLoad
 
 
+@once_per_run
+def errors_of(run: Run) -> Sequence[str]:
+    """A saved model carries those that it had."""
+    return [*run.trace.errors, *(str(found) for found in all_findings(run) if found.is_error)]
+
+
 class Pair(NamedTuple):
     baseline: Run
     other: Run
 
     @property
     def names(self) -> tuple[str, str]:
-        """Two that differ."""
+        """The baseline is marked if both runs have the same name."""
         first, second = map(_name, self)
         return (first, second) if first != second else (f"{first} (baseline)", second)
 
     @property
+    def errors(self) -> list[str]:
+        """What the sanitizer finds in either run, each under its run's name."""
+        named = zip(self.names, self, strict=True)
+        return [f"{name}: {error}" for name, run in named for error in errors_of(run)]
+
+    @property
+    def by_slowest_core(self) -> bool:
+        """Whether one run lacks its task's duration, so that both are timed by their slowest cores."""
+        kinds = {run.trace.duration_of for run in self}
+        return kinds == {TASK, SLOWEST_CORE} and all(map(slowest_core_us, self))
+
+    @property
+    def durations_us(self) -> list[float]:
+        return [slowest_core_us(run) if self.by_slowest_core else run.trace.duration_us for run in self]
+
+    @property
+    def unlike(self) -> str:
+        """Why the two durations are not of one kind, or ""."""
+        timings, kinds = [timing_label(run) for run in self], [run.trace.duration_of for run in self]
+        if timings[0] != timings[1]:
+            return "The timings differ: {} and {}.".format(*timings)
+        if kinds[0] != kinds[1] and not self.by_slowest_core:
+            return "The durations differ in kind: that of {} and that of {}.".format(*kinds)
+        return ""
+
+    @property
+    def can_be_judged(self) -> bool:
+        """A prediction that is off is not worse than the device, and a kernel with errors is not better."""
+        return not self.unlike and not any(map(errors_of, self))
+
+    @property
     def speedup(self) -> float | None:
         """The baseline's duration over the other's. None if either took no time."""
-        return ratio(self.baseline.trace.duration_us, self.other.trace.duration_us) or None
+        return ratio(*self.durations_us) or None
+
+    def counterparts(self) -> dict[str, str]:
+        """From the other run's cores to the baseline's. Where names differ, they pair by kind and order."""
+        old, new = map(working_cores, self)
+        names = {core.core for core in old} & {core.core for core in new}
+        if names:
+            return {core.core: core.core for core in new if core.core in names}
+        pairs: dict[str, str] = {}
+        for kind in ("cube", "vector", "mix"):
+            own = ([core.core for core in side if core.kind == kind] for side in (new, old))
+            pairs |= zip(*own, strict=False)
+        return pairs
 
     def change(self, field: str, baseline: float | None, other: float | None) -> Change:
-        # A prediction that is off is neither better nor worse than the device.
-        if baseline is None or other is None or model_and_measured(self):
+        if baseline is None or other is None or not self.can_be_judged:
             return Change(baseline, other)
         if abs(other - baseline) <= (_POINT if field in _SHARES else NOISE * abs(baseline)):
             return Change(baseline, other)
@@ -79,14 +131,15 @@ class Pair(NamedTuple):
         return Change(baseline, other)
 
     def overall(self) -> dict[str, Change]:
-        figures: dict[str, Callable[[Run], float | None]] = {
-            "duration_us": lambda run: run.trace.duration_us,
-            "cycles": lambda run: to_cycles(run, run.trace.duration_us),
-            "cores": lambda run: len(working_cores(run)) or None,
-            "instructions": lambda run: None if run.trace.events is None else len(run.trace.events),
-            "l2_hit_rate": l2_hit_rate,
+        figures: dict[str, Sequence[float | None]] = {
+            **({"errors": [len(errors_of(run)) for run in self]} if self.errors else {}),
+            "duration_us": self.durations_us,
+            "cycles": list(map(to_cycles, self, self.durations_us)),
+            "cores": [len(working_cores(run)) or None for run in self],
+            "instructions": [None if run.trace.events is None else len(run.trace.events) for run in self],
+            "l2_hit_rate": [l2_hit_rate(run) for run in self],
         }
-        return {field: self.change(field, *map(figure, self)) for field, figure in figures.items()}
+        return {field: self.change(field, *both) for field, both in figures.items()}
 
     def pipes(self) -> list[Row]:
         """Times are the mean of the cores. The other run's busiest pipe comes first."""
@@ -106,7 +159,10 @@ class Pair(NamedTuple):
         return [row for row in rows if any([*row.changes["bytes"][:2], *row.changes["gb_per_s"][:2]])]
 
     def cores(self) -> list[Row]:
-        return self._rows([core_loads(run) for run in self], ("core",))
+        """Each under the name that it has in the other run."""
+        names = {old: new for new, old in self.counterparts().items()}
+        baseline = [load._replace(core=names.get(load.core, load.core)) for load in core_loads(self.baseline)]
+        return self._rows([baseline, core_loads(self.other)], ("core",))
 
     def core_spread(self, kind: str, field: str) -> dict[str, Change]:
         """Over the cores of one kind, which need not have the same names in both runs."""
@@ -138,11 +194,13 @@ class Pair(NamedTuple):
                         for run, side in zip(self, sides, strict=True)
                     ]
                     changes[field] = self.change(field, *figures)
-            if "utilization" in changes and changes["busy_us"].meaning not in (
+            # A pipe that is busier because it got slower has not improved.
+            share = changes.get("utilization")
+            if share and changes["busy_us"].meaning not in (
                 "",
-                changes["utilization"].meaning,
+                share.meaning,
             ):
-                changes["utilization"] = Change(*changes["utilization"][:2])  # it follows the pipe's own time
+                changes["utilization"] = share._replace(meaning="")
             rows.append(Row(name, changes))
         return rows
 

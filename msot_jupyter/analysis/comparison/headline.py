@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from math import floor, inf, log10
 from typing import NamedTuple
 
-from msot_jupyter.analysis.comparison import NOISE, Pair, model_and_measured
-from msot_jupyter.analysis.memory import l2_hit_rate
-from msot_jupyter.analysis.summary import microseconds, timing_label
-from msot_jupyter.analysis.totals import core_counters, ratio, working_cores
+from msot_jupyter.analysis.comparison import NOISE, Pair, errors_of, model_and_measured
+from msot_jupyter.analysis.memory import l2_hit_rate, pipe_bytes
+from msot_jupyter.analysis.summary import counted, microseconds
+from msot_jupyter.analysis.totals import launch_us, ratio, working_cores
 from msot_jupyter.analysis.verdict import bottleneck
-from msot_jupyter.hardware.core import UNIT_OF_PATH
 from msot_jupyter.simulate.run import Run
 
-_TELLING = 1.05  # a figure that changed by a smaller factor explains nothing
+_SIGNIFICANT = 1.05  # a figure that changed by a smaller factor explains nothing
 _UNEVEN = 1.5  # with the busiest core this far above the mean, the mean misleads
+_MOST_ERRORS = 3  # listed for each run
 
 
 class Headline(NamedTuple):
@@ -22,9 +22,10 @@ class Headline(NamedTuple):
     after: str
     meaning: str  # of the claim: "better", "worse" or ""
     cause: str  # a sentence, or ""
+    warning: str = ""  # a sentence that comes before all the rest
 
     def __str__(self) -> str:
-        return f"{self.before} {self.claim} {self.after}. {self.cause}".strip()
+        return f"{self.warning} {self.before} {self.claim} {self.after}. {self.cause}".strip()
 
 
 class Gap(NamedTuple):
@@ -50,17 +51,32 @@ def gaps(pair: Pair) -> list[Gap]:
 
 
 def headline(pair: Pair) -> Headline:
+    named = zip(pair.names, map(errors_of, pair), strict=True)
+    faulty = " and ".join(f"{name} has {counted(len(errors), 'error')}" for name, errors in named if errors)
+    warning = f"{faulty}, so these times may not hold on a chip." if faulty else ""
+    return _outcome(pair)._replace(warning=warning)
+
+
+def first_errors(pair: Pair) -> list[str]:
+    lines = []
+    for name, errors in zip(pair.names, map(errors_of, pair), strict=True):
+        lines += [f"{name}: {error}" for error in errors[:_MOST_ERRORS]]
+        lines += [f"{name}: and {len(errors) - _MOST_ERRORS:,} more"] * (len(errors) > _MOST_ERRORS)
+    return lines
+
+
+def _outcome(pair: Pair) -> Headline:
     if (ordered := model_and_measured(pair)) and ordered.speedup:
         model, measured = ordered.names
-        predicted, taken = (microseconds(run.trace.duration_us) for run in ordered)
+        predicted, taken = map(microseconds, ordered.durations_us)
         after = f"the time that {model} predicts: {taken} against {predicted}"
         return Headline(
             f"{measured} takes", times_text(1 / ordered.speedup), after, "", _largest_gap(ordered)
         )
     (baseline, other), speedup = pair.names, pair.speedup
-    old, new = (microseconds(run.trace.duration_us) for run in pair)
-    if speedup is None:
-        return Headline(f"{other} takes", new, f"and {baseline} takes {old}", "", "")
+    old, new = map(microseconds, pair.durations_us)
+    if speedup is None or pair.unlike or pair.errors:
+        return Headline(f"{other} takes", new, f"and {baseline} takes {old}", "", pair.unlike)
     if abs(speedup - 1) <= NOISE:
         return Headline(f"{other} is", "as fast", f"as {baseline}: {old} → {new}", "", "")
     claim = f"{times_text(speedup)} faster" if speedup > 1 else f"{times_text(1 / speedup)} slower"
@@ -74,9 +90,8 @@ def caveats(pair: Pair) -> list[str]:
     chips = [run.trace.chip and run.trace.chip.name for run in pair]
     if None not in chips and chips[0] != chips[1]:
         found.append(f"The chips differ: {chips[0]} and {chips[1]}.")
-    first, second = map(timing_label, pair)
-    if first != second and not model_and_measured(pair):
-        found.append(f"The timings differ: {first} and {second}.")
+    if pair.by_slowest_core:
+        found.append("One run lacks its task's duration, so both are timed by their slowest cores.")
     for name, run, counterpart in zip(pair.names, pair, pair[::-1], strict=True):
         found += [note if note in counterpart.trace.notes else f"{name}: {note}" for note in run.trace.notes]
     return list(dict.fromkeys(found))
@@ -90,8 +105,7 @@ def times_text(factor: float) -> str:
 
 def _outside_us(pair: Pair) -> list[float]:
     """Each run's time before and after that of its slowest core."""
-    slowest = [max((core.duration_us for core in core_counters(run)), default=0) for run in pair]
-    return [max(run.trace.duration_us - time, 0) for run, time in zip(pair, slowest, strict=True)]
+    return [0 if pair.by_slowest_core else launch_us(run) for run in pair]
 
 
 def _largest_gap(pair: Pair) -> str:
@@ -109,7 +123,7 @@ def _largest_gap(pair: Pair) -> str:
     )
     work = [_Work.of(run, unit) for run in pair]
     modelled, real = (one.amount for one in work)
-    if modelled and real and max(modelled, real) > _TELLING * min(modelled, real):
+    if modelled and real and max(modelled, real) > _SIGNIFICANT * min(modelled, real):
         sentence += f" It {_amount_change(unit, real / modelled)} that the model has."
     if predicted and max(one.skew for one in work) > _UNEVEN:
         busiest = [microseconds(one.skew * one.busy_us / max(one.cores, 1)) for one in work]
@@ -128,14 +142,15 @@ def _largest_gap(pair: Pair) -> str:
 
 def _main_cause(pair: Pair) -> str:
     """The first of these that explains half of the change: a pipe's work, the launch. Otherwise overlap."""
-    slower = max(pair, key=lambda run: run.trace.duration_us)
+    before, after = pair.durations_us
+    slower = pair.other if after > before else pair.baseline
     found = bottleneck(slower)
     if found is None or not all(map(bottleneck, pair)):
         return ""
     sign = 1 if slower is pair.other else -1
 
     def explained(times: Sequence[float]) -> float:
-        return (times[1] - times[0]) / (pair.other.trace.duration_us - pair.baseline.trace.duration_us)
+        return (times[1] - times[0]) / (after - before)
 
     busy = {
         unit: [max(core.busy_us.get(unit, 0) for core in working_cores(run)) for run in pair]
@@ -150,7 +165,7 @@ def _main_cause(pair: Pair) -> str:
             return f"Main cause: {unit} works {how} ({_moved(busy[unit])}){f', since {reason}' * is_enough}."
     if explained(outside := _outside_us(pair)) >= 0.5:
         return f"Main cause: the time outside the cores' own, as in the launch ({_moved(outside)})."
-    idle = [max(run.trace.duration_us - time, 0) for run, time in zip(pair, busy[found.unit], strict=True)]
+    idle = [max(whole - time, 0) for whole, time in zip((before, after), busy[found.unit], strict=True)]
     if explained([sum(times) for times in zip(*busy.values(), strict=True)]) >= 0.5:
         return f"Main cause: several pipes have {'more' if sign > 0 else 'less'} to do."
     overlap = "less" if sign > 0 else "more"
@@ -178,22 +193,15 @@ def _reasons(pair: Pair, unit: str, sign: int) -> Iterator[tuple[float, str]]:
         yield factor(old.amount, new.amount), f"it {_amount_change(unit, new.amount / old.amount)}"
         # What is left is the time that each byte or operation takes.
         rate = factor(old.busy_us / old.amount, new.busy_us / new.amount)
-        hits = [l2_hit_rate(run) for run in pair]
-        if (
-            unit == "MTE2"
-            and hits[0] is not None
-            and hits[1] is not None
-            and sign * (hits[0] - hits[1]) > 0.05
-        ):
+        hits = [hit for run in pair if (hit := l2_hit_rate(run)) is not None]
+        if unit == "MTE2" and len(hits) == len(pair) and sign * (hits[0] - hits[1]) > 0.05:
             yield rate, f"L2 serves {hits[1]:.0%} of its reads instead of {hits[0]:.0%}"
-        elif factor(old.issued / old.amount, new.issued / new.amount) > _TELLING:
-            size = "smaller" if grew else "larger"
-            yield rate, f"its instructions are {size}: {new.issued:,} instead of {old.issued:,}"
-        elif (
-            len({(run.trace.timing, run.trace.mhz, run.trace.chip and run.trace.chip.name) for run in pair})
-            > 1
-        ):
-            yield rate, "the chip or the timing differs"
+        elif factor(old.issued / old.amount, new.issued / new.amount) > _SIGNIFICANT:
+            what = "operations" if unit in ("CUBE", "VECTOR") else "bytes"
+            sizes = f"{new.amount / new.issued:,.0f} {what} each instead of {old.amount / old.issued:,.0f}"
+            yield rate, f"its instructions are {'smaller' if grew else 'larger'}: {sizes}"
+        elif len({(run.trace.mhz, run.trace.chip and run.trace.chip.name) for run in pair}) > 1:
+            yield rate, "the chip or its clock differs"
         elif unit == "MTE2" and pair.other.trace.timing == "device" and sign * (new.cores - old.cores) <= 0:
             # The slower run has no more cores to share the bandwidth. Loads that queue up hide their latency.
             yield rate, f"each load spends {'more' if grew else 'less'} time waiting for memory"
@@ -224,10 +232,7 @@ class _Work(NamedTuple):
     def of(cls, run: Run, unit: str) -> "_Work":
         cores = [core for core in working_cores(run) if core.busy_us.get(unit)]
         times = [core.busy_us[unit] for core in cores]
-        moved = (
-            size for core in cores for path, size in core.bytes.items() if UNIT_OF_PATH.get(path) == unit
-        )
-        amount = sum(moved) + sum(core.ops.get(unit, 0) for core in cores)
+        amount = sum(pipe_bytes(core, unit) + core.ops.get(unit, 0) for core in cores)
         skew = max(times) * len(times) / sum(times) if times else 0
         return cls(
             len(cores), sum(times), skew, amount, sum(core.instructions.get(unit, 0) for core in cores)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from msot_jupyter.formats.msprof.device_waves import share_cores
 from msot_jupyter.hardware.chips import ChipSpec, find_chip
 from msot_jupyter.trace import Advice, BaseInfo, CoreCounters, RooflinePoint, Table
 
@@ -112,4 +113,11 @@ class Device:
             name = "average" if block is None else f"block{block}.{sub_block}"
             kind = next((kind for kind in ("cube", "vector") if sub_block.startswith(kind)), "mix")
             found.append(CoreCounters(name, kind, block=block, **vars(core)))
-        return found
+        cores = share_cores(found, self.duration_us, self.chip, self.info.rated_mhz, is_mix=self.is_mix)
+        if len(cores) < len(found):
+            blocks, used = (len({core.block for core in side}) for side in (found, cores))
+            self.notes.append(
+                f"{blocks:,} blocks took turns, {used} at a time{' (inferred)' * (self.chip is None)}. "
+                "A core is named after its first block, and adds up the blocks that it would have run."
+            )
+        return cores

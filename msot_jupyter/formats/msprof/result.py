@@ -13,6 +13,7 @@ from msot_jupyter.formats.msprof.container import Block, Container
 from msot_jupyter.formats.msprof.device import Device
 from msot_jupyter.formats.recognise import Role, read_csv
 from msot_jupyter.trace import BaseInfo, InstructionFigures, LineFigures, Report, Trace
+from msot_jupyter.trace.trace import SLOWEST_CORE, TASK
 
 _NAMES_LISTED = 4
 _ON_BOARD = "{} collected on a device, by `msprof op --aic-metrics={}`."
@@ -122,6 +123,7 @@ def _with_counters(trace: Trace, device: Device) -> Trace:
         counters=counters,
         l2_hit_rate=device.l2_hits / device.l2_requests if device.l2_requests else None,
         notes=notes,
+        duration_of=TASK if device.duration_us else SLOWEST_CORE,
     )
 
 
@@ -132,6 +134,8 @@ def _with_figured_cores(trace: Trace) -> Trace:
     untraced = sorted(figured - {"ALL", *trace.cores}, key=core_order)
     notes = []
     if trace.events and untraced:
+        if not trace.counters:
+            trace = replace(trace, duration_of="the traced cores")
         more = f" and {len(untraced) - _NAMES_LISTED} more" if len(untraced) > _NAMES_LISTED else ""
         longest = max(row.busy_us or 0 for row in rows)
         notes.append(
@@ -145,7 +149,8 @@ def _with_figured_cores(trace: Trace) -> Trace:
             "Without a trace the duration is unknown, so it is the longest running time in the tables."
         )
         timing = "measured" if figured == {"ALL"} else trace.timing
-        trace = replace(trace, timing=timing, duration=max(row.busy_us or 0 for row in rows))
+        longest = max(row.busy_us or 0 for row in rows)
+        trace = replace(trace, timing=timing, duration=longest, duration_of="the longest line of code")
     return replace(trace, cores=(*trace.cores, *untraced), notes=(*notes, *trace.notes))
 
 

@@ -1,4 +1,4 @@
-"""Compare two saved or measured runs, and fail if the second is too much slower."""
+"""Compare two saved or measured runs, and fail on errors or if the second is too much slower."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -6,7 +6,7 @@ from math import isfinite
 
 from msot_jupyter.profile import compare, read
 
-TOO_SLOW = 1
+FAILED = 1
 _ROUNDING = 1e-12  # a run exactly at the limit passes
 
 
@@ -38,14 +38,21 @@ def run(args: Namespace) -> int:
     if len(args.kernel) > 2:
         raise ValueError(f"--kernel takes one name or two, not {len(args.kernel)}")
     baseline, other = read(args.baseline, args.kernel[0]), read(args.other, args.kernel[-1])
-    print(compare(baseline, other))
+    comparison = compare(baseline, other)
+    print(comparison)
+    if comparison.errors:
+        print("msot compare: a run has errors, so its time cannot be trusted", file=sys.stderr)
+        return FAILED
     if args.fail_above is None:
         return 0
     for path, profile in ((args.baseline, baseline), (args.other, other)):
         if not profile.duration_us:
             raise ValueError(f"{path} records no time, so --fail-above has nothing to judge")
-    longer = other.duration_us / baseline.duration_us - 1
+    if comparison.pair.unlike:
+        raise ValueError(f"--fail-above needs two durations of one kind. {comparison.pair.unlike}")
+    before, after = comparison.pair.durations_us
+    longer = after / before - 1
     if longer <= args.fail_above / 100 + _ROUNDING:
         return 0
     print(f"msot compare: the time changed by {longer:+.2%}, past {args.fail_above:+g}%", file=sys.stderr)
-    return TOO_SLOW
+    return FAILED

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.comparison import comparable
-from msot_jupyter.analysis.comparison.headline import Gap, caveats, gaps, headline
+from msot_jupyter.analysis.comparison.headline import Gap, caveats, first_errors, gaps, headline
 from msot_jupyter.analysis.occupancy import core_loads
 from msot_jupyter.analysis.summary import facts
 from msot_jupyter.simulate.run import Run
@@ -21,7 +21,7 @@ from msot_jupyter.views.details.section import frame
 from msot_jupyter.views.page import page
 from msot_jupyter.views.page_file import write_page
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
-from msot_jupyter.views.pieces.html import Html, Stack, legend_html, styled
+from msot_jupyter.views.pieces.html import Html, Stack, legend_html, notice, styled
 from msot_jupyter.views.tabs import Tabs
 from msot_jupyter.views.view import View
 
@@ -35,6 +35,7 @@ class Comparison(View):
     table     DataFrame: metric, baseline, other, difference (other less baseline)
     speedup   the baseline's duration over the other's
     headline  that, with its main cause, in words
+    errors    what the sanitizer finds in either run. With any, nothing is called better or worse
     gaps      DataFrame, for a model and a measured run: unit, predicted_us, measured_us, ratio, gap_us
     tabs      `tabs["Roofline"]` is that tab's view, and `tabs.open("Roofline")` shows it
     """
@@ -53,6 +54,10 @@ class Comparison(View):
     @property
     def headline(self) -> str:
         return str(headline(self.pair))
+
+    @property
+    def errors(self) -> list[str]:
+        return self.pair.errors
 
     @property
     def gaps(self) -> pd.DataFrame:
@@ -83,12 +88,14 @@ class Comparison(View):
         ]
         legend = [legend_html([at]) for at in zip(described, (BASELINE_COLOR, COMPARISON_COLOR), strict=True)]
         notes = "".join(f'<div class="msot-muted">{escape(note)}</div>' for note in caveats(pair))
+        errors = first_errors(pair)
+        alert = notice(found.warning, *errors, warning=True).still() if errors else ""
         html = (
-            f'<div class="msot-summary">{STYLE}{escape(found.before)} '
+            f'{alert}<div class="msot-summary">{STYLE}{escape(found.before)} '
             f'<b class="msot-claim" data-meaning="{found.meaning}">{found.claim}</b> {escape(found.after)}'
             f'<div>{escape(found.cause)}</div><div class="msot-muted">{"".join(legend)}</div>{notes}</div>'
         )
-        return Html(html, "\n  ".join([str(found), *described, *caveats(pair)]))
+        return Html(html, "\n  ".join([str(found), *errors, *described, *caveats(pair)]))
 
     def build(self) -> Any:
         return Stack([self._header(), self.tabs]).build()

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 _MOST_BARS = 40
 _OVERALL: dict[str, tuple[str, Callable[[float], str]]] = {
+    "errors": ("Errors", whole),
     "duration_us": ("Duration (µs)", significant),
     "cycles": ("Cycles", whole),
     "cores": ("Working cores", whole),
@@ -59,7 +60,7 @@ _GAP_COLUMNS = (
 
 
 class PairSection(Section):
-    """The controls list the other run's cores and ranges, and the baseline follows them."""
+    """The controls choose a core and a range of the other run, and the baseline follows with its own."""
 
     def __init__(self, pair: Pair) -> None:
         self._whole, self._narrowed = pair, pair
@@ -69,9 +70,19 @@ class PairSection(Section):
     def pair(self) -> Pair:
         """The chosen part of both runs. A ValueError if the baseline has no such part."""
         if self._narrowed.other is not self.scoped:
-            baseline = scope.select(self._whole.baseline, self.chosen["core"], self.chosen["range"])
+            core = self.chosen["core"]
+            core = core and self._whole.counterparts().get(core, core)
+            baseline = scope.select(self._whole.baseline, core, self.chosen["range"])
             self._narrowed = Pair(baseline, self.scoped)
         return self._narrowed
+
+    def core_names(self) -> list[str]:
+        paired = self._whole.counterparts()
+        return [core for core in super().core_names() if core in paired]
+
+    def range_names(self) -> list[str]:
+        shared = set(scope.range_names(self._whole.baseline))
+        return [name for name in super().range_names() if name in shared]
 
     @abstractmethod
     def compared(self, pair: Pair) -> list[View]: ...
@@ -260,14 +271,13 @@ class Cores(PairSection):
     def compared(self, pair: Pair) -> list[View]:
         metric = str(self.chosen["show"])
         field, show = occupancy.METRICS[metric]
-        old = cores_by_kind(pair.baseline)
+        was = {row.key[0]: row.changes[field].baseline for row in pair.cores()}
         tiles: list[View] = []
         for kind, loads in cores_by_kind(pair.other).items():
-            before = standings(pair.baseline, kind, field) if kind in old else []
             hint = f"{metric.lower()} of {counted(len(loads), f'{kind} core')}"
-            if {at.core for at in before} & {at.core for at in loads}:
+            if any(was[load.core] is not None for load in loads):
                 hint += ", as comparison (baseline)"
-            tiles.append(occupancy.core_tiles(hint, standings(pair.other, kind, field), show, before))
+            tiles.append(occupancy.core_tiles(hint, standings(pair.other, kind, field), show, was))
             spread = pair.core_spread(kind, field).items()
             tiles.append(side_by_side("", [(name, change, show) for name, change in spread]))
         return [*tiles, *occupancy.balance_notice(pair.other)] if tiles else []

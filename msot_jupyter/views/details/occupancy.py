@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -85,18 +85,20 @@ def known_metrics(run: Run) -> list[str]:
 
 
 def core_tiles(
-    hint: str, cores: Sequence[Standing], show: Callable[[float], str], baseline: Sequence[Standing] = ()
+    hint: str,
+    cores: Sequence[Standing],
+    show: Callable[[float], str],
+    baseline: Mapping[str, float | None] = {},
 ) -> Html:
-    """A tile a core. Under its figure, in brackets, is that of the baseline's core of the same name."""
+    """A tile a core. Under its figure, in brackets, is its counterpart's in a baseline."""
     if len(cores) > _MOST_TILES:
         kept = {core.core for core in sorted(cores, key=lambda core: -core.flag)[:_MOST_TILES]}
         cores, hint = [core for core in cores if core.core in kept], f"{hint}, {_MOST_TILES} shown"
-    before = {core.core: core.value for core in baseline}
     tiles, lines = [], []
     for core in cores:
         style, sign, meaning = _FLAGS[core.flag]
         name, value = core.core or "Core", MISSING if core.value is None else show(core.value)
-        old = "" if (was := before.get(core.core)) is None else f"<span>({show(was)})</span>"
+        old = "" if (was := baseline.get(core.core)) is None else f"<span>({show(was)})</span>"
         lines.append(f"{name}: {value} {meaning}".strip())
         tiles.append(
             f'<div class="msot-tile {style}" style="--msot-bar:{core.of_largest:.1%}" '

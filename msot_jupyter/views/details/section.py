@@ -43,6 +43,13 @@ class Section(View):
         """Besides the core and the range."""
         return {}
 
+    def core_names(self) -> list[str]:
+        """Those that the drop-down lists."""
+        return scope.core_names(self.run)
+
+    def range_names(self) -> list[str]:
+        return scope.range_names(self.run)
+
     @abstractmethod
     def pieces(self, run: Run) -> list[View]:
         """For the chosen part of the run. Empty if it holds nothing for this view."""
@@ -103,8 +110,8 @@ class Section(View):
         self._controls: dict[str, Any] = {}
         _, core = nouns(self.run)
         for name, label, everything, names in (
-            ("core", core.title(), f"All {plural(core)}", scope.core_names(self.run)),
-            ("range", "Range", "Whole run", scope.range_names(self.run)),
+            ("core", core.title(), f"All {plural(core)}", self.core_names()),
+            ("range", "Range", "Whole run", self.range_names()),
         ):
             if len(names) > (name == "core"):
                 listed = dict.fromkeys([*names[:_MOST_OPTIONS], *filter(None, [self.chosen[name]])])

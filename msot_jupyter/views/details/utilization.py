@@ -60,7 +60,8 @@ class Utilization(Section):
         several = any(pipe.cores > 1 for pipe in pipes)
         event, core = nouns(run)
         if pipes:
-            hint = f"busy time over the {core}'s own time" + f", as the mean of the {plural(core)}" * several
+            span = "the whole trace" if run.trace.timing == "foreign" else "the core's own time"
+            hint = f"busy time over {span}" + f", as the mean of the {plural(core)}" * several
             if idle := len(core_counters(run)) - len(working_cores(run)):
                 hint += f"; {counted(idle, 'idle core')} left out"
             pieces.append(
