@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,18 @@ from msot_jupyter.execute.layouts import (
     unpacked,
 )
 from msot_jupyter.hardware.casts import FLOATS, cast, limits
-from msot_jupyter.ir.arithmetic import Array, matrix_product
-from msot_jupyter.ir.forms import Instruction, Takes
-from msot_jupyter.ir.instructions import ATOMICS, INSTRUCTIONS
+from msot_jupyter.hardware.core import UB_BLOCK_BYTES
+from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.ir.arithmetic import Array, matrix_product, scaled
+from msot_jupyter.ir.conversion_advice import how_to_match
+from msot_jupyter.ir.forms import RAW, Instruction, Takes
+from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES, INSTRUCTIONS
 from msot_jupyter.ir.signature import OUT, Signature, X, Y, Z
 from msot_jupyter.model.spec import Shape, Spec
 
 # Takes the views or numbers in the slots OUT, X, Y and Z, and writes the first.
 Action = Callable[[Any, Any, Any, Any], object]
 Reader = Callable[[Array], Array]
-
-_COUNTS = ("reduce_num", "broadcast_num", "reserve_num")
 
 
 def copy(out: Array, x: Array, _y: object, _z: object) -> None:
@@ -48,7 +50,7 @@ def number_slot(signature: Signature) -> tuple[int, str] | None:
     """The slot that holds a number in place of a tensor, if one does, and the dtype that it is rounded to."""
     row = INSTRUCTIONS.get(signature.instruction)
     out, x, y, _ = signature.operands
-    if row is None or out is None:
+    if row is None or out is None or row.form is RAW:
         return None
     if x is None:
         return X, str(out.dtype)
@@ -85,17 +87,28 @@ def _check_position(spec: Spec) -> None:
 
 
 def _load(signature: Signature) -> Action:
-    out, x = signature.operands[OUT], signature.operands[X]
+    out, x, scales, _ = signature.operands
     assert out is not None
     assert x is not None
-    options, read_x = signature.options, _reader(x)
-    read: Reader = (lambda view: read_x(view).swapaxes(-1, -2)) if options.transpose else read_x
-    if options.atomic:
-        combine, dtype = ATOMICS[options.atomic], str(out.dtype)
-        return _storing(out, lambda old, view, *_: combine(old, cast(read(view), dtype).reshape(old.shape)))
-    if out.shape == x.shape and read is _as_it_is and not is_packed(out):
+    options, read_x, dtype = signature.options, _reader(x), str(out.dtype)
+    is_scaled = x.memory == "L0C" and dtype in FIXP_SCALES.get(str(x.dtype), ())
+    if is_scaled and not scales and options.scale is None:
+        raise ValueError(f"needs a `scale` to turn {x.dtype} into {dtype}; timing alone does not")
+    is_plain = not (is_scaled or options.transpose or options.atomic or is_packed(x) or is_packed(out))
+    if is_plain and out.shape == x.shape:
         return copy
-    return _storing(out, lambda _, view, *__: read(view), x.count)
+
+    def moved(old: Array, source: Array, scale: Array, _: None) -> Array:
+        values = read_x(source)
+        if is_scaled:
+            values = scaled(values, scale.ravel() if scales else np.array(options.scale), dtype)
+        if options.transpose:
+            values = values.swapaxes(-1, -2)
+        if options.atomic:
+            values = ATOMICS[options.atomic](old, cast(values, dtype).reshape(old.shape))
+        return values
+
+    return _storing(out, moved, x.count)
 
 
 def _mmad(signature: Signature) -> Action:
@@ -121,6 +134,8 @@ def _vector(row: Instruction, signature: Signature) -> Action:
     out, x, *_ = signature.operands
     assert out is not None
     compute, names = row.compute, row.slot_names
+    if row.form is RAW:
+        return lambda *views: compute(*views, signature.options)
     if row.form.option == "fill_shape":
         read = _scalar_reader(x, str(out.dtype), "x")
         return _storing(out, lambda _, value, *__: np.broadcast_to(read(value), out.shape))
@@ -139,18 +154,30 @@ def _vector(row: Instruction, signature: Signature) -> Action:
         if len(readers) == 1:
             return lambda result, a, _y, _z: compute(a, out=result)
         return lambda result, a, b, _z: compute(a, b, out=result)
-    counts = [signature.options] if row.form.option in _COUNTS else []
-    return _storing(out, lambda *views: compute(*[read(views[slot]) for slot, read in readers], *counts))
+    options = [out.dtype] * row.form.converts + [signature.options] * bool(row.form.option)
+    return _storing(out, lambda *views: compute(*[read(views[slot]) for slot, read in readers], *options))
 
 
 def _operand_reader(spec: Spec | None, takes: Takes, x: Spec, name: str) -> Reader:
     if spec is None or takes is Takes.SCALAR:
         return _scalar_reader(spec, str(x.dtype), name)
     if takes in (Takes.LIKE_X, Takes.ANY_SHAPE) and spec.dtype != x.dtype:
-        raise ValueError(f"has x in {x.dtype} but {name} in {spec.dtype}; convert one with vconv")
+        cure = how_to_match(str(x.dtype), str(spec.dtype))
+        raise ValueError(f"has x in {x.dtype} but {name} in {spec.dtype}; {cure}")
     if takes in (Takes.ANY_SHAPE, Takes.ANY_TENSOR):
         return _reader(spec)
+    if is_block_a_row(spec, x) and spec.shape != x.shape[-1:]:
+        read, block = _reader(spec, (*x.shape[:-1], -1)), UB_BLOCK_BYTES * 8 // BITS[str(spec.dtype)]
+        lanes = np.arange(x.shape[-1]) % block
+        return lambda view: read(view).take(lanes, -1)
     return _reader(spec, _broadcast(spec.shape, x.shape, name))
+
+
+def is_block_a_row(y: Spec, x: Spec) -> bool:
+    """Whether y has 32 bytes for each row of x, as vbrcb leaves them, to be repeated along that row."""
+    block, rows = UB_BLOCK_BYTES * 8 // BITS[str(y.dtype)], x.shape[:-1]
+    shapes = (*rows, block), (prod(rows), block), (prod(rows) * block,)
+    return bool(rows) and y.count != x.count and y.shape in shapes
 
 
 def _scalar_reader(spec: Spec | None, dtype: str, name: str) -> Reader:

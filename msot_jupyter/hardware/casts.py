@@ -1,5 +1,6 @@
 """The numpy type that holds each dtype, and conversions that round as the chip does."""
 
+from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
@@ -21,7 +22,14 @@ NUMPY_TYPES: dict[str, np.dtype[Any]] = {
 }
 FLOATS = ("FP16", "BF16", "FP32")
 _NAMES = {held: name for name, held in NUMPY_TYPES.items() if name != "UINT1"}
-_ROUNDINGS = {"nearest": np.rint, "trunc": np.trunc}
+_TO_WHOLE: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
+    "rint": np.rint,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "round": lambda x: np.trunc(x) + np.trunc(2 * np.modf(x)[0]),
+    "trunc": np.trunc,
+    "odd": lambda x: np.where(np.floor(x) % 2 == 1, np.floor(x), np.ceil(x)),
+}
 
 
 def dtype_name(held: np.dtype[Any]) -> str | None:
@@ -35,20 +43,40 @@ def limits(dtype: str) -> tuple[int, int]:
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if dtype.startswith("INT") else (0, (1 << bits) - 1)
 
 
-def cast(values: ArrayLike, dtype: str, rounding: str = "nearest") -> NDArray[Any]:
-    """`values` as `dtype`.
+def cast(values: ArrayLike, dtype: str, rounding: str = "rint") -> NDArray[Any]:
+    """`values` as `dtype`, by one of the chip's rounding modes. The default is the nearest, ties to even.
 
-    To a float: the nearest, ties to even, and infinity past the largest. To an integer: by `rounding`,
-    which is "nearest" (ties to even) or "trunc" (toward zero); out of range it saturates, and NaN gives 0.
+    Past its largest value, a float is infinite unless the mode rounds toward zero.
+    An integer saturates, and NaN gives 0.
     """
     source, held = np.asarray(values), NUMPY_TYPES[dtype]
     with np.errstate(all="ignore"):
+        if dtype in FLOATS and rounding != "rint":
+            return _to_float(source, held, rounding)
         if dtype in FLOATS or dtype == "BOOL":
             return source.astype(held)
         low, high = limits(dtype)
         if source.dtype.kind in "iu":
             own = np.iinfo(source.dtype)
             return np.asarray(source.clip(max(low, own.min), min(high, own.max))).astype(held)
-        whole = np.nan_to_num(_ROUNDINGS[rounding](source.astype(np.float64)))
+        whole = np.nan_to_num(whole_numbers(source, rounding))
         # The greatest 64-bit integers have no float64, so they cannot be clipped to.
         return np.asarray(np.where(whole >= high, held.type(high), np.maximum(whole, low).astype(held)))
+
+
+def whole_numbers(values: NDArray[Any], rounding: str) -> NDArray[np.float64]:
+    return _TO_WHOLE[rounding](values.astype(np.float64))
+
+
+def _to_float(source: NDArray[Any], held: np.dtype[Any], rounding: str) -> NDArray[Any]:
+    """Counts each value in units of the target's last place, and rounds that count."""
+    if source.dtype == np.int64:
+        # Fold the bits that float64 would drop into one odd bit, which keeps every later rounding right.
+        odd = source & ~0x7FF | (source & 0x7FF != 0) << 11
+        source = np.where((source > 1 << 52) | (source < -1 << 52), odd, source)
+    exact, info = source.astype(np.float64), ml_dtypes.finfo(held)  # type: ignore[no-untyped-call]
+    place = np.maximum(np.frexp(exact)[1] - 1, info.minexp) - info.nmant
+    rounded = np.ldexp(whole_numbers(np.ldexp(exact, -place), rounding), place)
+    low = -np.inf if rounding in ("floor", "round") else float(info.min)
+    high = np.inf if rounding in ("ceil", "round") else float(info.max)
+    return np.where(np.isfinite(exact), rounded.clip(low, high), exact).astype(held)

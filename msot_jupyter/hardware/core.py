@@ -44,6 +44,6 @@ FORMAT_CONVERSIONS = (
 # One step of the cube multiplies 16 x K by K x 16, where K is 32 bytes of elements.
 CUBE_BLOCK = 16
 # Multiply-adds per cycle. An FP32 step (K = 8) takes two cycles.
-CUBE_MACS_PER_CYCLE = {"FP16": 4096, "BF16": 4096, "FP32": 1024, "INT8": 8192, "UINT8": 8192}
+CUBE_MACS_PER_CYCLE = {"FP16": 4096, "BF16": 4096, "FP32": 1024, "INT8": 8192, "UINT8": 8192, "INT4": 16384}
 VECTOR_BYTES_PER_CYCLE = 256
 UB_BLOCK_BYTES = 32

@@ -1,8 +1,9 @@
 """What the instructions compute, where that is more than one numpy function.
 
-Each takes the instruction's inputs in the order of its slots, then its old output if it accumulates, then
-its option if that is a count. A result may be wider than the output: it is rounded once, when it is stored.
-A ValueError says what is wrong with the data, in words that follow the instruction's name.
+Each takes the instruction's inputs in the order of its slots, then its old output if it accumulates, then the
+output's dtype if its form chooses one, then its option. A result may be wider than the output: it is rounded
+once, when it is stored. A ValueError says what is wrong with the data, in words that follow the instruction's
+name. Overflow and NaN are those of the chip's default mode, INF/NAN.
 """
 
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 
 Array = NDArray[Any]
 SORTED_RUN = 32  # elements that vbitsort puts in order
+RECORD_BYTES = 8  # of a sorted list: a score, then its index in the last four
+_SCALE_BITS = 0xFFFF_E000  # the chip reads only 10 bits of a scale's mantissa
 
 
 def wide(x: Array) -> Array:
@@ -23,33 +26,106 @@ def wide(x: Array) -> Array:
 
 
 def relu(x: Array) -> Array:
-    positive: Array = np.maximum(x, 0)
-    return positive
+    return np.where(x <= 0, 0, x)
 
 
 def leaky_relu(x: Array, slope: Array) -> Array:
-    return np.where(x >= 0, x, x * slope)
+    return np.where(np.signbit(x), x * slope, x)
 
 
-def shifted(shift: np.ufunc) -> Callable[[Array, Array], Array]:
-    def compute(x: Array, bits: Array) -> Array:
-        if bits < 0:
-            raise ValueError(f"cannot shift by {bits}; shift the other way")
-        result: Array = shift(x, bits)
-        return result
-
-    return compute
+def greater(x: Array, y: Array) -> Array:
+    """As np.maximum, but +0 is greater than -0."""
+    result: Array = np.maximum(x, y)
+    return result if result.all() else np.where((x == y) & np.signbit(x), y, np.where(x == y, x, result))
 
 
-def reduction(combine: np.ufunc) -> Callable[[Array, int], Array]:
+def lesser(x: Array, y: Array) -> Array:
+    result: Array = np.minimum(x, y)
+    return result if result.all() else np.where((x == y) & np.signbit(x), x, np.where(x == y, y, result))
+
+
+def differs(x: Array, y: Array) -> Array:
+    """Unlike IEEE 754, the chip says that a NaN differs from nothing."""
+    result: Array = (x < y) | (x > y)
+    return result
+
+
+def multiply_add(x: Array, y: Array, addend: Array) -> Array:
+    """The product is not rounded, but it overflows where the result's dtype would."""
+    product = wide(x) * y
+    rounded = product.astype(addend.dtype)
+    total: Array = np.where(np.isinf(rounded), rounded, product) + addend
+    return total
+
+
+def shifted_left(x: Array, bits: Array) -> Array:
+    """A signed number keeps its sign bit, and loses the bits below it."""
+    limits = np.iinfo(x.dtype)
+    result: Array = (x << _shift(x, bits)) & limits.max | x & limits.min
+    return result
+
+
+def shifted_right(x: Array, bits: Array, rounds: bool | None) -> Array:
+    result: Array = x >> _shift(x, bits)
+    return result + (x >> bits - 1 & 1) if rounds and bits and x.dtype.kind == "i" else result
+
+
+def _shift(x: Array, bits: Array) -> Array:
+    if not 0 <= bits <= 8 * x.itemsize:
+        raise ValueError(f"shifts by 0 to {8 * x.itemsize} bits, not {bits}")
+    return bits
+
+
+def converted(x: Array, dtype: str, rounding: str | None) -> Array:
+    from msot_jupyter.hardware.casts import cast, whole_numbers  # only values need ml_dtypes
+
+    rounding = "rint" if rounding is None or rounding == "none" else rounding
+    if dtype == "FP32" and x.dtype == np.float32:
+        return whole_numbers(x, rounding) + 0.0  # the chip gives +0 for -0
+    return cast(x, dtype, rounding)
+
+
+def dequantised(x: Array, scale: Array, dtype: str, offset: int | None) -> Array:
+    """By the vector unit, whose scale is in FP16 if the result is."""
+    return scaled(x, scale.astype(np.float16) if dtype == "FP16" else scale, dtype, offset or 0)
+
+
+def scaled(x: Array, scale: Array, dtype: str, offset: int | Array = 0) -> Array:
+    """x * scale, with the offset if `dtype` is an integer. A UINT64 scale is the chip's packed parameter."""
+    if scale.dtype == np.uint64:
+        if (scale >> 36 & 1).any():
+            raise ValueError("cannot yet compute with a scale whose bit 36 asks for a shift")
+        offset = (scale >> 37).astype(np.int16) << 7 >> 7  # nine bits, signed
+        scale = scale.astype(np.uint32).view(np.float32)
+    factor = (scale.astype(np.float32).view(np.uint32) & _SCALE_BITS).view(np.float32)
+    product: Array = x.astype(np.float32) * factor
+    return product if dtype == "FP16" else np.rint(product) + offset
+
+
+def reduction(combine: Callable[[Array], Array]) -> Callable[[Array, int], Array]:
     def compute(x: Array, count: int) -> Array:
         length = x.shape[-1] if x.ndim else 1
         if length > count and length % count:
             raise ValueError(f"cannot split a last axis of {length} into groups of reduce_num={count}")
-        result: Array = combine.reduce(x.astype(np.float32, copy=False).reshape(-1, min(count, length)), 1)
-        return result
+        return combine(x.reshape(-1, min(count, length)))
 
     return compute
+
+
+def tree_sum(rows: Array) -> Array:
+    """Adds neighbours, then their sums, and so on. Each sum is rounded to the dtype, and may overflow."""
+    while (length := rows.shape[-1]) > 1:
+        sums = rows[..., : length - 1 : 2] + rows[..., 1::2]
+        rows = np.concatenate([sums, rows[..., -1:]], -1) if length % 2 else sums
+    return rows[..., 0]
+
+
+def greatest(rows: Array) -> Array:
+    return np.asarray(rows.astype(np.float32, copy=False).max(-1))  # numpy is slow in FP16
+
+
+def least(rows: Array) -> Array:
+    return np.asarray(rows.astype(np.float32, copy=False).min(-1))
 
 
 def gathered(x: Array, offsets: Array, size: int = 0) -> Array:
@@ -79,34 +155,34 @@ def compacted(x: Array, mask: Array, count: int) -> Array:
     return np.pad(kept, (0, count - len(kept)))
 
 
-def sorted_pairs(scores: Array, indices: Array) -> Array:
+def sorted_records(scores: Array, indices: Array) -> Array:
+    """Of equal scores, the earlier comes first. An index is carried as its 32 bits."""
+    if indices.itemsize != 4:
+        raise ValueError(f"takes its indices in UINT32, not {indices.dtype}")
     scores, indices = np.atleast_1d(scores, np.broadcast_to(indices, scores.shape))
-    held = indices.astype(scores.dtype)
-    if (held != indices).any():
-        raise ValueError(
-            f"keeps each index as {scores.dtype}, which cannot hold {indices[held != indices][0]}"
-        )
     run = np.broadcast_to(np.arange(scores.shape[-1]) // SORTED_RUN, scores.shape)
     order = np.lexsort((-wide(scores), run))
-    return np.take_along_axis(np.stack([scores, held], -1), order[..., None], -2)
+    records = np.zeros((*scores.shape, RECORD_BYTES // scores.itemsize), scores.dtype)
+    records[..., 0] = np.take_along_axis(scores, order, -1)
+    records.view(indices.dtype)[..., 1] = np.take_along_axis(indices, order, -1)
+    return records
 
 
-def merged_pairs(x: Array, y: Array) -> Array:
-    if not x.ndim or not y.ndim or x.shape[:-1] != y.shape[:-1] or x.shape[-1] % 2 or y.shape[-1] % 2:
-        raise ValueError(f"takes rows of pairs, as vbitsort gives, not {list(x.shape)} and {list(y.shape)}")
-    pairs = np.concatenate([x, y], -1).reshape(*x.shape[:-1], -1, 2)
-    order = np.argsort(-pairs[..., 0], kind="stable")[..., : x.shape[-1] // 2]
-    return np.take_along_axis(pairs, order[..., None], -2)
+def merged_records(*lists: Array) -> Array:
+    """Sorted lists as one. Of equal scores, that of the earlier list comes first."""
+    width, outer = RECORD_BYTES // lists[0].itemsize, lists[0].shape[:-1]
+    if any(not one.ndim or one.shape[:-1] != outer or one.shape[-1] % width for one in lists):
+        shapes = " and ".join(str(list(one.shape)) for one in lists)
+        raise ValueError(f"takes rows of {RECORD_BYTES}-byte records, as vbitsort gives, not {shapes}")
+    records = np.concatenate(lists, -1).reshape(*outer, -1, width)
+    order = np.argsort(-records[..., 0], kind="stable")
+    return np.take_along_axis(records, order[..., None], -2).reshape(*outer, -1)
 
 
 def matrix_product(x: Array, y: Array, addend: Array | None = None) -> Array:
-    """Floats are summed in FP32. Integers are summed exactly, by BLAS in FP64, and wrap at 32 bits."""
-    total: NDArray[Any]
-    if x.dtype.kind in "iu":
-        exact = x.astype(np.float64) @ y.astype(np.float64)
-        total = exact.astype(np.int64).astype(np.uint32 if y.dtype == np.uint8 else np.int32)
-    else:
-        total = x.astype(np.float32, copy=False) @ y.astype(np.float32, copy=False)
+    """Floats are summed in FP32. Integers are summed exactly, by BLAS in FP64, and saturate when stored."""
+    exact = np.float64 if "int" in x.dtype.name else np.float32
+    total: Array = x.astype(exact, copy=False) @ y.astype(exact, copy=False)
     if addend is not None:
         total += addend
     return total

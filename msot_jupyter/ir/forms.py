@@ -36,7 +36,7 @@ class Result(Enum):
     GATHERED_BLOCKS = auto()  # 32 bytes for each offset
     COMPACTED = auto()
     TRANSPOSED = auto()
-    SORTED = auto()  # a score and an index for each
+    SORTED = auto()  # a record of a score and its index for each
     MERGED = auto()
 
 
@@ -45,14 +45,19 @@ class Form(NamedTuple):
 
     parameters: str  # in the Python language
     slots: str  # the expressions that fill the slots OUT, X, Y and Z
-    option: str = ""  # the parameter that is neither a tensor nor a scalar
+    option: str = ""  # the parameter that a Signature's `options` holds
     y_use: int = READ
     y_is: Takes = Takes.LIKE_X
+    converts: bool = False  # it has a parameter `dtype`, which the result takes
 
     @property
     def names(self) -> tuple[list[str], list[str]]:
         """The parameters in order, and the one behind each slot."""
         return re.findall(r"(?<![=\w])\w+", self.parameters), re.findall(r"\w+\b(?!\()", self.slots)
+
+
+# For instructions that the Python language lacks. `compute(out, x, y, z, options)` writes `out` itself.
+RAW = Form("", "out, x, y, z", y_is=Takes.ANY_TENSOR)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ class Instruction:
     mskpp_dtypes: Dtypes = field(default_factory=dict)  # that only msKPP takes: they run, with a finding
     accumulates: bool = False  # it reads its output
     family: str = ""  # the instruction whose cost it shares
+    moves_bits: bool = False  # what the bits mean does not matter to it
     unit: str = "VECTOR"
 
     @cached_property

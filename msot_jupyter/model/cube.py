@@ -4,6 +4,7 @@ from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.ir.conversion_advice import how_to_match, how_to_reach, with_cure
 from msot_jupyter.ir.instructions import MMAD_DTYPES, MMAD_MSKPP_DTYPES
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.instruction import Built
@@ -21,7 +22,7 @@ def mmad(x: Tensor, y: Tensor, b: Tensor, is_inited: bool | Traced = False) -> B
     With `b` in L0C it accumulates in place; with `is_inited=True` it starts from zero instead, in b's
     next buffer. With `b` in BT it is a bias [n], and the result is new.
 
-    Takes FP16, BF16 or FP32, summed in FP32 (or FP16 in FP16), and INT8, summed in INT32.
+    Takes FP16, BF16 or FP32, summed in FP32, and INT8 or INT4, summed in INT32.
     Build it, then call it: `total = mmad(x, y, total, k == 0)()[0]`.
     """
     if isinstance(b, Operand) and every(b._spec)[0].memory != "L0C":
@@ -43,10 +44,11 @@ def _rule(starts: bool, out: Spec, x: Spec, y: Spec, bias: Spec | None) -> tuple
         raise ModelError(f"mmad takes matrices, not {list(x.shape)} and {list(y.shape)}; a vector is [1, k]")
     sums = (*MMAD_DTYPES.get(inputs, ()), *MMAD_MSKPP_DTYPES.get(inputs, ()))
     if not sums:
-        same = one_of(a for a, _ in MMAD_DTYPES)
-        raise ModelError(
-            f"mmad takes two matrices of {same}, not {inputs[0]} and {inputs[1]}; convert with vconv"
-        )
+        known = [dtype for dtype, _ in MMAD_DTYPES]
+        lacking = [dtype for dtype in inputs if dtype not in known]
+        cure = how_to_reach(lacking[0], known) if lacking else how_to_match(*inputs)
+        problem = f"mmad takes two matrices of {one_of(known)}, not {inputs[0]} and {inputs[1]}"
+        raise ModelError(with_cure(problem, cure))
     b = bias or out
     dtype = b.dtype or sums[0]
     if dtype not in sums:

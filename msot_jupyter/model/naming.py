@@ -8,7 +8,7 @@ from msot_jupyter.errors.places import Place
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 _PARAMETERS = {
-    "load": (("self", "tensor"), ("self", "tensor")),
+    "load": (("self", "tensor"), ("self", "tensor", "scale")),
     "mmad": (("x", "y", "b"), ("b", "x", "y", "b")),
 }
 

@@ -18,7 +18,8 @@ def result_shape(result: Result, option: Any, x: Spec | None, y: Spec | None) ->
         case Result.REPEATED:
             return _widened(shape, option)
         case Result.SORTED:
-            return _widened(shape, 2)
+            # msKPP has pairs in any dtype. With the chip's 32-bit indices, an FP16 record is four elements.
+            return _widened(shape, 4 if x and y and (x.dtype, BITS[str(y.dtype)]) == ("FP16", 32) else 2)
         case Result.FILLED:
             return tuple(option)
         case Result.COMPACTED:

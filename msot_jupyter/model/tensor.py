@@ -171,10 +171,11 @@ class Tensor(Operand):
         expect_value: Int = _NO_VALUE,
         transpose: bool = False,
         atomic: str | None = None,
+        scale: "float | Tensor | None" = None,
     ) -> None:
         """Copy `tensor` here, on the pipe that joins the two memories.
 
-        Dtypes must match, except that FP32 from L0C may be rounded into FP16 or BF16.
+        Dtypes must match, except that a sum from L0C may be rounded or scaled into a narrower one.
 
         Parameters
         ----------
@@ -186,14 +187,22 @@ class Tensor(Operand):
             Swap the last two axes on the way.
         atomic
             For stores to GM: "add", "max" or "min" combines with what is there, and cores need no order.
+        scale
+            From L0C, INT32 to FP16 or either sum to 8 bits: a factor, or a tensor in FB with one a column.
         """
-        if set_value is _NO_VALUE and expect_value is _NO_VALUE:
-            plain = repeat is _ONCE and transpose is False and atomic is None
-            operation = _PLAIN_LOAD if plain else load_operation(repeat, transpose, False, atomic)
+        signals = set_value is not _NO_VALUE or expect_value is not _NO_VALUE
+        if scale is not None and isinstance(scale, Tensor):
+            if signals:
+                raise ModelError("a load with a tensor for scale has no set_value or expect_value; use flags")
+            issue(load_operation(repeat, transpose, False, atomic), self, tensor, scale, ABSENT, _getframe(1))
+        elif not signals:
+            plain = repeat is _ONCE and transpose is False and atomic is None and scale is None
+            operation = _PLAIN_LOAD if plain else load_operation(repeat, transpose, False, atomic, scale)
             issue(operation, self, tensor, ABSENT, ABSENT, _getframe(1))
         else:
             sets, expects = _signal(set_value, "set_value"), _signal(expect_value, "expect_value")
-            issue(load_operation(repeat, transpose, True, atomic), self, tensor, sets, expects, _getframe(1))
+            operation = load_operation(repeat, transpose, True, atomic, scale)
+            issue(operation, self, tensor, sets, expects, _getframe(1))
 
     def _current(self) -> Any:
         recorder = open_recorder()

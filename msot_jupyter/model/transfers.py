@@ -1,11 +1,13 @@
 """The rule for `load`."""
 
+from numbers import Real
 from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import FORMAT_CONVERSIONS
 from msot_jupyter.hardware.dtypes import byte_count
-from msot_jupyter.ir.instructions import ATOMIC_DTYPES, ATOMICS, LoadOptions
+from msot_jupyter.ir.conversion_advice import how_to_convert
+from msot_jupyter.ir.instructions import ATOMIC_DTYPES, ATOMICS, FIXP_ROUNDS, FIXP_SCALES, LoadOptions
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
 from msot_jupyter.model.issue import operations
 from msot_jupyter.model.spec import Shape, Spec
@@ -13,16 +15,24 @@ from msot_jupyter.model.tracing.traced import as_bool, as_int
 
 
 @operations
-def load_operation(repeat: Any, transpose: Any, signals: bool, atomic: Any = None) -> Operation:
+def load_operation(
+    repeat: Any, transpose: Any, signals: bool, atomic: Any = None, scale: Any = None
+) -> Operation:
     if as_int(repeat, "repeat") < 1:
         raise ModelError(f"repeat must be 1 or more, not {repeat}")
     if atomic not in (None, *ATOMICS):
         raise ModelError(f"atomic is {one_of(map(repr, ATOMICS))}, not {atomic!r}")
     options = LoadOptions(int(repeat), bool(as_bool(transpose, "transpose")), signals, atomic)
+    if scale is not None:
+        if not isinstance(scale, Real):
+            raise ModelError(f"scale is a number or a tensor in FB, not {type(scale).__name__}")
+        options = options._replace(scale=float(scale))
     return Operation(_load, options, "load", fills=True)
 
 
-def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[Signature, Spec]:
+def _load(
+    options: LoadOptions, target: Spec, source: Spec, scales: Spec | None, _: None
+) -> tuple[Signature, Spec]:
     dtype = require_complete(source, "the source of load")
     path = f"{source.memory}_TO_{target.memory}"
     unit_of_path = target.scope.unit_of_path
@@ -41,16 +51,18 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
         if len(shape) < 2:
             raise ModelError(f"transpose=True swaps the last two axes, but the source is {list(shape)}")
         shape = (*shape[:-2], shape[-1], shape[-2])
-    if (source.memory, dtype) == ("L0C", "FP32") and target.declared.dtype in ("FP16", "BF16"):
-        dtype = str(target.declared.dtype)  # FIXP rounds on the way
+    wanted = target.dtype if target.window else target.declared.dtype
+    if source.memory == "L0C" and wanted in (*FIXP_ROUNDS.get(dtype, ()), *FIXP_SCALES.get(dtype, ())):
+        dtype = str(wanted)
+    if scales or options.scale is not None:
+        _check_scale(dtype, source, scales)
     if target.window is None and (
         target.dtype != dtype or target.count < source.count or target.declared.dtype is None
     ):
         target = target.as_declared()  # a result may have changed its size or type since
     if target.dtype not in (None, dtype):
-        raise ModelError(
-            f"load cannot turn {dtype} into {target.dtype}; use the same dtype, or convert with vconv"
-        )
+        cure = f"use the same dtype. To change it in UB: {how_to_convert(dtype, str(target.dtype))}"
+        raise ModelError(f"load cannot turn {dtype} into {target.dtype}; {cure}")
     format = target.format or source.format
     if format != source.format and (path, source.format, format) not in FORMAT_CONVERSIONS:
         known = [f"{old} to {new} from {way.replace('_TO_', ' to ')}" for way, old, new in FORMAT_CONVERSIONS]
@@ -70,12 +82,22 @@ def _load(options: LoadOptions, target: Spec, source: Spec, *_: None) -> tuple[S
         f"MOV-{path}",
         unit_of_path[path],
         options._replace(converts=True) if format != source.format else options,
-        (_filled_part(after, shape, source.count), source, None, None),
-        (WRITE | READ_IF_WRITTEN if options.atomic else WRITE, READ, 0, 0),
+        (_filled_part(after, shape, source.count), source, scales, None),
+        (WRITE | READ_IF_WRITTEN if options.atomic else WRITE, READ, READ if scales else 0, 0),
         byte_count(source.count, dtype) if after.count else 0,
         path=path,
     )
     return signature, after
+
+
+def _check_scale(dtype: str, source: Spec, scales: Spec | None) -> None:
+    if source.memory != "L0C" or dtype not in FIXP_SCALES.get(str(source.dtype), ()):
+        known = "; ".join(f"{old} to {one_of(new)}" for old, new in FIXP_SCALES.items())
+        raise ModelError(f"only a load from L0C takes a scale, to turn {known}")
+    if scales:
+        held, columns = require_complete(scales, "the scale of load"), source.shape[-1]
+        if scales.memory != "FB" or held not in ("FP32", "UINT64") or scales.count != columns:
+            raise ModelError(f"scale is a number, or FB FP32 [{columns}] for the columns, not {scales}")
 
 
 def _check_atomic(target: Spec, source: Spec) -> None:

@@ -39,8 +39,8 @@ class CastTrait:
         return result
 
 
-cast_trait_b16_to_b32 = CastTrait(("FP16", "BF16"), ("FP32",), "nearest")
-cast_trait_b32_to_b16 = CastTrait(("FP32",), ("FP16", "BF16"), "nearest")
+cast_trait_b16_to_b32 = CastTrait(("FP16", "BF16"), ("FP32",), "rint")
+cast_trait_b32_to_b16 = CastTrait(("FP32",), ("FP16", "BF16"), "rint")
 cast_trait_b32_to_int32 = CastTrait(("FP32",), ("INT32",), "trunc")
 cast_trait_b32_to_int16 = CastTrait(("FP32",), ("INT16",), "trunc")
 cast_trait_b16_to_int8 = CastTrait(("FP16",), ("INT8", "UINT8"), "trunc")
@@ -86,7 +86,7 @@ def _store(
     if values.ndim != 1 or values.size > _LANES:
         raise ValueError(f"a register has up to {_LANES} lanes, not the shape {values.shape}")
     lanes = _reached(target, mask, offset, values.size)
-    target.flat[offset + lanes] = cast(values[lanes], dtype, "trunc")
+    target.flat[offset + lanes] = cast(values[lanes], dtype, "rint" if dtype in FLOATS else "trunc")
 
 
 def _dtype_among(array: NDArray[Any], allowed: tuple[str, ...]) -> str:

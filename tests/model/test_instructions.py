@@ -17,10 +17,11 @@ from msot_jupyter import (
     vconv,
     vexp,
 )
+from msot_jupyter.ir.forms import RAW
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 from tests.models import ready, timed
 
-OPTIONS = {"reduce_num": 1, "broadcast_num": 1, "reserve_num": 8}
+OPTIONS = {"reduce_num": 1, "broadcast_num": 1, "reserve_num": 8, "rounding": "rint"}
 
 
 def issue(name, dtype, out_dtype, size, **options):
@@ -31,7 +32,7 @@ def issue(name, dtype, out_dtype, size, **options):
     return function(**tensors, **{key: value for key, value in given.items() if key in parameters})()[0]
 
 
-@pytest.mark.parametrize("name", INSTRUCTIONS)
+@pytest.mark.parametrize("name", [name for name, row in INSTRUCTIONS.items() if row.form is not RAW])
 def test_every_instruction_runs_on_each_of_its_dtypes_and_says_what_it_does(name):
     pairs = [(dtype, out) for dtype, outs in INSTRUCTIONS[name].dtypes.items() for out in outs]
     with timed() as run:

@@ -3,6 +3,7 @@
 import math
 import operator
 import struct
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from ml_dtypes import bfloat16, int4, uint2
 import msot_jupyter as mj
 from msot_jupyter import ModelError, Tensor, kernel
 from msot_jupyter.hardware.casts import NUMPY_TYPES, cast, limits
+from msot_jupyter.ir.forms import RAW
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 
@@ -95,7 +97,7 @@ ACCUMULATING = {
     "vmla": lambda x, y, z: x * y + z,
 }
 IN_PLACE = {f"vcmp{suffix}": compare for suffix, compare in COMPARISONS.items()}
-REDUCTIONS = {"vcadd": math.fsum, "vcgadd": math.fsum, "vcpadd": math.fsum}
+REDUCTIONS = {"vcadd": operator.add, "vcgadd": operator.add, "vcpadd": operator.add}
 REDUCTIONS |= {"vcmax": max, "vcgmax": max, "vcmin": min, "vcgmin": min}
 SINGLY = (
     "vnot vshl vshr vgather vgatherb vtranspose vmulconv vsel vaxpy vconv vconv_deq vconv_vdeq vbrcb "
@@ -115,7 +117,7 @@ def check(result, meaning, dtype, *inputs, ulps=0):
 
 def test_no_instruction_is_left_out():
     tested = {*UNARY, *BINARY, *SCALAR, *ACCUMULATING, *IN_PLACE, *REDUCTIONS, *SINGLY.split()}
-    assert tested == set(INSTRUCTIONS)
+    assert tested == {name for name, row in INSTRUCTIONS.items() if row.form is not RAW}
 
 
 @every_dtype(UNARY)
@@ -157,8 +159,10 @@ def test_reductions(name, dtype, count, shape):
     x = sample(dtype, 0)
     result = run(lambda x, y: getattr(mj, name)(x, y, count), x.reshape(4, 16), shape=shape)
     size = min(count, 16)
-    expected = [rounded(REDUCTIONS[name](numbers(x[at : at + size])), dtype) for at in range(0, 64, size)]
-    assert numbers(result.ravel()) == pytest.approx(expected, rel=1e-5)
+    level = numbers(x)
+    while len(level) > 64 // size:
+        level = [rounded(REDUCTIONS[name](*level[at : at + 2]), dtype) for at in range(0, len(level), 2)]
+    assert numbers(result.ravel()) == level
 
 
 @pytest.mark.parametrize(("z_dtype", "if_mix"), [("FP16", False), ("FP32", True)])
@@ -178,7 +182,8 @@ def test_vconv(dtype, gives):
     x = sample(dtype, 0)
     if "F" in dtype:
         x[:6] = 0.5, 1.5, 2.5, -2.5, 60000, -60000
-    check(run(lambda x, y: mj.vconv(x, y, gives), x, dtype=NUMPY_TYPES[gives]), lambda x: x, gives, x)
+    result = run(lambda x, y: mj.vconv(x, y, gives, rounding="rint"), x, dtype=NUMPY_TYPES[gives])
+    check(result, round if dtype == gives else lambda x: x, gives, x)
 
 
 def test_casts_at_the_ends_of_a_range():
@@ -205,7 +210,7 @@ def test_quantising():
 def test_bits():
     signed, unsigned = np.array([-32768, -5, 0, 5], np.int16), np.array([65535, 5], np.uint16)
     assert run(mj.vnot, signed).tolist() == [32767, 4, -1, -6]
-    assert run(lambda x, y: mj.vshl(x, y, shift=2), signed).tolist() == [0, -20, 0, 20]
+    assert run(lambda x, y: mj.vshl(x, y, shift=2), signed).tolist() == [-32768, -20, 0, 20]
     assert run(lambda x, y: mj.vshr(x, y, shift=1), signed).tolist() == [-16384, -3, 0, 2]
     assert run(lambda x, y: mj.vshr(x, y, shift=1), unsigned).tolist() == [32767, 2]
     assert run(lambda x, y: mj.vadds(x, -1, y), signed).tolist() == [32767, -6, -1, 4]
@@ -244,14 +249,16 @@ def test_vector_dup():
         np.testing.assert_array_equal(result, np.full(3, number, np.float32))
 
 
-def test_sorting_and_merging():
-    scores = np.random.default_rng(0).permutation(64).astype(np.float32)
-    pairs = run(mj.vbitsort, scores, np.arange(64, dtype=np.uint32), shape=[128])
-    listed = list(zip(scores.tolist(), range(64), strict=True))
-    runs = sorted(listed[:32], reverse=True) + sorted(listed[32:], reverse=True)
-    assert list(map(tuple, pairs.reshape(-1, 2))) == runs
-    merged = run(mj.vmrgsort, pairs[:64], pairs[64:])
-    assert list(map(tuple, merged.reshape(-1, 2))) == sorted(listed, reverse=True)[:32]
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_sorting_and_merging_keep_every_bit_of_an_index(dtype):
+    scores, indices = np.random.default_rng(0).integers(0, 40, 64), np.arange(64, dtype="u4") + (1 << 25)
+    record = np.dtype({"names": ["score", "index"], "formats": [dtype, "u4"], "offsets": [0, 4]})
+    length = 64 * 8 // np.dtype(dtype).itemsize
+    lists = run(mj.vbitsort, scores.astype(dtype), indices, shape=[length])
+    listed = list(zip(scores.tolist(), indices.tolist(), strict=True))
+    in_order = partial(sorted, key=lambda pair: -pair[0])
+    assert lists.view(record).tolist() == in_order(listed[:32]) + in_order(listed[32:])
+    assert run(mj.vmrgsort, *np.split(lists, 2)).view(record).tolist() == in_order(listed)[:32]
 
 
 @pytest.mark.parametrize(
@@ -303,6 +310,22 @@ def test_broadcasting(shape, spread):
     np.testing.assert_array_equal(run(mj.vadd, x, y.reshape(shape)), x + y.reshape(spread))
 
 
+@pytest.mark.parametrize(("dtype", "block"), [("f2", 16), ("f4", 8)])
+@pytest.mark.parametrize(("rows", "columns"), [(3, 64), (1, 64), (3, 20), (3, 4)])
+def test_a_block_a_row_repeats_along_its_row(dtype, block, rows, columns):
+    x, y = np.zeros((rows, columns), dtype), np.arange(rows * block, dtype=dtype).reshape(rows, block)
+    assert run(mj.vadd, x, y).tolist() == [[row[at % block] for at in range(columns)] for row in y.tolist()]
+
+
+def test_vbrcb_hands_each_row_its_greatest():
+    def centred(x, out):
+        greatest = mj.vcmax(x, Tensor("UB"), 64)()[0]
+        return mj.vsub(x, mj.vbrcb(greatest, Tensor("UB"), 8)()[0], out)
+
+    x = np.random.default_rng(0).standard_normal((5, 64), np.float32)
+    np.testing.assert_array_equal(run(centred, x), x - x.max(1, keepdims=True))
+
+
 def test_a_square_tile_needs_the_axis_named():
     x, y = np.zeros((2, 2), np.float32), np.array([1, 2], np.float32)
     with pytest.raises(ModelError, match=r"cannot tell which way \[2\] lies along \[2, 2\].*\[:, None\]"):
@@ -318,6 +341,7 @@ F, U = np.ones(6, np.float32), np.ones(6, np.uint16)
     ("issue", "inputs", "message"),
     [
         (mj.vshl, [U], "vshl needs a number for `shift`"),
+        (lambda x, y: mj.vshr(x, y, shift=17), [U], "shifts by 0 to 16 bits, not 17"),
         (mj.vgather, [U], "vgather needs a tensor for `offsets`"),
         (mj.vsel, [F, F], "vsel needs a tensor for `mask`"),
         (lambda x, z: mj.vadds(x, "one", z), [F], "vadds needs a number for `y`"),
