@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.formats.csv_table import read_table
-from msot_jupyter.hardware.mskpp_costs import Curve
-from msot_jupyter.simulate.timing.mskpp.cycles import curve_time, rate_at_repeat
+from msot_jupyter.hardware.mskpp_costs import Curve, PieceCosts
+from msot_jupyter.simulate.timing.mskpp.cycles import curve_time, nd_to_nz_pieces, rate_at_repeat
 
 MAX_KNOTS = 10
 # msKPP's curves are not monotonic. Where ours must choose, it follows the sizes that most tiles have.
@@ -34,6 +34,7 @@ BELOW_COUNT = (0.5, 0.3, 0.7, 0.1, 0.9)
 COMMENTS = {
     "TRANSFERS": "Work is in bytes.",
     "CONVERTING_TRANSFERS": "Transfers that change the format on the way.",
+    "ND_TO_NZ": "Added to the converting curve of GM_TO_L1.",
     "MMAD": "Work is m * k * n, in FP16.",
     "RATES_BY_REPEAT": "{repeat: bytes a cycle}. Size does not change the rate of a load into L0A or L0B.",
     "VECTOR": 'Work is in elements. A curve, and {"dtype" or "dtype>output dtype": its instructions}.',
@@ -113,6 +114,22 @@ def fit_curve(points: Points) -> Curve:
     return Curve(rate, dict(best[1]))
 
 
+def fit_nd_to_nz(points: Points) -> tuple[Curve, PieceCosts]:
+    """A curve through the sizes that pay for no further piece, and the costs with the least worst error."""
+    work, cycles = np.array(points).T
+    priced, pieces, stalls = nd_to_nz_pieces(work)
+    curve = fit_curve(tuple(point for point, count in zip(points, pieces, strict=True) if not count))
+    priced_time = curve_time(curve, priced)
+
+    def worst_error(costs: PieceCosts) -> float:
+        time = priced_time + costs.piece * pieces + costs.stall * stalls
+        return float(np.abs(time / cycles - 1)[pieces > 0].max())
+
+    return curve, min(
+        itertools.starmap(PieceCosts, itertools.product(range(0, 600, 10), repeat=2)), key=worst_error
+    )
+
+
 def fit_repeats(by_repeat: dict[int, Points]) -> dict[int, float]:
     """The rates at the few repeats from which those of the others follow."""
     rates = {repeat: fit_rate(points) for repeat, points in sorted(by_repeat.items())}
@@ -160,6 +177,8 @@ def fit(samples: Iterable[Sample]) -> dict[str, Any]:
         points = tuple(sorted(found))
         if repeat:
             repeated[name][repeat] = points
+        elif name == "GM_TO_L1" and converts:
+            tables["CONVERTING_TRANSFERS"][name], tables["ND_TO_NZ"] = fit_nd_to_nz(points)
         elif "_TO_" in name:
             tables["CONVERTING_TRANSFERS" if converts else "TRANSFERS"][name] = fit_curve(points)
         elif name == "mmad":
@@ -187,7 +206,7 @@ def main() -> None:
     parser.add_argument("cycles", type=Path, help="the CSV file of msKPP's cycle counts")
     for name, table in fit(read_samples(parser.parse_args().cycles)).items():
         print(f"\n# {COMMENTS[name]}")
-        if isinstance(table, Curve):
+        if isinstance(table, Curve | PieceCosts):
             print(f"{name} = {source(table)}")
         elif isinstance(table, dict):
             print(f"{name} = {{")

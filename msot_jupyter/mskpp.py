@@ -1,6 +1,8 @@
 """The drop-in for msKPP: its names, with its timing as the default."""
 
 from msot_jupyter import chip as _chip
+from msot_jupyter.interfaces import mskl as _mskl
+from msot_jupyter.interfaces.mskpp_internals import MODULES as _INTERNALS
 from msot_jupyter.model.language import *  # noqa: F403
 from msot_jupyter.model.later_chips import LATER_CHIP_NAMES as _LATER_CHIP_NAMES
 
@@ -11,3 +13,12 @@ class Chip(_chip.Chip):  # type: ignore[no-redef]
 
 
 globals().update(_LATER_CHIP_NAMES)
+
+
+def __getattr__(name: str) -> object:
+    """What msKPP has but leaves out of `from mskpp import *`."""
+    if name == "autotune":
+        return _mskl.autotune
+    if f"mskpp.{name}" in _INTERNALS:
+        return _INTERNALS[f"mskpp.{name}"]
+    raise AttributeError(f"module 'mskpp' has no attribute {name!r}")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -119,3 +120,53 @@ def test_measured_times_are_added_to_the_pipe_table(cell):
     )
     row = rows_of(next(Path.cwd().glob("MSKPP*/Pipe_statistic.csv")))["PIPE-MTE2"]
     assert float(row["ProfRatio_0"]) == pytest.approx(1.0 / float(row["Duration(us)"]), abs=1e-4)
+
+
+def test_the_scheduler_and_the_logger_import(cell):
+    cell("from mskpp._C import task_schedule\nfrom mskpp.utils import logger\nimport mskpp._C.task_schedule")
+    shown = cell(
+        "for size in (1024, 1024):\n"
+        "    with mskpp.Chip('Ascend910B1') as chip:\n"
+        "        Tensor('UB').load(Tensor('GM', 'FP16', [size], 'ND'))\n"
+        "    mskpp._C.task_schedule.Schedule().clean()\n"
+        "    logger.debug('cleaned')\n"
+        "    print(len(chip.profile.events))"
+    )
+    assert shown.split() == ["1", "1"]
+
+
+@pytest.mark.parametrize("module", ["mskpp", "mskl"])
+def test_autotune_is_found_under_huaweis_names(module, tmp_path, capsys):
+    (tmp_path / "tune.py").write_text(
+        f"import mskl, mskpp\n@{module}.autotune(configs=[{{'tile': '64'}}, {{'tile': '4096'}}])\n"
+        "def copy(tile):\n"
+        "    with mskpp.Chip('Ascend910B1'):\n"
+        "        data = mskpp.Tensor('GM', 'FP16', [8192], 'ND')\n"
+        "        for at in range(0, 8192, tile):\n"
+        "            mskpp.Tensor('UB').load(data[at : at + tile])\n"
+        "copy()"
+    )
+    assert main(["run", "--quiet", str(tmp_path / "tune.py")]) == 0
+    assert "Best config: No.1" in capsys.readouterr().out
+
+
+def test_the_rest_of_mskl_says_what_to_use(cell):
+    assert "mskl has only autotune" in cell("import mskl\nmskl.Launcher", fails=True)
+
+
+def test_an_installed_mskl_is_kept(tmp_path, capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "mskl", raising=False)
+    (tmp_path / "mskl.py").write_text("print('the real one')")
+    (tmp_path / "model.py").write_text("import sys, mskl\ndel sys.modules['mskl']")
+    assert main(["run", str(tmp_path / "model.py")]) == 0
+    assert "the real one" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "ascii", "cp1252"])
+def test_the_command_writes_in_any_encoding(tmp_path, encoding):
+    (tmp_path / "模型.py").write_text("from msot_jupyter import ops\nprint(ops.add(1024), '2×')", "utf-8")
+    command = [sys.executable, "-c", "from msot_jupyter.interfaces.cli import main; exit(main())"]
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    done = subprocess.run([*command, "run", tmp_path / "模型.py"], env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert (" µs" if encoding == "cp1252" else " us") in done.stdout.decode(encoding)

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -20,6 +19,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.formats.chrome.write import write_trace
 from msot_jupyter.formats.csv_table import write_table
+from msot_jupyter.formats.drafts import drafted
 from msot_jupyter.formats.recognise import SAVED_FORMAT
 from msot_jupyter.formats.records import from_columns, to_columns
 from msot_jupyter.formats.saved_checks import check, checked
@@ -99,31 +99,19 @@ def save(
     """
     folder = Path(folder).expanduser()
     _refuse_taken(folder)
-    inside = folder.is_dir()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".saving-", dir=folder if inside else folder.parent) as scratch:
-        draft = Path(scratch) / "profile"
-        draft.mkdir()
+    with drafted(folder) as draft:
         np.savez(draft / COLUMNS, **_columns(trace))  # type: ignore[arg-type]
         if trace.events is not None:
             write_trace(trace, draft / "trace.json")
         for name, rows in {**tables_of(trace), **(tables or {})}.items():
             write_table(draft / f"{name}.csv", rows)
         (draft / MANIFEST).write_text(json.dumps(_manifest(trace), default=_plain), encoding="ascii")
-        _refuse_taken(folder, but=Path(scratch).name)
-        if (
-            inside
-        ):  # it may be someone's working folder, so it stays; the manifest, which makes it a profile, is last
-            for path in sorted(draft.iterdir(), key=lambda path: path.name == MANIFEST):
-                path.rename(folder / path.name)
-        else:
-            draft.rename(folder)
     return folder
 
 
-def _refuse_taken(folder: Path, but: str = "") -> None:
+def _refuse_taken(folder: Path) -> None:
     if folder.is_dir():
-        if names := sorted(path.name for path in folder.iterdir() if path.name != but):
+        if names := sorted(path.name for path in folder.iterdir()):
             listed = ", ".join(names[:_NAMED_FILES] + ["..."] * (len(names) > _NAMED_FILES))
             raise FileExistsError(f"{folder} already holds files ({listed}); save to a new or empty folder")
     elif folder.exists() or folder.is_symlink():

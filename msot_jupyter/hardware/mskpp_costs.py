@@ -26,6 +26,13 @@ class Curve(NamedTuple):
     knots: Mapping[int, float] = {}  # {work: cycles before they are rounded up}
 
 
+class PieceCosts(NamedTuple):
+    """The cycles that a load from ND to NZ pays for a size that is no whole number of 32 KiB."""
+
+    piece: float
+    stall: float
+
+
 # The rest of this file is the output of the fit.
 # fmt: off
 
@@ -49,9 +56,12 @@ TRANSFERS = {
 # Transfers that change the format on the way.
 CONVERTING_TRANSFERS = {
     "GM_TO_L1": Curve(rate=106.35, knots={4096: 802.9, 32768: 805.5, 65536: 846.5, 98304: 1069.5,
-        131072: 1181.5, 147456: 1525.5, 163840: 1540.5, 196608: 1656.5}),
+        131072: 1181.5, 163840: 1540.5, 196608: 1656.5}),
     "L0C_TO_GM": Curve(rate=114.43, knots={1024: 94.5, 8192: 95.5, 12288: 99.5, 16384: 141.5}),
 }
+
+# Added to the converting curve of GM_TO_L1.
+ND_TO_NZ = PieceCosts(piece=310, stall=280)
 
 # Work is m * k * n, in FP16.
 MMAD = Curve(rate=4096, knots={8192: 4.5, 32768: 9.9, 262144: 67.5, 524288: 130.5})

@@ -1,16 +1,25 @@
-"""Makes `import mskpp` and `import mstx` give ours. The wheel ships no packages of those names."""
+"""Makes `import mskpp`, `mstx` and `mskl` give ours. The wheel ships no packages of those names."""
 
 import sys
+from importlib.machinery import PathFinder
 from types import ModuleType
 
 from msot_jupyter import mskpp, mstx
+from msot_jupyter.interfaces import mskl, mskpp_internals
 
-_STAND_INS = {"mskpp": mskpp, "mskpp.apis": mskpp, "mskpp.core": mskpp, "mstx": mstx}
+_STAND_INS = {
+    "mskpp": mskpp,
+    "mskpp.apis": mskpp,
+    "mskpp.core": mskpp,
+    "mstx": mstx,
+} | mskpp_internals.MODULES
 _displaced: dict[str, ModuleType | None] = {}
 
 
 def install() -> None:
-    for name, module in _STAND_INS.items():
+    # The real msKL launches kernels on a device, which ours cannot, so it is never displaced.
+    launcher = {} if PathFinder.find_spec("mskl") else {"mskl": mskl}
+    for name, module in (_STAND_INS | launcher).items():
         _displaced.setdefault(name, sys.modules.get(name))
         sys.modules[name] = module
 

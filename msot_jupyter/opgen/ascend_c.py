@@ -19,7 +19,8 @@ _KEYWORDS = """
 _RESERVED = frozenset(_KEYWORDS.split())
 # What the host file means by these inside the operator's class.
 _HOST_NAMES = frozenset(["OpDef", "Input", "Output", "Attr", "AICore", "ge", "optiling", "std"])
-# CANN's OpAttrDef has methods for these types only. A dtype is kept as its number.
+# The types that CANN builds. A dtype is kept as its number.
+# OpAttrDef also has ListListInt, but op_build rejects it.
 _ATTRIBUTE_METHODS = {
     "int": "Int",
     "float": "Float",
@@ -30,7 +31,6 @@ _ATTRIBUTE_METHODS = {
     "list_float": "ListFloat",
     "list_bool": "ListBool",
     "list_type": "ListInt",
-    "list_list_int": "ListListInt",
 }
 _FLOAT_MAX, _FLOAT_LEAST = 3.4028235e38, 1e-45
 _PLUGIN_FILES = {"tf": "tensorflow_{}_plugin.cc", "onnx": "{}_plugin.cc"}
@@ -101,10 +101,8 @@ def _attribute(attribute: AttributeDef, notes: list[str]) -> str:
     """The statement that declares it."""
     name, kind, method = attribute.name, attribute.type, _ATTRIBUTE_METHODS.get(attribute.type)
     if method is None:
-        notes.append(f"Ascend C has no attributes of type {kind}, so op_host/ has {name} only as a comment.")
-        return (
-            f'// Attr("{name}") is a {kind}, which OpAttrDef cannot declare. Pass it as an input or a string.'
-        )
+        notes.append(f"CANN builds no attribute of type {kind}, so op_host/ has {name} only as a comment.")
+        return f'// Attr("{name}") is a {kind}, which CANN cannot build. Pass it as an input or a string.'
     if attribute.presence == "required":
         return f'this->Attr("{name}").AttrType(REQUIRED).{method}();'
     default = _literal(zero_of(kind) if attribute.default is None else attribute.default, kind)
@@ -118,8 +116,6 @@ def _attribute(attribute: AttributeDef, notes: list[str]) -> str:
 def _literal(value: Any, kind: str) -> str:
     if kind.startswith("list_"):
         items = [_literal(item, kind.removeprefix("list_")) for item in value]
-        # Bare inner braces could be taken for the arguments of a constructor.
-        items = [f"std::vector<int64_t>{item}" for item in items] if kind == "list_list_int" else items
         return f"{{{', '.join(items)}}}"
     if kind == "string":
         return f'"{"".join(map(_character, value.encode()))}"'

@@ -32,6 +32,8 @@ _TYPES = {
 
 def attribute_type(node: Node) -> str:
     wanted = f"one of {', '.join(dict.fromkeys(_TYPES.values()))}"
+    if isinstance(node.value, list) and len(node.value) == 1:  # written as a tensor's types are
+        (node,) = node.items(1)
     return _TYPES.get(re.sub(r"[_() ]", "", node.word(wanted).lower())) or node.refuse(wanted)
 
 

@@ -1,10 +1,10 @@
 """Writes a project: all of it or none, and never over an existing file."""
 
 import os
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from msot_jupyter.formats.drafts import drafted
 from msot_jupyter.opgen import ascend_c
 from msot_jupyter.opgen.design import design_files
 from msot_jupyter.opgen.reading import read_operators
@@ -85,7 +85,7 @@ def generate(
 
 
 def _existing(folder: Path, names: list[str], mode: int) -> list[str]:
-    """The files that are there already, if the project can be written in spite of them."""
+    """The project's files that exist already. Raises if they, or a link, stand in its way."""
     if mode == 1 and not folder.is_dir():
         raise FileNotFoundError(f"-m 1 adds to a project, but there is no folder {folder}; leave out -m 1")
     for parent in {(folder / name).parent for name in names}:
@@ -107,14 +107,9 @@ def _existing(folder: Path, names: list[str], mode: int) -> list[str]:
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:
-    with ExitStack() as undo:
+    with drafted(folder) as draft:
         for name, text in files.items():
-            path = folder / name
-            for parent in reversed(path.parents):
-                if not parent.exists():
-                    parent.mkdir()
-                    undo.callback(parent.rmdir)
-            path.touch(0o777 if path.suffix == ".sh" else 0o666, exist_ok=False)
-            undo.callback(path.unlink)
+            path = draft / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o777 if path.suffix == ".sh" else 0o666)
             path.write_text(text, encoding="utf-8", newline="\n")
-        undo.pop_all()

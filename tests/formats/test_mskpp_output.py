@@ -2,6 +2,7 @@ import csv
 import json
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -199,3 +200,11 @@ def test_flags_need_their_ids(tmp_path):
     trace = trace_of([(SET, 0, 0, 1, 3)])
     with pytest.raises(ValueError, match="flags but not their ids"):
         write_trace(replace(trace, events=replace(trace.events, flag_id=None)), tmp_path)
+
+
+@pytest.mark.parametrize("first", [0, 10**4, 10**11])
+def test_a_slice_never_ends_after_the_next_starts(tmp_path, first):
+    edges = (first + np.random.default_rng(0).integers(1, 5000, 3000).cumsum()).tolist()
+    found = slices_of(trace_of([(ADD, 0, start, end, -1) for start, end in pairwise(edges)]), tmp_path)
+    assert all(one["ts"] + one["dur"] <= following["ts"] for one, following in pairwise(found))
+    assert [round(row["dur"] * MHZ) for row in found] == np.diff(edges).tolist()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from msot_jupyter.opgen import DefinitionError, generate
-from tests.opgen.definitions import AWKWARD_TEXT, UNUSUAL, generate_samples, operator, saved
+from tests.opgen.definitions import AWKWARD_TEXT, UNUSUAL, attribute, generate_samples, operator, saved
 
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 
@@ -105,6 +105,15 @@ def test_compute_units(tmp_path, units, families, chip, note):
     ) == families.split(";")
     assert f'CHIP = "{chip}"' in (tmp_path / "add_custom_kernel.py").read_text()
     assert note in project.notes[0] if note else not project.notes
+
+
+@pytest.mark.parametrize("kind", ["list_list_int", "list_string", "tensor"])
+def test_an_attribute_that_cann_cannot_build_is_a_comment_with_a_note(tmp_path, kind):
+    definition = saved(tmp_path, operator(attributes=[attribute("pads", kind, None, "required")]))
+    project = generate(definition, tmp_path, language="cpp")
+    (line,) = [at for at in (tmp_path / "op_host/add_custom.cpp").read_text().splitlines() if "pads" in at]
+    assert line.lstrip().startswith("//")
+    assert f"CANN builds no attribute of type {kind}" in str(project)
 
 
 def test_a_keyword_cannot_name_the_entry(tmp_path):

@@ -64,6 +64,7 @@ def test_groups_have_msopgens_sizes(tmp_path):
         ("int", "", None),
         ("float", "1e-12f", 1e-12),
         ("float", 0, 0.0),
+        (["float"], 0.5, 0.5),
         ("float", "-inf", -math.inf),
         ("bool", "false", False),
         ("bool", 1, True),

@@ -60,7 +60,7 @@ def test_counts_held_out_of_the_fit_are_met(samples, monkeypatch):
 def test_every_curve_rises_at_every_size(name):
     work = np.concatenate([np.arange(5000), np.geomspace(5000, 2**40, 5000).astype(np.int64)])
     for dtype in CUBE_MACS_PER_CYCLE if name == "mmad" else BITS:
-        found = cycles(name, dtype, dtype, work, converts=dtype == "FP16")
+        found = cycles(name, dtype, dtype, work, converts=dtype == "FP16" and name != "GM_TO_L1")
         assert found.dtype == np.int64
         assert found[0] == 1
         assert (np.diff(found) >= 0).all()
@@ -75,8 +75,20 @@ def test_every_curve_rises_at_every_size(name):
     st.floats(0, 1),
 )
 def test_more_bytes_never_cost_less(path, work, more, repeat, converts, hit_ratio):
-    options = {"repeat": repeat, "converts": converts, "hit_ratio": hit_ratio}
+    options = {"repeat": repeat, "converts": converts and path != "GM_TO_L1", "hit_ratio": hit_ratio}
     assert 1 <= cost(path, work, **options) <= cost(path, work + more, **options)
+
+
+def test_every_load_from_nd_to_nz_is_within_8_percent(samples):
+    for sample in samples:
+        if sample.name == "GM_TO_L1" and sample.converts:
+            found = cost("GM_TO_L1", sample.work, converts=True, hit_ratio=1)
+            assert found == pytest.approx(sample.cycles, rel=0.08)
+
+
+def test_a_load_from_nd_to_nz_pays_for_each_piece():
+    found = [cost("GM_TO_L1", kib << 10, converts=True, hit_ratio=1) for kib in (0, 32, 40, 56, 64)]
+    assert found == [1, 806, 806 + 310, 806 + 2 * 310 + 280, 847]
 
 
 def test_a_miss_slows_loads_into_l1_and_stores():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.formats.csv_table import write_table
+from msot_jupyter.formats.drafts import drafted
 from msot_jupyter.formats.mskpp_output.pie_chart import pie_chart
 from msot_jupyter.formats.mskpp_output.prof_summary import Measured
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
@@ -48,12 +49,11 @@ def write_metrics(trace: Trace, folder: str | Path, measured: Measured | None = 
     instructions = _rows(works, lambda work: work.name, trace)
     filled = [column for column in total if any(column in row for row in instructions.values())]
 
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    _write(folder / "Pipe_statistic.csv", "Pipe", list(total), pipes)
-    _write(folder / "Instruction_statistic.csv", "Instruction", filled, instructions)
-    with (folder / "instruction_cycle_consumption.html").open("x", encoding="utf-8") as file:
-        file.write(pie_chart({name: int(row["Cycle"]) for name, row in instructions.items()}))
+    chart = pie_chart({name: int(row["Cycle"]) for name, row in instructions.items()})
+    with drafted(folder) as draft:
+        _write(draft / "Pipe_statistic.csv", "Pipe", list(total), pipes)
+        _write(draft / "Instruction_statistic.csv", "Instruction", filled, instructions)
+        (draft / "instruction_cycle_consumption.html").write_text(chart, encoding="utf-8")
 
 
 def _works(trace: Trace, events: Events) -> Iterator[_Work]:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from msot_jupyter.formats.drafts import drafted
 from msot_jupyter.formats.json_rows import JsonArray, Numbers, Piece, Texts, quote
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.trace import Events, Ints, Kind, Role, Trace
@@ -19,14 +21,13 @@ _TID["ALL"] = _TID["SCALAR"]
 _UNNAMED_CORE = "kernel perf prediction"
 _FLAGS = (Role.SET, Role.WAIT)
 _LEAST_FLAG_CYCLES = 2  # as drawn
-_PLACES = 12  # of a microsecond: as good as a float's full digits for any use
+_PLACES = 14  # of a microsecond
 _NO_ID = '},"id":-1}'
 
 
 def write_trace(trace: Trace, folder: str | Path) -> None:
     """Writes the file of `enable_trace`, with the instructions in the order in which they end."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    with Path(folder, "trace.json").open("xb") as file:
+    with drafted(folder) as draft, (draft / "trace.json").open("wb") as file:
         file.write(b'{"displayTimeUnit":"ns","traceEvents":')
         with JsonArray(file) as array:
             for pid, core in enumerate(trace.cores or [""]):
@@ -43,7 +44,7 @@ def write_trace(trace: Trace, folder: str | Path) -> None:
 
 
 def _slices(trace: Trace, events: Events) -> Callable[[slice], list[Piece]]:
-    """What gives the pieces of text for a run of slices."""
+    """A function from a chunk of slices to their pieces of text."""
     order = events.end.argsort(kind="stable")
     bodies, body = _bodies(events, trace.ticks_per_us)
     roles = np.array([kind.role for kind in events.kinds], np.int8)
@@ -60,12 +61,19 @@ def _slices(trace: Trace, events: Events) -> Callable[[slice], list[Piece]]:
         return [
             *('{"pid":', Numbers(events.core.take(rows)), ',"ph":"X"'),
             *(',"ts":', Numbers(start / trace.ticks_per_us, _PLACES)),
-            *(',"dur":', Numbers(cycles / trace.ticks_per_us, _PLACES)),
+            *(',"dur":', Numbers(_duration_us(start, cycles, trace.ticks_per_us), _PLACES)),
             bodies[body.take(rows)],
             *(flag_ends(rows) if flag_ends else ()),
         ]
 
     return pieces
+
+
+def _duration_us(start: Ints, cycles: Ints, mhz: float) -> NDArray[np.float64]:
+    """Shortened by its rounding errors, so that a reader's `ts + dur` never passes the next slice's `ts`."""
+    errors = 2 * 10.0**-_PLACES + 4 * np.finfo(float).eps / mhz * (start + cycles)
+    shortened: NDArray[np.float64] = np.maximum(cycles / mhz - errors, 0)
+    return shortened
 
 
 def _bodies(events: Events, mhz: float) -> tuple[Texts, Ints]:
@@ -85,7 +93,7 @@ def _bodies(events: Events, mhz: float) -> tuple[Texts, Ints]:
 
 
 def _body(kind: Kind, cycles: int, mhz: float) -> str:
-    """The rest of a slice, but that a flag's stops where its Detail begins."""
+    """A slice's text after its times. For a flag it ends at the opening quote of Detail."""
     name = quote(kind.name)
     head = f',"tid":{_TID[kind.unit]},"name":{name},"args":{{"Cycle":{cycles},'
     if kind.role in _FLAGS:
@@ -102,7 +110,7 @@ def _body(kind: Kind, cycles: int, mhz: float) -> str:
 
 
 def _flag_ends(trace: Trace, events: Events) -> Callable[[Ints], list[Piece]]:
-    """What gives the Detail and the id of flags, and no text for other rows."""
+    """A function from rows to the Detail and id of each flag. Other rows get no text."""
     ids = events.flag_id
     if ids is None:
         raise ValueError("the trace has flags but not their ids, which msKPP's trace.json needs")
@@ -123,7 +131,7 @@ def _flag_ends(trace: Trace, events: Events) -> Callable[[Ints], list[Piece]]:
 
 
 def _drawn_from(events: Events) -> Ints:
-    """The start of each row, but that a wait is drawn from the end of the slice before it on its lane."""
+    """Where each slice is drawn from: its start, or for a wait the end of the lane's previous slice."""
     lane = events.core.astype(np.intp) * len(events.units) + events.unit
     lane = lane.astype(np.min_scalar_type(lane.max()))  # small integers sort in linear time
     order = lane.argsort(kind="stable")

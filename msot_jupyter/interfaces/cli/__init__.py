@@ -1,6 +1,8 @@
 """The `msot` command. Each module here is one subcommand."""
 
 import argparse
+import codecs
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -9,8 +11,21 @@ from importlib import import_module
 BAD_INPUT = 2
 INTERRUPTED = 130
 
+_ASCII_FORMS = str.maketrans({"µ": "u", "μ": "u", "×": "x", "–": "-", "−": "-", "’": "'", "→": "->"})
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Spells what the output's encoding lacks. GBK, which Chinese Windows gives a pipe, has no "µ"."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_ASCII_FORMS)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    codecs.register_error("msot_ascii", _in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="msot_ascii")
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="msot", description="Ascend operator tools, with no device and no CANN."

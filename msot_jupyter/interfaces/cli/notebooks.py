@@ -1,8 +1,12 @@
 """Copy the course's notebooks into a folder. A file that is already there is kept."""
 
+import os
 import shlex
+import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+from msot_jupyter.formats.drafts import drafted
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel holds the course inside the package. In an editable install it lies beside the package.
@@ -20,23 +24,11 @@ def run(args: Namespace) -> int:
     folder: Path = args.folder.expanduser()
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file; name a folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    new = [lesson for lesson in lessons if not os.path.lexists(folder / lesson.name)]
+    with drafted(folder) as draft:
+        for lesson in new:
+            shutil.copyfile(lesson, draft / lesson.name)
     for lesson in lessons:
-        copied = _write_new(folder / lesson.name, lesson.read_bytes())
-        print(f"Copied {lesson.name}" if copied else f"Kept your {lesson.name}")
+        print(f"Copied {lesson.name}" if lesson in new else f"Kept your {lesson.name}")
     print(f"Start with: jupyter lab {shlex.quote(str(folder / lessons[0].name))}")
     return 0
-
-
-def _write_new(target: Path, content: bytes) -> bool:
-    try:
-        file = target.open("xb")
-    except FileExistsError:
-        return False
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        target.unlink()  # or the next run would keep half a notebook
-        raise
-    return True

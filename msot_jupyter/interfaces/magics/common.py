@@ -24,6 +24,9 @@ from msot_jupyter.profile import Profile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Only a "#" that stands alone, outside quotes, starts a comment: `run#2` and `#2` are names.
+_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<!\S)#(?!\S).*""")
+
 
 class MagicParser(ArgumentParser):
     """Parses a magic's line as a shell would, so that quotes hold a name with spaces together."""
@@ -37,8 +40,9 @@ class MagicParser(ArgumentParser):
         raise UsageError(f"{magic}: {message}; {magic}? lists the options")
 
     def parse_line(self, line: str) -> Namespace:
-        words = shlex.shlex(line, posix=True)
-        words.whitespace_split, words.escape = True, ""  # a backslash is part of a Windows path
+        words = shlex.shlex(_COMMENT.sub(r"\1", line), posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        words.escape = ""  # a backslash is part of a Windows path
         with refusing():
             return self.parse_intermixed_args(list(words))
 

@@ -12,6 +12,10 @@ from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.hardware.mskpp_costs import Curve
 
+_KIB = 1024
+# msKPP knows the rate of a load from ND to NZ at these sizes, and interpolates between them.
+_MEASURED_SIZES = np.r_[4:128:4, 128:193:8] * _KIB
+
 
 def cycles(
     name: str,
@@ -23,13 +27,15 @@ def cycles(
     converts: bool = False,
     hit_ratio: float = 0.0,
 ) -> NDArray[np.int64]:
-    """Whole cycles for each amount of `work`: at least one, and never fewer for more work.
+    """Whole cycles for each amount of `work`: at least one. Only from ND to NZ can more work take fewer.
 
     `name` is a path such as "GM_TO_UB" (work in bytes), "mmad" (m * k * n) or a vector instruction
     (elements). `converts` says that a transfer changes the format on the way.
     """
     if name in costs.RATES_BY_REPEAT:
         time = work / rate_at_repeat(costs.RATES_BY_REPEAT[name], repeat)
+    elif name == "GM_TO_L1" and converts:
+        time = nd_to_nz_time(work)
     elif name in costs.TRANSFERS:
         curves = costs.CONVERTING_TRANSFERS if converts else costs.TRANSFERS
         time = curve_time(curves.get(name, costs.TRANSFERS[name]), work)
@@ -48,6 +54,30 @@ def curve_time(curve: Curve, work: NDArray[Any]) -> NDArray[np.float64]:
     sizes = [0, *curve.knots]
     time: NDArray[np.float64] = np.interp(work, sizes, [0, *curve.knots.values()])
     np.maximum(time, work / curve.rate, out=time, where=work > sizes[-1])
+    return time
+
+
+def nd_to_nz_pieces(size: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The bytes that the curve prices, the number of further pieces, and the number of stalls.
+
+    msKPP's figures are those of a load cut into blocks of 64 KiB and a tail of up to three pieces: 32 KiB,
+    16 KiB and the rest. A third piece in the tail stalls, as does every piece of the load after its third.
+    """
+    blocks, half_block = size // (64 * _KIB), size // (32 * _KIB) % 2
+    small_pieces = size // (16 * _KIB) % 2 + (size % (16 * _KIB) > 0)
+    tail = half_block + small_pieces
+    stalls = np.maximum(tail + np.maximum(blocks, 1) - 3, 0)
+    whole = size - size % (32 * _KIB)
+    return np.where(whole, whole, np.minimum(size, 16 * _KIB)), small_pieces - (whole == 0), stalls
+
+
+def nd_to_nz_time(work: NDArray[Any]) -> NDArray[np.float64]:
+    """Cycles before they are rounded up. Past its largest size, msKPP repeats the last 32 KiB of rates."""
+    priced, *counts = nd_to_nz_pieces(_MEASURED_SIZES)
+    times = curve_time(costs.CONVERTING_TRANSFERS["GM_TO_L1"], priced) + np.dot(costs.ND_TO_NZ, counts)
+    largest, period = _MEASURED_SIZES[-1], 32 * _KIB
+    like = np.where(work > largest, largest - period + work % period, work)
+    time: NDArray[np.float64] = work / np.interp(like, _MEASURED_SIZES, _MEASURED_SIZES / times)
     return time
 
 
