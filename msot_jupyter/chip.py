@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.hardware.chips import DEFAULT_CHIP, ChipSpec, find_chip
 from msot_jupyter.hardware.core import UNIT_OF_PATH
-from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.model import ranges, surroundings
-from msot_jupyter.model.arguments import Argument
 from msot_jupyter.model.cores import core_around
 from msot_jupyter.model.finishing import finish
 from msot_jupyter.model.output_folder import OutputFolder

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from msot_jupyter.analysis.occupancy import cores_by_kind
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.accesses import GM
+from msot_jupyter.ir.buffers import buffer_counts, refills
 from msot_jupyter.ir.columns import Index, run_starts
-from msot_jupyter.ir.rotation import pins_within, turns
-from msot_jupyter.simulate.graph import rows_at
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
@@ -60,23 +59,19 @@ def buffer_loads(run: Run) -> Sequence[BufferLoad]:
 
 def _spells(simulation: Simulation, core: int) -> Iterator[tuple[str, Index, Index, Index]]:
     """For each memory: the start, the end and the bytes of each stretch for which a buffer is in use."""
-    rows = simulation.graph.core_rows[core]
-    accesses, buffers, turn = simulation.graph.accesses(core)
-    memory = accesses.operands.memory.take(accesses.operand)
-    if ((buffers == 1) & (memory != GM)).any():
-        # Had a single buffer a twin, it would move on at each new filling: so count those moves.
-        pins = pins_within(simulation.program.pins, rows)
-        turn = turns(accesses, pins, np.where(memory == GM, 1, np.maximum(buffers, 2)))
-    row = rows_at(rows, accesses.row)
+    accesses = simulation.graph.accesses(core)
+    accesses = accesses.only(accesses.memory != GM)
+    memory, buffers, turn = accesses.memory, buffer_counts(accesses), refills(accesses)
+    row = accesses.in_program().row
     start, end = simulation.times.start.take(row), simulation.times.end.take(row)
-    kept = np.flatnonzero((memory != GM) & (start != NEVER))
+    kept = np.flatnonzero(start != NEVER)
     if not len(kept):
         return
     filling = (accesses.first + turn).take(kept)
     order = np.argsort(filling, kind="stable")
     firsts, kept = np.flatnonzero(run_starts(filling.take(order))), kept.take(order)
     start, end = np.minimum.reduceat(start.take(kept), firsts), np.maximum.reduceat(end.take(kept), firsts)
-    reach = np.maximum.reduceat(accesses.regions.high[0].take(kept), firsts) // 8 + 1
+    reach = np.maximum.reduceat(accesses.regions.high.take(kept), firsts) + 1
 
     one = kept.take(firsts)  # an access of each filling
     buffer = accesses.first.take(one) + turn.take(one) % buffers.take(one)

@@ -16,7 +16,6 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.uses import covered
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.columns import Index
@@ -40,11 +39,17 @@ def alignment_findings(program: Program) -> Iterator[Finding]:
         rows = np.flatnonzero(matters.take(program.signature))
         rows = rows[program.address[slot, rows] & OFFSET_MASK > 0]
         width, across, height, down = grains[program.signature[rows], slot].T
-        line, column = np.divmod(program.address[slot, rows] & OFFSET_MASK, width)
+        sizes = np.array([_itemsize(one, slot) for one in program.signatures]).take(program.signature[rows])
+        line, column = np.divmod((program.address[slot, rows] & OFFSET_MASK) // sizes, width)
         rows = rows[(column % across > 0) | (line % height % down > 0)]
         if len(rows):
             rows = rows[~np.isin(program.address[slot, rows] >> OFFSET_BITS, _reduced_into(program))]
             yield from _findings(program, slot, rows)
+
+
+def _itemsize(signature: Signature, slot: int) -> int:
+    operand = signature.operands[slot]
+    return operand.footprint.itemsize if operand else 1
 
 
 def _grain(signature: Signature, slot: int) -> tuple[int, int, int, int]:
@@ -52,12 +57,12 @@ def _grain(signature: Signature, slot: int) -> tuple[int, int, int, int]:
     spec, x = signature.operands[slot], signature.operands[X]
     if spec is None or signature.uses[slot] in (0, READ_UNTIMED) or spec.memory in ("GM", "BT", "FB"):
         return _ANYWHERE
-    spec = covered(spec)
-    if spec.window is None or spec.count == 1:
+    spec = spec.footprint
+    if not spec.is_view or spec.elements == 1:
         return _ANYWHERE
-    frame, bits = spec.window.frame or (), BITS[str(spec.dtype)]
-    is_column = len(frame) > 1 and (spec.shape[-1] == 1 or len(frame) - 1 not in spec.window.axes)
-    is_broadcast = signature.unit == "VECTOR" and slot == Y and x is not None and spec.count < x.count
+    frame, bits = spec.storage.shape or (), BITS[str(spec.dtype)]
+    is_column = len(frame) > 1 and (spec.shape[-1] == 1 or abs(spec.strides[-1]) >= frame[-1] * spec.itemsize)
+    is_broadcast = signature.unit == "VECTOR" and slot == Y and x is not None and spec.elements < x.elements
     if is_column or is_broadcast:
         return _ANYWHERE  # a number for each row, which the scalar unit or vbrcb hands out
     block = UB_BLOCK_BYTES * 8 // bits
@@ -83,12 +88,14 @@ def _findings(program: Program, slot: int, rows: Index) -> Iterator[Finding]:
         spec = signature.operands[slot]
         assert spec is not None
         width, across, height, down = _grain(signature, slot)
-        line, column = divmod(int(program.address[slot, row]) & OFFSET_MASK, width)
+        line, column = divmod(
+            (int(program.address[slot, row]) & OFFSET_MASK) // _itemsize(signature, slot), width
+        )
         if down > 1:
             where, needs = f"[{line % height}, {column}]", f"a whole block of {down} × {across}"
             cure = f"start at multiples of {across}"
         else:
-            bits = BITS[str(covered(spec).dtype)]
+            bits = BITS[str(spec.footprint.dtype)]
             where = f"element {column:,}, {size_text(column * bits / 8)} in"
             needs, cure = (
                 f"a multiple of {across * bits // 8} bytes",

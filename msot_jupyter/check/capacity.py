@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.check.finding import ERROR, Fault, Finding, Wording, finding, merged, size_text
-from msot_jupyter.check.footprint import Screen, peak, reserved_bytes, tensor_bytes
+from msot_jupyter.check.footprint import Screen, peak, reserved_bytes
 from msot_jupyter.check.order import NONE, Order
 from msot_jupyter.hardware.core import MEMORIES
-from msot_jupyter.ir.columns import NO_ROWS, Index, run_starts, sorted_order
+from msot_jupyter.ir.buffers import buffer_counts, turns
+from msot_jupyter.ir.columns import NO_ROWS, Index, rows_at, run_starts, sorted_order
+from msot_jupyter.ir.operand import UNLIMITED, Operand
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.model.spec import UNLIMITED, Spec
-from msot_jupyter.simulate.graph import Graph, Team, rows_at
+from msot_jupyter.simulate.graph import Graph, Team
 from msot_jupyter.simulate.simulation import Simulation
 
 _TILE = Fault("memcheck", ERROR, "tile too large")
@@ -76,7 +77,7 @@ def _too_many_cores(simulation: Simulation) -> Iterator[Finding]:
 def _large_tiles(simulation: Simulation, memory: str, capacity: int) -> Iterator[Finding]:
     """Where they are written; or where they are read, if they are there from the start."""
     program = simulation.program
-    slots: dict[int, tuple[int, Spec]] = {}
+    slots: dict[int, tuple[int, Operand]] = {}
     for at, signature in enumerate(program.signatures):
         for slot, spec in enumerate(signature.operands):
             if spec and spec.memory == memory and reserved_bytes(spec) > capacity:
@@ -87,7 +88,7 @@ def _large_tiles(simulation: Simulation, memory: str, capacity: int) -> Iterator
     def word(at: int) -> Wording:
         slot, spec = slots[int(program.signature[rows[at]])]
         name = program.name(int(rows[at]), slot)
-        problem = f"{name} takes {size_text(tensor_bytes(spec))}, but {memory} holds {size_text(capacity)}"
+        problem = f"{name} takes {size_text(spec.storage.size)}, but {memory} holds {size_text(capacity)}"
         return Wording(problem, "use smaller tiles", name)
 
     return merged(program, _TILE, word, rows)
@@ -116,10 +117,10 @@ class _Overflow(NamedTuple):
 
 
 def _overflows(graph: Graph, team: Team, core: int, limits: dict[int, int]) -> Iterator[_Overflow]:
-    accesses, buffers, turn = graph.accesses(core)
-    operands = graph.operands
-    memory = operands.memory.take(accesses.operand)
-    sizes = np.array([reserved_bytes(spec) for spec in operands.shapes.specs])
+    accesses = graph.accesses(core)
+    buffers, memory = buffer_counts(accesses), accesses.memory
+    turn = turns(accesses, buffers)
+    sizes = graph.table.column([reserved_bytes(operand) for operand in graph.table.operands])
     # Without `buffers=`, each sum in L0C is a tensor of its own.
     holder = accesses.first + np.where(buffers == UNLIMITED, turn, 0)
     for at, limit in limits.items():
@@ -131,7 +132,7 @@ def _overflows(graph: Graph, team: Team, core: int, limits: dict[int, int]) -> I
         starts = np.flatnonzero(is_new)
         count = np.minimum(np.maximum.reduceat(turn.take(kept), starts) + 1, buffers[kept[starts]])
         count[buffers[kept[starts]] == UNLIMITED] = 1
-        each = np.maximum.reduceat(sizes.take(accesses.shape.take(kept)), starts)
+        each = np.maximum.reduceat(sizes.take(accesses.operand.take(kept)), starts)
         size = count * each
         spells = _forced_spells(graph, team, core, is_new.cumsum() - 1, row)
         (most, when), first, last = max(
@@ -166,7 +167,7 @@ def _word_overflow(program: Program, overflow: _Overflow, limit: int) -> Wording
     alike: Counter[tuple[object, ...]] = Counter()
     named: dict[tuple[object, ...], tuple[int, int, int]] = {}
     for row, slot, buffers, size in overflow.held:
-        key = program.origin(program.tensor(row, slot)), program.site[row], slot, size
+        key = program.origin(program.allocation(row, slot)), program.site[row], slot, size
         alike[key] += buffers
         named.setdefault(key, (row, slot, size))
     parts = sorted(

@@ -1,17 +1,14 @@
 """Which bytes a set of writes covers, exactly, whatever their strides."""
 
 from collections.abc import Iterator
-from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.check.uses import contains, covered, in_buffers_of
-from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.overlap import clusters
-from msot_jupyter.model.spec import Spec
 
 # Unbroken stretches of memory that one comparison may take. Repeats of a pattern count once.
 MAX_STRETCHES = 20_000_000
@@ -29,32 +26,36 @@ def unwritten_reads(uses: Accesses, asks: Mask) -> Index:
     latest = np.maximum.accumulate(np.where(is_write, np.arange(len(uses)), 0))
     for write in (latest, uses.first):
         outer = write.take(asked)
-        held = is_write.take(outer) & (outer >= uses.first.take(asked)) & contains(uses, outer, asked)
+        held = (
+            is_write.take(outer)
+            & (outer >= uses.first.take(asked))
+            & uses.regions.take(outer).contains(uses.regions.take(asked))
+        )
         asked = asked[~held]
     if not len(asked):
         return NO_ROWS
     asks = np.zeros(len(uses), bool)
     asks[asked] = True
-    kept = np.flatnonzero(asks | (is_write & in_buffers_of(uses, asks)))
+    kept = np.flatnonzero(asks | (is_write & uses.sharing_a_buffer(asks)))
     example, alike = distinct(uses.take(kept))
     example = kept[example]
     ready = np.append(example, _NEVER)[_completing_write(uses.take(example))]
     return kept[asks[kept] & (ready[alike] > kept)]
 
 
-def covered_bits(uses: Accesses, spec: Spec, offset: int) -> int:
+def covered_bytes(uses: Accesses, spec: Operand, offset: int) -> int:
     """How much of one region of a buffer the accesses touch. They must all be to that buffer."""
     if not len(uses):
         return 0
     uses = uses.take(distinct(uses)[0])
-    spec = covered(spec)
+    runs = spec.runs
     apart = 0
-    if spec.window is None and uses.regions.high[0].max() < spec.count * BITS[str(spec.dtype)]:
+    if not spec.is_view and uses.regions.high.max() < runs.span:
         # Tiles of a whole tensor that meet no others need only be added up.
-        cluster = clusters(uses.regions, uses.tensor)
+        cluster = clusters(uses.regions, uses.buffer)
         is_alone = np.bincount(cluster).take(cluster) == 1
-        shapes = uses.operands.shapes
-        sizes = np.array([covered(one).count for one in shapes.specs]) * shapes.bits
+        shapes = uses.table.shapes
+        sizes = np.array([one.number * one.length for one in shapes.runs])
         apart = int(sizes.take(uses.shape[is_alone]).sum())
         uses = uses.take(np.flatnonzero(~is_alone))
         if not len(uses):
@@ -69,15 +70,14 @@ def covered_bits(uses: Accesses, spec: Spec, offset: int) -> int:
         at = low.searchsorted(position, "right") - 1
         return int((total[at] - np.maximum(high[at] - position, 0))[at >= 0].sum())
 
-    _check_count(_pattern_size(spec), uses)
-    starts, length = _pattern(spec)
-    starts = starts + offset * BITS[str(spec.dtype)]
-    return apart + below(starts + length) - below(starts)
+    _check_count(runs.number, uses)
+    starts = runs.starts() + offset
+    return apart + below(starts + runs.length) - below(starts)
 
 
 def distinct(uses: Accesses) -> tuple[Index, Index]:
     """The first read and the first write of each region, in order; and each access's index into those."""
-    keys = uses.offset, uses.shape * 2 + uses.is_write, uses.tensor
+    keys = uses.offset, uses.shape * 2 + uses.is_write, uses.buffer
     order = np.lexsort(keys)
     is_new = run_starts(*(key.take(order) for key in keys))
     first = np.empty(len(uses), np.int64)
@@ -88,11 +88,11 @@ def distinct(uses: Accesses) -> tuple[Index, Index]:
 
 def _completing_write(uses: Accesses) -> Index:
     """For each access, the write by which all its bytes have been written, or -1."""
-    cluster = clusters(uses.regions, uses.tensor)
+    cluster = clusters(uses.regions, uses.buffer)
     order = sorted_order(cluster)
     uses, is_new = uses.take(order), run_starts(cluster.take(order))
     starts, number, first = np.flatnonzero(is_new), is_new.cumsum() - 1, first_of_run(is_new)
-    rank, low = np.arange(len(uses)) - first, uses.regions.low[0]
+    rank, low = np.arange(len(uses)) - first, uses.regions.low
 
     # Tiles repeat one pattern of reads and writes, so each pattern is worked out once.
     digest = np.zeros(len(uses), np.uint64)
@@ -151,18 +151,15 @@ def _greatest_in(spans: Index, values: Index) -> Index:
 
 
 def _stretches(uses: Accesses) -> tuple[Index, Index, Index]:
-    """The unbroken stretches of the accesses: whose each is, its first bit, and the bit after its last."""
+    """The unbroken stretches of the accesses: whose each is, its first byte, and the byte after its last."""
     order = sorted_order(uses.shape)
     groups = np.split(order, np.flatnonzero(run_starts(uses.shape.take(order))))[1:]
-    specs = [covered(uses.operands.shapes.specs[uses.shape[group[0]]]) for group in groups]
-    _check_count(
-        sum(len(group) * _pattern_size(spec) for group, spec in zip(groups, specs, strict=True)), uses
-    )
+    patterns = [uses.table.shapes.runs[uses.shape[group[0]]] for group in groups]
+    _check_count(sum(len(group) * runs.number for group, runs in zip(groups, patterns, strict=True)), uses)
     parts = []
-    for group, spec in zip(groups, specs, strict=True):
-        starts, length = _pattern(spec)
-        low = np.add.outer(uses.offset.take(group) * BITS[str(spec.dtype)], starts).ravel()
-        parts.append((group.repeat(len(starts)), low, low + length))
+    for group, runs in zip(groups, patterns, strict=True):
+        low = np.add.outer(uses.offset.take(group), runs.starts()).ravel()
+        parts.append((group.repeat(runs.number), low, low + runs.length))
     owner, low, high = map(np.concatenate, zip(*parts, strict=True))
     return owner, low, high
 
@@ -170,25 +167,3 @@ def _stretches(uses: Accesses) -> tuple[Index, Index, Index]:
 def _check_count(stretches: int, uses: Accesses) -> None:
     if stretches > MAX_STRETCHES:
         raise TooScatteredError(int(uses.row[0]))
-
-
-def _outer_axes(spec: Spec) -> tuple[int, int]:
-    """How many axes there are before the unbroken ones, and the elements of those."""
-    axes, length = len(spec.shape), 1
-    while axes and (spec.strides[axes - 1] == length or spec.shape[axes - 1] == 1):
-        axes -= 1
-        length *= spec.shape[axes]
-    return axes, length
-
-
-def _pattern_size(spec: Spec) -> int:
-    return int(prod(spec.shape[: _outer_axes(spec)[0]]))
-
-
-def _pattern(spec: Spec) -> tuple[Index, int]:
-    """In bits from an operand's first element: where each of its stretches starts, and their length."""
-    (axes, length), bits = _outer_axes(spec), BITS[str(spec.dtype)]
-    starts = np.zeros(1, np.int64)
-    for count, stride in zip(spec.shape[:axes], spec.strides, strict=False):
-        starts = np.add.outer(starts, np.arange(count) * stride).ravel()
-    return starts * bits, length * bits

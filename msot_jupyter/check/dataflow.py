@@ -16,10 +16,10 @@ from msot_jupyter.check.unwritten import (
     foreign_reads,
     unwritten_findings,
 )
-from msot_jupyter.check.uses import core_uses, joined, only
+from msot_jupyter.check.uses import core_uses
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Mask
-from msot_jupyter.model.spec import Validity
+from msot_jupyter.ir.operand import Validity
 from msot_jupyter.simulate.simulation import Simulation
 
 _NOT_CHECKED = Fault("initcheck", WARNING, NOT_CHECKED_KIND)
@@ -45,11 +45,11 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
             if simulation.settings.sync == "manual":
                 conflicts.append(races.conflicts_between_pipes(core.on_chip))
 
-    gm, is_read = _written_gm(simulation, joined(in_gm))
+    gm, is_read = _written_gm(simulation, Accesses.joined(in_gm))
     starts_empty = gm.validity(np.arange(len(gm))) == Validity.INVALID
     # In a launch on arrays, every other GM tensor is a workspace.
-    if arrays := [given.tensor for given in simulation.arguments if given.values is not None]:
-        starts_empty |= ~np.isin(gm.tensor, arrays)
+    if arrays := [given.allocation for given in simulation.arguments if given.values is not None]:
+        starts_empty |= ~np.isin(gm.buffer, arrays)
     if starts_empty.any():
         search_unwritten(gm, starts_empty)
     order = Order(graph, graph.teams)
@@ -76,6 +76,6 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
 def _written_gm(simulation: Simulation, uses: Accesses) -> tuple[Accesses, Mask]:
     """The accesses to written tensors, by tensor and then as they ran; and which tensors are read."""
     is_written, is_read = np.zeros((2, len(simulation.program.validity)), bool)
-    is_written[uses.tensor[uses.is_write]] = is_read[uses.tensor[~uses.is_write]] = True
-    uses = only(uses, is_written.take(uses.tensor))
-    return uses.take(np.lexsort((simulation.times.start.take(uses.row), uses.tensor))), is_read
+    is_written[uses.buffer[uses.is_write]] = is_read[uses.buffer[~uses.is_write]] = True
+    uses = uses.only(is_written.take(uses.buffer))
+    return uses.take(np.lexsort((simulation.times.start.take(uses.row), uses.buffer))), is_read

@@ -1,31 +1,19 @@
 """The room that tensors take, and a quick test that clears most cores of overflowing."""
 
 from collections.abc import Iterator
-from math import prod
 
 import numpy as np
 
-from msot_jupyter.check.uses import covered
 from msot_jupyter.hardware.core import MEMORIES, UB_BLOCK_BYTES
-from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.operand import UNLIMITED, Operand, Validity
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ_UNTIMED, Signature
-from msot_jupyter.model.spec import UNLIMITED, Spec, Validity
 
 
-def tensor_bytes(spec: Spec) -> int:
-    """The size of the tensor that an operand is, or is a view of."""
-    spec = covered(spec)
-    declared = spec.declared
-    if declared.shape is not None and declared.dtype is not None:
-        return byte_count(prod(declared.shape), declared.dtype)
-    return byte_count(prod((spec.window and spec.window.frame) or spec.shape), str(spec.dtype))
-
-
-def reserved_bytes(spec: Spec) -> int:
-    return 0 if spec.memory == "GM" else -(-tensor_bytes(spec) // UB_BLOCK_BYTES) * UB_BLOCK_BYTES
+def reserved_bytes(spec: Operand) -> int:
+    return 0 if spec.memory == "GM" else -(-spec.storage.size // UB_BLOCK_BYTES) * UB_BLOCK_BYTES
 
 
 def peak(first: Index, last: Index, size: Index) -> tuple[int, int]:
@@ -57,10 +45,10 @@ class Screen:
         spec = signature.operands[slot]
         if not spec or signature.uses[slot] in (0, READ_UNTIMED) or spec.memory == "GM":
             return 0, False
-        buffers = spec.declared.buffers
+        buffers = spec.storage.buffers
         buffers = 1 if buffers == UNLIMITED and not len(self._program.pins) else buffers
         claim = min(reserved_bytes(spec) * buffers, 1 << 32) << 3 | MEMORIES.index(spec.memory)
-        return claim, slot == OUT or self._said_valid or spec.declared.validity == Validity.VALID
+        return claim, slot == OUT or self._said_valid or spec.storage.validity == Validity.VALID
 
     def doubtful(self, rows: slice | Index, limits: dict[int, int]) -> dict[int, int]:
         """The limits, by memory, that one core's tensors would pass if it ran in the order of issue."""

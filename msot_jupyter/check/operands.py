@@ -9,9 +9,9 @@ from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, 
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
 from msot_jupyter.ir.instructions import family
+from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ, READ_UNTIMED, Signature, X, Y, Z
-from msot_jupyter.model.spec import Spec
 
 _MEMORY = Fault("memcheck", ERROR, "wrong memory")
 _SHAPE = Fault("memcheck", ERROR, "shape mismatch")
@@ -55,13 +55,13 @@ def _complaints(signature: Signature) -> Iterator[Complaint]:
     yield from _cube(signature) if signature.unit == "CUBE" else _vector(signature)
     # A comparison's mask has one bit an element.
     is_mask = family(signature).startswith("vcmp")
-    written = byte_count(out.count, "UINT1" if is_mask else str(out.dtype))
+    written = byte_count(out.elements, "UINT1" if is_mask else str(out.dtype))
     if signature.room is not None and written > signature.room:
         problem = (
             f"{signature.instruction} writes {size_text(written)} ({out.dtype} {list(out.shape)}) "
             f"to {{}}, which has {size_text(signature.room)}"
         )
-        yield _OVERRUN, OUT, problem, f"make the {'slice' if out.window else 'tensor'} larger"
+        yield _OVERRUN, OUT, problem, f"make the {'slice' if out.is_view else 'tensor'} larger"
 
 
 def _cube(signature: Signature) -> Iterator[Complaint]:
@@ -84,15 +84,15 @@ def _cube(signature: Signature) -> Iterator[Complaint]:
         problem = f"mmad of {shapes}: K is {x.shape[1]} in x but {y.shape[0]} in {{}}"
         turned = x.shape[1] == y.shape[1]
         yield _SHAPE, Y, problem, "load y with transpose=True" if turned else "slice both to the same K"
-    if bias and bias.count < y.shape[1]:
-        problem = f"mmad of {shapes} needs a bias of {y.shape[1]} elements, but {{}} has {bias.count}"
+    if bias and bias.elements < y.shape[1]:
+        problem = f"mmad of {shapes} needs a bias of {y.shape[1]} elements, but {{}} has {bias.elements}"
         yield _SHAPE, Z, problem, "load one for each column"
 
 
 def _vector(signature: Signature) -> Iterator[Complaint]:
     name = signature.instruction
     for slot, (spec, use) in enumerate(zip(signature.operands, signature.uses, strict=True)):
-        is_scalar = use == READ_UNTIMED or (slot != OUT and spec is not None and spec.count == 1)
+        is_scalar = use == READ_UNTIMED or (slot != OUT and spec is not None and spec.elements == 1)
         is_scale = slot == Y and use != READ and spec is not None and spec.memory == "FB"
         if spec and use and spec.memory != "UB" and not is_scalar and not is_scale:
             cure = "write to UB, then store with load" if slot == OUT else "load it into UB first"
@@ -112,13 +112,13 @@ def _vector(signature: Signature) -> Iterator[Complaint]:
             yield _SHAPE, Y, problem, "give the larger operand first" if swap else "slice both to one size"
 
 
-def _spreads(y: Spec, x: Spec) -> bool:
+def _spreads(y: Operand, x: Operand) -> bool:
     """Whether y has an element for each of x: the same count, a broadcast, or a value or a block a row."""
-    rows = x.count // x.shape[-1] if x.shape else 1
+    rows = x.elements // x.shape[-1] if x.shape else 1
     block = UB_BLOCK_BYTES * 8 // BITS[str(y.dtype)]
-    if y.count in (1, x.count) or y.shape == x.shape[: len(y.shape)]:
+    if y.elements in (1, x.elements) or y.shape == x.shape[: len(y.shape)]:
         return True
-    if rows > 1 and y.count == rows * block and y.shape[-1] in (block, y.count):
+    if rows > 1 and y.elements == rows * block and y.shape[-1] in (block, y.elements):
         return True
     lengths = zip(y.shape[::-1], (*x.shape[::-1], *[1] * len(y.shape)), strict=False)
     return all(own in (1, wanted) for own, wanted in lengths)

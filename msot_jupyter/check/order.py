@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts, sorted_order
-from msot_jupyter.simulate.graph import Graph, Team, rows_at
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rows_at, run_starts, sorted_order
+from msot_jupyter.simulate.graph import Graph, Team
 
 NONE = 1 << 40  # later than any row
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from msot_jupyter.check.coverage import distinct
-from msot_jupyter.check.uses import covered
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Mask, run_starts
 from msot_jupyter.ir.forms import Result
@@ -23,12 +22,12 @@ class _Unknown:
 
     def __init__(self, uses: Accesses) -> None:
         self._uses, self.marks = uses, dict[int, Mask]()
-        self._bits = uses.operands.shapes.bits.take(uses.shape)
-        starts = np.flatnonzero(run_starts(uses.tensor))
+        itemsizes = uses.table.column([operand.footprint.itemsize for operand in uses.table.operands])
+        starts = np.flatnonzero(run_starts(uses.buffer))
         # A buffer has a mark for each element of the narrowest dtype that it ever holds.
-        grain = np.minimum.reduceat(self._bits, starts)
-        size = np.maximum.reduceat(uses.regions.high[0], starts) // grain + 1
-        self._buffers, self._grain, self._size = uses.tensor.take(starts), grain, size
+        grain = np.minimum.reduceat(itemsizes.take(uses.operand), starts)
+        size = np.maximum.reduceat(uses.regions.high, starts) // grain + 1
+        self._buffers, self._grain, self._size = uses.buffer.take(starts), grain, size
 
     @property
     def is_too_large(self) -> bool:
@@ -36,14 +35,14 @@ class _Unknown:
 
     def at(self, access: int) -> Mask:
         """A view of the marks under an operand, with a last axis for those of one element."""
-        uses, buffer = self._uses, int(self._uses.tensor[access])
+        uses, buffer = self._uses, int(self._uses.buffer[access])
         number = self._buffers.searchsorted(buffer)
         if buffer not in self.marks:
             self.marks[buffer] = np.zeros(self._size[number], bool)
-        spec = covered(uses.operands.shapes.specs[uses.shape[access]])
-        each = int(self._bits[access] // self._grain[number])
-        strides = (*(stride * each for stride in spec.strides), 1)
-        return np.ndarray((*spec.shape, each), bool, self.marks[buffer], uses.offset[access] * each, strides)
+        spec = uses.operand_at(access).footprint
+        grain = int(self._grain[number])
+        shape, strides = (*spec.shape, spec.itemsize // grain), (*(step // grain for step in spec.strides), 1)
+        return np.ndarray(shape, bool, self.marks[buffer], uses.offset[access] // grain, strides)
 
 
 def is_padding(program: Program, uses: Accesses, read: int) -> bool:
@@ -52,14 +51,14 @@ def is_padding(program: Program, uses: Accesses, read: int) -> bool:
     if unknown.is_too_large:
         return False
     unknown.at(read)
-    unknown.marks[int(uses.tensor[read])].fill(True)
+    unknown.marks[int(uses.buffer[read])].fill(True)
     earlier = uses.first[read] + np.flatnonzero(uses.is_write[uses.first[read] : read])
     for write in earlier[distinct(uses.take(earlier))[0]] if len(earlier) else ():
         unknown.at(write).fill(False)
 
     stores = 0
     for accesses in _instructions_from(uses, int(uses.row[read])):
-        marked = [at for at in accesses if uses.tensor[at] in unknown.marks]
+        marked = [at for at in accesses if uses.buffer[at] in unknown.marks]
         inputs = {int(uses.slot[at]): unknown.at(at).any(axis=-1) for at in marked if not uses.is_write[at]}
         write = next((at for at in accesses if uses.is_write[at]), None)
         if marked and write is not None:
@@ -67,8 +66,8 @@ def is_padding(program: Program, uses: Accesses, read: int) -> bool:
             target.fill(False)
             for slot, mask in inputs.items():
                 target |= _spread(signature, slot, mask, target.shape[:-1])[..., None]
-            if not unknown.marks[int(uses.tensor[write])].any():
-                del unknown.marks[int(uses.tensor[write])]
+            if not unknown.marks[int(uses.buffer[write])].any():
+                del unknown.marks[int(uses.buffer[write])]
         elif marked:  # it writes to GM
             if any(mask.any() for mask in inputs.values()):
                 return False

@@ -17,7 +17,6 @@ from msot_jupyter.check.finding import (
     merged,
 )
 from msot_jupyter.check.order import Order
-from msot_jupyter.check.uses import in_buffers_of, only
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
@@ -66,7 +65,7 @@ def _conflicts(uses: Accesses, earlier: Index, later: Index) -> Conflicts:
 
 def conflicts_between_pipes(uses: Accesses) -> Conflicts:
     """For one core. A pipe runs in order, so only its latest conflicting access needs to be asked about."""
-    unit, is_write = uses.operands.unit.take(uses.operand), uses.is_write
+    unit, is_write = uses.unit, uses.is_write
     parts = []
     for pipe in np.flatnonzero(np.bincount(unit)):
         here = unit == pipe
@@ -88,8 +87,8 @@ def races_in_gm(graph: Graph, order: Order, uses: Accesses) -> tuple[Conflicts, 
     if not atomic.any():
         return _races_among(graph, order, uses)
     # Atomic stores never race with each other. So each meets plain writes as a read, and reads as a write.
-    with_writes, lost = _races_among(graph, order, only(uses, ~(atomic & uses.is_write)))
-    with_reads, _ = _races_among(graph, order, only(uses, atomic == uses.is_write), writes_commute=True)
+    with_writes, lost = _races_among(graph, order, uses.only(~(atomic & uses.is_write)))
+    with_reads, _ = _races_among(graph, order, uses.only(atomic == uses.is_write), writes_commute=True)
     return together(with_writes, with_reads), lost
 
 
@@ -98,8 +97,8 @@ def _races_among(
 ) -> tuple[Conflicts, Conflicts]:
     uses = _shared(graph, uses)
     if len(uses):
-        cluster = clusters(uses.regions, uses.tensor)
-        uses = _shared(graph, replace(uses, tensor=cluster).take(sorted_order(cluster)))
+        cluster = clusters(uses.regions, uses.buffer)
+        uses = _shared(graph, replace(uses, buffer=cluster).take(sorted_order(cluster)))
     if not len(uses):
         return together(), together()
     row, is_write, core = uses.row, uses.is_write, graph.program.core.take(uses.row)
@@ -122,7 +121,9 @@ def _races_among(
 def _shared(graph: Graph, uses: Accesses) -> Accesses:
     """Those in buffers that are written, and that several lanes use."""
     lane = graph.lane.take(uses.row)
-    return only(uses, in_buffers_of(uses, lane != lane.take(uses.first)) & in_buffers_of(uses, uses.is_write))
+    return uses.only(
+        uses.sharing_a_buffer(lane != lane.take(uses.first)) & uses.sharing_a_buffer(uses.is_write)
+    )
 
 
 def _nearest_writes(uses: Accesses, lane: Index, writes_commute: bool) -> Iterator[tuple[Index, Index]]:
@@ -133,13 +134,11 @@ def _nearest_writes(uses: Accesses, lane: Index, writes_commute: bool) -> Iterat
     turn = np.full(len(uses), -1)
     turn[writes] = (np.arange(len(writers)) - first_of_run(run_starts(writers >> 16))).take(writer)
     # Where all touch the same bytes, writes that do not race form one chain, as if they were on one lane.
-    differs = (regions.low != regions.low[:, first]) | (regions.high != regions.high[:, first])
-    gapped = uses.operands.shapes.has_gaps.take(uses.shape)
-    differs = differs.any(axis=0) | ((uses.shape != uses.shape[first]) & (gapped | gapped[first]))
+    differs = (regions.low != regions.low[first]) | (uses.shape != uses.shape[first])
     if not writes_commute:
-        turn[is_write & ~in_buffers_of(uses, differs)] = 0
+        turn[is_write & ~uses.sharing_a_buffer(differs)] = 0
 
-    ends = np.unique([regions.low[0], regions.high[0]], return_inverse=True)[1].reshape(2, -1)
+    ends = np.unique([regions.low, regions.high], return_inverse=True)[1].reshape(2, -1)
     ends += first * ends.size
     by_high = ends[1].argsort(kind="stable")
     low, high = ends[:, by_high]

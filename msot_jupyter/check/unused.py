@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.check.coverage import covered_bits
+from msot_jupyter.check.coverage import covered_bytes
 from msot_jupyter.check.finding import (
     ERROR,
     WARNING,
@@ -15,8 +15,6 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.uses import contains, only
-from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask
 from msot_jupyter.ir.instructions import family
@@ -48,7 +46,7 @@ class Loads:
         is_load[load[reads[following]]] = False
         if is_load.any():
             is_covered = np.zeros(len(uses), bool)
-            is_covered[load] = contains(uses, following, load)
+            is_covered[load] = uses.regions.take(following).contains(uses.regions.take(load))
             is_load[next_overlap(uses.regions, uses.first, is_load & ~is_covered, reads)[0]] = False
             self._unused.append(uses.row[is_load])
 
@@ -65,26 +63,28 @@ class Loads:
 
 def output_findings(simulation: Simulation, uses: Accesses, is_read: Mask) -> Iterator[Finding]:
     """A launch's argument that is never read is an output. `uses` has the GM that is written, by tensor."""
-    program, arguments = simulation.program, [one for one in simulation.arguments if one.spec.memory == "GM"]
-    writes_any = bool(np.isin([one.tensor for one in arguments], uses.tensor).any())
+    program, arguments = (
+        simulation.program,
+        [one for one in simulation.arguments if one.operand.memory == "GM"],
+    )
+    writes_any = bool(np.isin([one.allocation for one in arguments], uses.buffer).any())
     for name, tensor, spec, offset, *_ in arguments:
-        if not spec.count or spec.dtype is None:
+        if not spec.elements:
             continue
-        own = uses.take(np.arange(*uses.tensor.searchsorted([tensor, tensor + 1])))
+        own = uses.take(np.arange(*uses.buffer.searchsorted([tensor, tensor + 1])))
         # Arguments that are views may share a tensor with one that is read.
-        is_view_of_output = spec.window is not None and len(own)
-        if covered_bits(only(own, ~own.is_write), spec, offset) if is_view_of_output else is_read[tensor]:
+        is_view_of_output = spec.is_view and len(own)
+        if covered_bytes(own.only(~own.is_write), spec, offset) if is_view_of_output else is_read[tensor]:
             continue
-        writes, size = only(own, own.is_write), spec.count * BITS[spec.dtype]
-        missing = size - covered_bits(writes, spec, offset)
+        writes, size = own.only(own.is_write), spec.elements * spec.itemsize
+        missing = size - covered_bytes(writes, spec, offset)
         if missing == size:
             problem = f"the kernel never writes `{name}`, and never reads it"
             wording = Wording(problem, "store the result to it, or leave the argument out", name)
             rows = np.array([len(program) - 1])
             yield finding(program, _ARGUMENT if writes_any else _OUTPUT, wording, (int(rows[0]),), rows, 1)
         elif missing:
-            problem = (
-                f"{size_text(missing / 8)} of the {size_text(size / 8)} of output `{name}` are never written"
-            )
+            part, whole = size_text(missing * spec.bytes / size), size_text(spec.bytes)
+            problem = f"{part} of the {whole} of output `{name}` are never written"
             wording = Wording(problem, "check the count of tiles, and the last one", name)
             yield finding(program, _OUTPUT, wording, (int(writes.row.max()),), writes.row, 1)

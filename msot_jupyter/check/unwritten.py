@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.check.coverage import covered_bits, unwritten_reads
+from msot_jupyter.check.coverage import covered_bytes, unwritten_reads
 from msot_jupyter.check.finding import (
     ERROR,
     WARNING,
@@ -18,7 +18,6 @@ from msot_jupyter.check.finding import (
     size_text,
 )
 from msot_jupyter.check.padding import is_padding
-from msot_jupyter.check.uses import covered, only
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Index, Mask
@@ -112,18 +111,19 @@ def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: 
 
 def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> Wording:
     row, slot = int(uses.row[read]), int(uses.slot[read])
-    spec, name = covered(uses.operands.shapes.specs[uses.shape[read]]), program.name(row, slot)
+    spec, name = uses.operand_at(read).footprint, program.name(row, slot)
     before = uses.take(np.arange(uses.first[read], read))
-    writes = only(before, before.is_write)
-    size = spec.count * BITS[str(spec.dtype)]
-    missing = size - covered_bits(writes, spec, int(uses.offset[read]))
-    problem = f"{instruction_of(program, row)} reads {size_text(size / 8)} of {name}, "
+    writes = before.only(before.is_write)
+    size = spec.runs.number * spec.runs.length
+    missing = size - covered_bytes(writes, spec, int(uses.offset[read]))
+    scale = BITS[spec.dtype] / 8 / spec.itemsize  # below 1 for a dtype narrower than a byte
+    problem = f"{instruction_of(program, row)} reads {size_text(size * scale)} of {name}, "
     if missing == size:
         cure = "clear it with vector_dup first" if slot == OUT else "write it first"
         cure = _WORKSPACE_CURE if spec.memory == "GM" else f"{cure}, or declare it with is_inited=True"
         return Wording(f"{problem}none of which has been written", cure, name)
     writer = line_of(program, writes.row[-1], row)
-    problem += f"but {size_text(missing / 8)} of that were never written: {writer} writes only a part"
+    problem += f"but {size_text(missing * scale)} of that were never written: {writer} writes only a part"
     if is_padding:
         return Wording(f"{problem}. The rest does not reach GM", "slice it to skip work on the padding", name)
     return Wording(problem, "read only what is written, or fill the rest first", name)

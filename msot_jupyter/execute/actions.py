@@ -7,15 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from msot_jupyter.execute.layouts import (
-    covered,
-    dense,
-    held_type,
-    is_packed,
-    layout_of,
-    pack,
-    unpacked,
-)
+from msot_jupyter.execute.layouts import dense, held_type, is_packed, layout_of, pack, unpacked
 from msot_jupyter.hardware.casts import FLOATS, cast, limits
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
@@ -23,8 +15,8 @@ from msot_jupyter.ir.arithmetic import Array, matrix_product, scaled
 from msot_jupyter.ir.conversion_advice import how_to_match
 from msot_jupyter.ir.forms import RAW, Instruction, Takes
 from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES, INSTRUCTIONS
+from msot_jupyter.ir.operand import Operand, Shape
 from msot_jupyter.ir.signature import OUT, Signature, X, Y, Z
-from msot_jupyter.model.spec import Shape, Spec
 
 # Takes the views or numbers in the slots OUT, X, Y and Z, and writes the first.
 Action = Callable[[Any, Any, Any, Any], object]
@@ -74,16 +66,16 @@ def missing(signature: Signature, slot: int, what: str) -> ValueError:
     return ValueError(f"needs {what} for `{name}` to compute values; timing alone does not")
 
 
-def _check_position(spec: Spec) -> None:
-    if spec.dtype is None or spec.shape is None:
+def _check_position(spec: Operand) -> None:
+    if not spec.elements:
         raise ValueError("has an operand with no dtype or size; write it first")
-    if spec.window and spec.window.is_adrift:
+    if spec.is_adrift:
         raise ValueError(
-            f"uses part of a result that changed the shape or width of a slice ({covered(spec)}); "
+            f"uses part of a result that changed the shape or width of a slice ({spec.footprint}); "
             "write that result to a tensor of its own"
         )
     if is_packed(spec) and dense(held_type(spec), spec.shape).nbytes > layout_of(spec).nbytes:
-        raise ValueError(f"puts {spec} in the smaller slice {covered(spec)}; slice more")
+        raise ValueError(f"puts {spec} in the smaller slice {spec.footprint}; slice more")
 
 
 def _load(signature: Signature) -> Action:
@@ -108,7 +100,7 @@ def _load(signature: Signature) -> Action:
             values = ATOMICS[options.atomic](old, cast(values, dtype).reshape(old.shape))
         return values
 
-    return _storing(out, moved, x.count)
+    return _storing(out, moved, x.elements)
 
 
 def _mmad(signature: Signature) -> Action:
@@ -126,7 +118,9 @@ def _mmad(signature: Signature) -> Action:
             lambda sum_, a, b, _: matrix_product(read_x(a), read_y(b), None if starts else read_out(sum_)),
         )
     columns = y.shape[1]
-    read_bias = _reader(bias, (columns,) if bias.count == columns else _broadcast(bias.shape, out.shape, "b"))
+    read_bias = _reader(
+        bias, (columns,) if bias.elements == columns else _broadcast(bias.shape, out.shape, "b")
+    )
     return _storing(out, lambda _, a, b, c: matrix_product(read_x(a), read_y(b), read_bias(c)))
 
 
@@ -158,7 +152,7 @@ def _vector(row: Instruction, signature: Signature) -> Action:
     return _storing(out, lambda *views: compute(*[read(views[slot]) for slot, read in readers], *options))
 
 
-def _operand_reader(spec: Spec | None, takes: Takes, x: Spec, name: str) -> Reader:
+def _operand_reader(spec: Operand | None, takes: Takes, x: Operand, name: str) -> Reader:
     if spec is None or takes is Takes.SCALAR:
         return _scalar_reader(spec, str(x.dtype), name)
     if takes in (Takes.LIKE_X, Takes.ANY_SHAPE) and spec.dtype != x.dtype:
@@ -173,17 +167,17 @@ def _operand_reader(spec: Spec | None, takes: Takes, x: Spec, name: str) -> Read
     return _reader(spec, _broadcast(spec.shape, x.shape, name))
 
 
-def is_block_a_row(y: Spec, x: Spec) -> bool:
+def is_block_a_row(y: Operand, x: Operand) -> bool:
     """Whether y has 32 bytes for each row of x, as vbrcb leaves them, to be repeated along that row."""
     block, rows = UB_BLOCK_BYTES * 8 // BITS[str(y.dtype)], x.shape[:-1]
     shapes = (*rows, block), (prod(rows), block), (prod(rows) * block,)
-    return bool(rows) and y.count != x.count and y.shape in shapes
+    return bool(rows) and y.elements != x.elements and y.shape in shapes
 
 
-def _scalar_reader(spec: Spec | None, dtype: str, name: str) -> Reader:
+def _scalar_reader(spec: Operand | None, dtype: str, name: str) -> Reader:
     if spec is None:
         return _as_it_is
-    if spec.count != 1:
+    if spec.elements != 1:
         raise ValueError(f"takes one number for `{name}`, not {spec}; slice out one element")
     read = _reader(spec, ())
     return read if spec.dtype == dtype else lambda view: as_scalars(read(view), dtype)
@@ -213,15 +207,15 @@ def _as_it_is(view: Array) -> Array:
     return view
 
 
-def _reader(spec: Spec, shape: Shape | None = None) -> Reader:
+def _reader(spec: Operand, shape: Shape | None = None) -> Reader:
     read: Reader = partial(unpacked, spec=spec) if is_packed(spec) else _as_it_is
     return read if shape is None or shape == spec.shape else lambda view: read(view).reshape(shape)
 
 
-def _storing(out: Spec, compute: Callable[..., Array], count: int | None = None) -> Action:
+def _storing(out: Operand, compute: Callable[..., Array], count: int | None = None) -> Action:
     """Stores what `compute` makes of the four slots: `count` elements, or as many as the output has."""
     dtype, held, shape = str(out.dtype), held_type(out), out.shape
-    packs = is_packed(out) or count not in (None, out.count)
+    packs = is_packed(out) or count not in (None, out.elements)
 
     def action(view: Array, x: Any, y: Any, z: Any) -> None:
         result = compute(view, x, y, z)

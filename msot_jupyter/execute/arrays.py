@@ -13,7 +13,7 @@ from msot_jupyter.simulate.simulation import Simulation
 
 def compute_outputs(simulation: Simulation, arrays: Mapping[int, Array]) -> None:
     """`arrays` has the user's array for each tensor. If this fails, at any point, they are as they were."""
-    given = {argument.tensor: argument for argument in simulation.arguments}
+    given = {argument.allocation: argument for argument in simulation.arguments}
     at_launch = {tensor: np.asarray(given[tensor].values) for tensor in sorted(written_arguments(simulation))}
     for tensor in at_launch:
         array, name = arrays[tensor], given[tensor].name

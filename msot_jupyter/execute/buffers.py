@@ -7,10 +7,10 @@ from heapq import heappush, heapreplace
 import numpy as np
 
 from msot_jupyter.ir.accesses import GM, Accesses
-from msot_jupyter.ir.columns import Index, run_starts
-from msot_jupyter.ir.rotation import turns
+from msot_jupyter.ir.buffers import buffer_numbers
+from msot_jupyter.ir.columns import Index, rows_at, run_starts
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.simulate.graph import Graph, Rows, rows_at
+from msot_jupyter.simulate.graph import Graph
 
 NO_BUFFER = -1
 ALIGNMENT = 64
@@ -21,11 +21,10 @@ def buffers_used(graph: Graph) -> Index:
     program = graph.program
     buffer = np.full(program.address.shape, NO_BUFFER)
     taken = tensors = len(program.validity)
-    for rows, accesses, buffers, turn in _accesses(graph):
-        in_gm = graph.operands.memory.take(accesses.operand) == GM
-        # A tensor has no more buffers in use than accesses, so these do not collide.
-        on_chip = taken + accesses.first + turn % buffers
-        buffer[accesses.slot, rows_at(rows, accesses.row)] = np.where(in_gm, accesses.tensor, on_chip)
+    for accesses in _accesses(graph):
+        own = taken + buffer_numbers(accesses)
+        row = rows_at(accesses.rows, accesses.row)
+        buffer[accesses.slot, row] = np.where(accesses.memory == GM, accesses.buffer, own)
         taken += len(accesses)
     # On-chip data that only another core writes is read where that core left it.
     write, read, slot = graph.handovers
@@ -35,17 +34,14 @@ def buffers_used(graph: Graph) -> Index:
     return buffer
 
 
-def _accesses(graph: Graph) -> Iterator[tuple[Rows, Accesses, Index, Index]]:
-    """Each core's, as `Graph.accesses` gives them. Cores that share no on-chip tensor are taken as one."""
-    program, operands = graph.program, graph.operands
-    everything = slice(0, len(program))
-    accesses = operands.accesses(everything, every=True)
-    core = program.core[accesses.row]
-    if ((core == core[accesses.first]) | (operands.memory.take(accesses.operand) == GM)).all():
-        buffers = operands.buffers.take(accesses.operand)
-        yield everything, accesses, buffers, turns(accesses, program.pins, buffers)
+def _accesses(graph: Graph) -> Iterator[Accesses]:
+    """Each core's. Cores that share no on-chip tensor are taken as one."""
+    accesses = graph.table.accesses()
+    core = graph.program.core[accesses.row]
+    if ((core == core[accesses.first]) | (accesses.memory == GM)).all():
+        yield accesses
     else:
-        yield from ((rows, *graph.accesses(at)) for at, rows in enumerate(graph.core_rows))
+        yield from map(graph.table.accesses, graph.core_rows)
 
 
 @dataclass(frozen=True)

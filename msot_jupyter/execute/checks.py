@@ -8,9 +8,9 @@ from msot_jupyter.errors import ModelError
 from msot_jupyter.execute.buffers import NO_BUFFER
 from msot_jupyter.ir.columns import Index, Mask
 from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.operand import Validity
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, WRITE
-from msot_jupyter.model.spec import Validity
 
 MAX_BYTES = 16 << 30  # of buffers and workspaces, besides the arrays given
 
@@ -28,7 +28,7 @@ def overwriting(program: Program) -> Mask:
 def is_inited(program: Program, slot: Index, row: Index) -> Mask:
     """Whether operands are on chip and said to hold data from the start. That data is taken to be zeros."""
     specs = [spec for signature in program.signatures for spec in signature.operands]
-    table = [(spec.memory != "GM", spec.declared.validity) if spec else (0, 0) for spec in specs]
+    table = [(spec.memory != "GM", spec.storage.validity) if spec else (0, 0) for spec in specs]
     on_chip, declared = np.array(table, np.int8).reshape(-1, 4, 2)[program.signature[row], slot].T
     said = program.validity[program.address[slot, row] >> OFFSET_BITS]
     found: Mask = (on_chip > 0) & (np.where(said < 0, declared, said) == Validity.VALID)

@@ -7,7 +7,7 @@ import numpy as np
 
 from msot_jupyter.hardware.casts import NUMPY_TYPES
 from msot_jupyter.ir.arithmetic import Array
-from msot_jupyter.model.spec import Shape, Spec, dense_strides
+from msot_jupyter.ir.operand import Operand, Shape, dense_strides
 
 
 class Layout(NamedTuple):
@@ -29,32 +29,26 @@ class Layout(NamedTuple):
 
 
 def dense(dtype: np.dtype[Any], shape: Shape) -> Layout:
-    return Layout(dtype, shape, tuple(stride * dtype.itemsize for stride in dense_strides(shape)))
+    return Layout(dtype, shape, dense_strides(shape, dtype.itemsize))
 
 
-def held_type(spec: Spec) -> np.dtype[Any]:
+def held_type(spec: Operand) -> np.dtype[Any]:
     return NUMPY_TYPES[str(spec.dtype)]
 
 
-def covered(spec: Spec) -> Spec:
-    """The view in whose elements the operand's address counts."""
-    return (spec.window and spec.window.covers) or spec
-
-
-def layout_of(spec: Spec) -> Layout:
+def layout_of(spec: Operand) -> Layout:
     """A result over a view with gaps has that view's layout: `unpacked` and `pack` reach the result in it."""
-    view = covered(spec)
+    view = spec.footprint
     if view.is_contiguous:
         return dense(held_type(spec), spec.shape)
-    size = held_type(view).itemsize
-    return Layout(held_type(view), view.shape, tuple(stride * size for stride in view.strides))
+    return Layout(held_type(view), view.shape, view.strides)
 
 
-def is_packed(spec: Spec) -> bool:
-    return covered(spec) is not spec and not covered(spec).is_contiguous
+def is_packed(spec: Operand) -> bool:
+    return spec.covers is not None and not spec.covers.is_contiguous
 
 
-def unpacked(view: Array, spec: Spec) -> Array:
+def unpacked(view: Array, spec: Operand) -> Array:
     return np.ndarray(spec.shape, held_type(spec), view.copy().view(np.uint8))
 
 

@@ -71,7 +71,7 @@ def written_arguments(simulation: Simulation) -> set[int]:
     program = simulation.program
     to_gm = program.table(lambda s: bool((out := s.operands[OUT]) and out.memory == "GM"), np.bool_)
     written = np.unique(program.address[OUT, to_gm.take(program.signature)] >> OFFSET_BITS)
-    return {given.tensor for given in simulation.arguments if given.values is not None} & set(
+    return {given.allocation for given in simulation.arguments if given.values is not None} & set(
         written.tolist()
     )
 

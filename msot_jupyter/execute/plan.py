@@ -12,12 +12,11 @@ import numpy as np
 from msot_jupyter.execute import checks
 from msot_jupyter.execute.actions import Action, action_of, as_scalars, copy, missing, number_slot
 from msot_jupyter.execute.buffers import NO_BUFFER, aligned, allocate, buffers_used
-from msot_jupyter.execute.layouts import Layout, covered, dense, held_type, layout_of
+from msot_jupyter.execute.layouts import Layout, dense, layout_of
 from msot_jupyter.execute.uses import Uses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, sorted_order
 from msot_jupyter.ir.limits import OFFSET_MASK
-from msot_jupyter.ir.signature import OUT, X
-from msot_jupyter.model.operand import NO_NUMBER
+from msot_jupyter.ir.signature import NO_NUMBER, OUT, X
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
 
@@ -58,7 +57,7 @@ class Plan:
         Unless it `is_watched`, a plan leaves out steps whose effect no instruction could tell.
         """
         self.program = program = simulation.program
-        self.arrays = {given.tensor: given for given in simulation.arguments if given.values is not None}
+        self.arrays = {given.allocation: given for given in simulation.arguments if given.values is not None}
         self.constants: list[Any] = [None, np.uint8(UNWRITTEN_BYTE), np.uint8(0)]
         self.keys = np.full(program.address.shape, _NOTHING)  # [slot, row]
         self.actions = [*self._actions(), copy]
@@ -93,8 +92,8 @@ class Plan:
 
     def _plan(self, uses: Uses, is_watched: bool) -> None:
         program, slot, row = self.program, uses.slot, uses.row
-        layout, dense_layout, itemsize, reach, nbytes = self._geometry()[program.signature[row], slot].T
-        offset = (program.address[slot, row] & OFFSET_MASK) * itemsize
+        layout, dense_layout, reach, nbytes = self._geometry()[program.signature[row], slot].T
+        offset = program.address[slot, row] & OFFSET_MASK
         aside = np.flatnonzero(uses.disturbed())
         recycled, aside_address = self._allocate(uses, offset + reach, aside, nbytes[aside])
         self.keys[slot, row] = key = _key(self.address[uses.buffer] + offset, layout)
@@ -124,14 +123,14 @@ class Plan:
         self.time, self.steps, self.row = time[order], steps[order], self.row[order]
 
     def _geometry(self) -> Index:
-        """[signature, slot]: its layout and a copy's, and the bytes of one element, its reach and all."""
-        table = np.zeros((len(self.program.signatures), 4, 5), np.int64)
+        """By signature and slot. Columns: layout, dense layout, bytes spanned, total bytes."""
+        table = np.zeros((len(self.program.signatures), 4, 4), np.int64)
         for at, signature in enumerate(self.program.signatures):
             for slot, spec in enumerate(signature.operands):
                 if spec:
                     layout = layout_of(spec)
                     numbers = self._number(layout), self._number(dense(layout.dtype, layout.shape))
-                    table[at, slot] = *numbers, held_type(covered(spec)).itemsize, layout.reach, layout.nbytes
+                    table[at, slot] = *numbers, layout.reach, layout.nbytes
         return table
 
     def _number(self, layout: Layout) -> int:

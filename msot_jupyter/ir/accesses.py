@@ -1,6 +1,7 @@
-"""The reads and writes of a Program, one item an operand."""
+"""The one table of a Program's reads and writes, with an item for each operand of each row."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,117 +9,193 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.hardware.core import MEMORIES, UNITS
-from msot_jupyter.ir.columns import NO_ROWS, ROW_BITS, Index, Mask, first_of_run, run_starts
+from msot_jupyter.ir.columns import (
+    NO_ROWS,
+    ROW_BITS,
+    Index,
+    Mask,
+    Rows,
+    first_of_run,
+    rows_at,
+    run_starts,
+)
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.ir.operand import Operand, Runs, Validity
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.regions import Regions, Shapes
-from msot_jupyter.ir.signature import ANY_READ, OUT, READ_UNTIMED, WRITE, X, Y, Z
-from msot_jupyter.model.spec import Spec, Validity
+from msot_jupyter.ir.signature import OUT, READ_UNTIMED, WRITE, X, Y, Z
 
 GM = MEMORIES.index("GM")
 
 # An instruction makes its accesses in this order: it reads before it writes.
-_TURNS = ((X, ~WRITE), (Y, ~WRITE), (Z, ~WRITE), (OUT, ~WRITE), (OUT, WRITE))
-_TURN_BITS = 3
-TURNS = 1 << _TURN_BITS  # items that each signature has in the tables of Operands
-_SLOT_OF_TURN = np.array([slot for slot, _ in _TURNS])
-_TIME_BITS = ROW_BITS + _TURN_BITS
+_STEPS = ((X, ~WRITE), (Y, ~WRITE), (Z, ~WRITE), (OUT, ~WRITE), (OUT, WRITE))
+_STEP_BITS = 3
+STEPS = 1 << _STEP_BITS  # items that each signature has in an AccessTable's columns
+_SLOT_OF_STEP = np.array([slot for slot, _ in _STEPS])
+_TIME_BITS = ROW_BITS + _STEP_BITS
 
 
-class Operands:
-    """Tables of the operands of a Program's signatures, indexed by `Accesses.operand`."""
+class AccessTable:
+    """Gives the Accesses of any rows. Its own columns have what signatures fix, by `Accesses.operand`."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        specs: dict[Spec, int] = {}
+    def __init__(self, program: Program, buffers: Index | None = None) -> None:
+        """`buffers` is a what-if: a count for each allocation, or 0 for as declared."""
+        self.program, self.changed_buffers = program, buffers
+        distinct: dict[Operand, int] = {}
         table = [
-            ((at << _TURN_BITS) + turn, specs.setdefault(spec, len(specs)), signature.uses[slot] & uses)
+            (
+                (at << _STEP_BITS) + step,
+                distinct.setdefault(operand, len(distinct)),
+                signature.uses[slot] & uses,
+            )
             for at, signature in enumerate(program.signatures)
-            for turn, (slot, uses) in enumerate(_TURNS)
-            if signature.uses[slot] & uses and (spec := signature.operands[slot])
+            for step, (slot, uses) in enumerate(_STEPS)
+            if signature.uses[slot] & uses and (operand := signature.operands[slot])
         ]
-        at, shape, use = np.array(table, np.int64).reshape(-1, 3).T
-        size = len(program.signatures) << _TURN_BITS
-        self.shapes = Shapes(list(specs))
-
-        def spread(values: NDArray[Any]) -> NDArray[Any]:
-            column = np.zeros(size, values.dtype)
-            column[at] = values
-            return column
-
-        self.shape: Index = spread(shape)  # index into shapes.specs
-        self.use = spread(use.astype(np.int8))
-        self.memory = spread(np.array([MEMORIES.index(spec.memory) for spec in specs], np.int8)[shape])
-        self.buffers: Index = spread(np.array([spec.declared.buffers for spec in specs], np.int64)[shape])
-        self.validity = spread(np.array([spec.declared.validity for spec in specs], np.int8)[shape])
+        self._at, self._which, use = np.array(table, np.int64).reshape(-1, 3).T
+        self._distinct = list(distinct)
+        runs: dict[Runs, int] = {}
+        self.shape: Index = self.column([runs.setdefault(one.runs, len(runs)) for one in distinct])
+        self.shapes = Shapes(list(runs))
+        self.use = np.zeros(len(self.shape), np.int8)
+        self.use[self._at] = use
+        self.memory = self.column([MEMORIES.index(one.memory) for one in distinct], np.int8)
+        self.buffers: Index = self.column([one.storage.buffers for one in distinct])
+        self.validity = self.column([one.storage.validity for one in distinct], np.int8)
         self.unit_of_signature = program.table(lambda signature: UNITS.index(signature.unit), np.int8)
-        self.unit = self.unit_of_signature.repeat(TURNS)  # index into UNITS
+        # Index into UNITS: the unit that makes the access.
+        self.unit = np.where(
+            self.use == READ_UNTIMED, UNITS.index("SCALAR"), self.unit_of_signature.repeat(STEPS)
+        )
+
+    @property
+    def operands(self) -> Sequence[Operand]:
+        """The distinct ones."""
+        return self._distinct
+
+    def column(self, values: Sequence[Any], dtype: type[np.generic] = np.int64) -> NDArray[Any]:
+        """From a value for each of `operands`, a column to be indexed by `Accesses.operand`."""
+        column = np.zeros(len(self.program.signatures) << _STEP_BITS, dtype)
+        column[self._at] = np.array(values, dtype).take(self._which)
+        return column
 
     @cached_property
     def can_order(self) -> Mask:
-        """The operands that can order instructions: not scalars, nor GM that is only read or only written."""
+        """The operands that can order instructions: all but GM that is only read or only written."""
         program = self.program
-        timed: Mask = (self.use & (WRITE | ANY_READ)) > 0
-        in_gm = timed & (self.memory == GM)
+        orders: Mask = self.use > 0
+        in_gm = orders & (self.memory == GM)
         seen = np.zeros((2, len(program.validity)), bool)
         uses = []
-        for turn, (slot, use) in enumerate(_TURNS):
-            if in_gm[turn::TURNS].any():
-                row = np.flatnonzero(in_gm[turn::TURNS].take(program.signature))
-                uses.append((turn, row, program.address[slot].take(row) >> OFFSET_BITS))
+        for step, (slot, use) in enumerate(_STEPS):
+            if in_gm[step::STEPS].any():
+                row = np.flatnonzero(in_gm[step::STEPS].take(program.signature))
+                uses.append((step, row, program.address[slot].take(row) >> OFFSET_BITS))
                 seen[int(use == WRITE), uses[-1][2]] = True
         matters = seen[0] & (seen[1] | (program.validity >= Validity.INVALID))
         if (self.validity[in_gm] >= Validity.INVALID).any():
             matters = seen[0]
-        timed &= ~in_gm
-        for turn, row, tensor in uses if matters.any() else ():
-            timed[turn::TURNS][program.signature.take(row[matters.take(tensor)])] = True
-        return timed
+        orders &= ~in_gm
+        for step, row, allocation in uses if matters.any() else ():
+            orders[step::STEPS][program.signature.take(row[matters.take(allocation)])] = True
+        return orders
 
-    def accesses(self, rows: slice | Index, *, every: bool = False) -> "Accesses":
-        """Those of some rows that can order instructions, or `every` one, by tensor and then as issued."""
+    def accesses(self, rows: Rows | None = None, wanted: Mask | None = None) -> "Accesses":
+        """Of some rows or of all, by allocation and then as issued. `wanted` chooses among the operands."""
         program = self.program
+        rows = slice(0, len(program)) if rows is None else rows
+        wanted = self.use > 0 if wanted is None else wanted & (self.use > 0)
         signature, address = program.signature[rows].astype(np.int64), program.address[:, rows]
-        wanted = self.use > 0 if every else self.can_order
         keys = [NO_ROWS]
-        for turn, (slot, _) in enumerate(_TURNS):
-            has = wanted[turn::TURNS]
+        for step, (slot, _) in enumerate(_STEPS):
+            has = wanted[step::STEPS]
             if has.any():
                 row = np.flatnonzero(has.take(signature))
-                tensor = address[slot].take(row) >> OFFSET_BITS
-                keys.append((tensor << _TIME_BITS) | (row << _TURN_BITS) | turn)
+                allocation = address[slot].take(row) >> OFFSET_BITS
+                keys.append((allocation << _TIME_BITS) | (row << _STEP_BITS) | step)
         key = np.concatenate(keys)
         key.sort()
-        turns = key & (TURNS - 1)
-        row = (key & ((1 << _TIME_BITS) - 1)) >> _TURN_BITS
-        slots = _SLOT_OF_TURN.take(turns)
-        operand = (signature.take(row) << _TURN_BITS) | turns
-        return Accesses(self, key >> _TIME_BITS, row, slots, operand, address[slots, row] & OFFSET_MASK)
+        steps = key & (STEPS - 1)
+        row = (key & ((1 << _TIME_BITS) - 1)) >> _STEP_BITS
+        slots = _SLOT_OF_STEP.take(steps)
+        operand = (signature.take(row) << _STEP_BITS) | steps
+        return Accesses(self, rows, key >> _TIME_BITS, row, slots, operand, address[slots, row] & OFFSET_MASK)
 
 
 @dataclass(frozen=True, eq=False)
 class Accesses:
-    operands: Operands
-    tensor: Index
-    row: Index  # among the rows that were asked for
+    table: AccessTable
+    rows: Rows  # those that were asked for
+    # What the accesses are grouped by: the allocation or, from `ir.buffers.by_buffer`, one buffer of it.
+    buffer: Index
+    row: Index  # within `rows`
     slot: Index
-    operand: Index  # index into the tables of Operands
-    offset: Index  # of the first element
+    operand: Index  # index into the table's columns
+    offset: Index  # of the first element, in bytes
 
     def __len__(self) -> int:
         return len(self.row)
 
+    @property
+    def _columns(self) -> tuple[Index, ...]:
+        return self.buffer, self.row, self.slot, self.operand, self.offset
+
     def take(self, at: Index) -> "Accesses":
-        return Accesses(self.operands, *[getattr(self, field.name).take(at) for field in fields(self)[1:]])
+        return Accesses(self.table, self.rows, *[column.take(at) for column in self._columns])
+
+    def only(self, kept: Mask) -> "Accesses":
+        return self.take(np.flatnonzero(kept))
+
+    def in_program(self) -> "Accesses":
+        """The same, with `row` as the Program's own."""
+        return replace(self, rows=slice(0, len(self.table.program)), row=rows_at(self.rows, self.row))
+
+    @staticmethod
+    def joined(parts: Sequence["Accesses"]) -> "Accesses":
+        whole = [part.in_program() for part in parts]
+        columns = zip(*(part._columns for part in whole), strict=True)
+        return Accesses(whole[0].table, whole[0].rows, *map(np.concatenate, columns))
+
+    def operand_at(self, at: int) -> Operand:
+        operand = self.table.program.signatures[int(self.operand[at]) >> _STEP_BITS].operands[
+            int(self.slot[at])
+        ]
+        assert operand is not None
+        return operand
+
+    def allocation(self, at: Index) -> Index:
+        rows = rows_at(self.rows, self.row.take(at))
+        allocation: Index = self.table.program.address[self.slot.take(at), rows] >> OFFSET_BITS
+        return allocation
+
+    def validity(self, at: Index) -> NDArray[np.int8]:
+        said = self.table.program.validity.take(self.allocation(at))
+        return np.where(said < 0, self.table.validity.take(self.operand.take(at)), said)
 
     @cached_property
     def first(self) -> Index:
-        """The position of the first access to the same tensor."""
-        return first_of_run(run_starts(self.tensor))
+        """The position of the first access to the same buffer."""
+        return first_of_run(run_starts(self.buffer))
+
+    def sharing_a_buffer(self, chosen: Mask) -> Mask:
+        """The accesses to the same buffer as any of the chosen."""
+        is_chosen = np.zeros(len(self), bool)
+        is_chosen[self.first[chosen]] = True
+        return is_chosen.take(self.first)
 
     @cached_property
     def use(self) -> NDArray[np.int8]:
-        return self.operands.use.take(self.operand)
+        return self.table.use.take(self.operand)
+
+    @cached_property
+    def memory(self) -> NDArray[np.int8]:
+        """Index into MEMORIES."""
+        return self.table.memory.take(self.operand)
+
+    @cached_property
+    def unit(self) -> NDArray[np.int8]:
+        """Index into UNITS."""
+        return self.table.unit.take(self.operand)
 
     @cached_property
     def is_write(self) -> Mask:
@@ -132,25 +209,14 @@ class Accesses:
 
     @cached_property
     def in_place(self) -> Mask:
-        """The writes whose instruction reads the same tensor. The accesses must be sorted by tensor."""
-        return self.is_write & ~run_starts(self.tensor, self.row)
+        """The writes whose instruction reads the same allocation. The accesses must be by allocation."""
+        return self.is_write & ~run_starts(self.buffer, self.row)
 
     @cached_property
     def shape(self) -> Index:
-        """Index into `operands.shapes.specs`."""
-        return self.operands.shape.take(self.operand)
+        """Index into `table.shapes`. It is equal where operands cover the same pattern of bytes."""
+        return self.table.shape.take(self.operand)
 
     @cached_property
     def regions(self) -> Regions:
-        return self.operands.shapes.regions(self.shape, self.offset)
-
-    @cached_property
-    def conflict_regions(self) -> Regions:
-        """Enough to tell what the writes overlap. A whole tensor holds any view that starts inside it."""
-        shapes = self.operands.shapes
-        writes_views = shapes.has_gaps.any() and (shapes.is_view.take(self.shape) & self.is_write).any()
-        return shapes.regions(self.shape, self.offset, with_axes=bool(writes_views))
-
-    def validity(self, at: Index) -> NDArray[np.int8]:
-        said = self.operands.program.validity.take(self.tensor.take(at))
-        return np.where(said < 0, self.operands.validity.take(self.operand.take(at)), said)
+        return self.table.shapes.regions(self.shape, self.offset)

@@ -1,5 +1,6 @@
 """Small operations on sorted and grouped columns."""
 
+import struct
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
@@ -9,11 +10,23 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Index = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Rows = slice | Index  # a slice where they are contiguous, which saves copying columns
 
 NO_ROWS: Index = np.empty(0, np.int64)
 ROW_BITS = 27  # a row number fits; two of them pack into one sort key
 ROW_MASK = (1 << ROW_BITS) - 1
 _SAMPLE = 1024
+
+
+def int64s(numbers: list[int]) -> NDArray[np.int64]:
+    """A read-only array. struct makes it in half the time that numpy takes."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}q", *numbers), np.int64)
+
+
+def rows_at(rows: Rows, at: NDArray[Any]) -> Index:
+    """`rows[at]`."""
+    found: Index = at + rows.start if isinstance(rows, slice) else rows[at]
+    return found
 
 
 def run_starts(*keys: NDArray[Any]) -> Mask:

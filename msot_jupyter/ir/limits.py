@@ -7,7 +7,7 @@ MAX_LOOP_DEPTH = 16
 MAX_CORES = 4096
 MAX_AXES = 16
 
-# An operand is recorded as one 63-bit address: its tensor's number, then its first element.
+# An operand is recorded as one 63-bit address: its allocation's number, then its offset.
 OFFSET_BITS = 36
 OFFSET_MASK = (1 << OFFSET_BITS) - 1
 MAX_ELEMENTS = OFFSET_MASK

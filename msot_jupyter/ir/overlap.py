@@ -16,6 +16,8 @@ from msot_jupyter.ir.columns import (
 )
 from msot_jupyter.ir.regions import Regions
 
+_SCALE_BITS = 4  # regions are of one scale if their spans are within this power of two
+
 
 def latest_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask) -> tuple[Index, Index]:
     """Those of `asks` that some earlier candidate in their buffer overlaps, and the latest such candidate."""
@@ -26,11 +28,13 @@ def latest_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask)
     latest = latest.repeat(run_lengths(latest, len(first) - 1))
     asking = np.flatnonzero(asks & (latest >= first))
     found = latest.take(asking)
-    # Nearly always the answer is the candidate just before.
-    hit = regions.take(asking).overlaps(regions.take(found))
-    if hit.all():
+    # Nearly always the answer is the candidate just before, and often the two start together.
+    doubt = np.flatnonzero(regions.low.take(asking) != regions.low.take(found))
+    if len(doubt):
+        doubt = doubt[~regions.take(asking.take(doubt)).overlaps(regions.take(found.take(doubt)))]
+    if not len(doubt):
         return asking, found
-    found[~hit] = _search(regions, first, asking[~hit], held)
+    found[doubt] = _search(regions, first, asking.take(doubt), held)
     return asking[found >= 0], found[found >= 0]
 
 
@@ -46,58 +50,81 @@ def next_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask) -
 
 def clusters(regions: Regions, group: Index) -> Index:
     """Split groups into clusters that cannot overlap one another, so that disjoint tiles come apart."""
-    for dimension, (low, high) in enumerate(zip(regions.low, regions.high, strict=True)):
-        if dimension == 1 and regions.frame is not None:
-            continue  # the tensor's first axis adds nothing to its position in bits
+    return _clusters(*regions.boxes(group), group)
+
+
+def _clusters(lows: Index, highs: Index, group: Index) -> Index:
+    for low, high in zip(lows, highs, strict=True):
         order = np.lexsort((low, group))
-        starts = run_starts(group[order])
-        run = starts.cumsum()
-        # Ranks, not positions, so that adding the run's number cannot overflow.
-        ranks = np.unique(np.concatenate([low[order], high[order]]), return_inverse=True)[1].reshape(2, -1)
-        ranks += run * ranks.size
-        apart = np.append(False, ranks[0, 1:] > np.maximum.accumulate(ranks[1])[:-1])
-        if dimension and regions.frame is not None:
-            frame = regions.frame[order]
-            apart &= ~np.isin(run, run[(frame < 0) | (frame != frame[first_of_run(starts)])])
+        starts = run_starts(group.take(order))
+        # Each group is lifted above the one before, so that one running maximum serves them all.
+        lift = starts.cumsum() * (high.max(initial=0) + 1)
+        starts[1:] |= (low.take(order) + lift)[1:] > np.maximum.accumulate(high.take(order) + lift)[:-1]
         group = np.empty_like(group)
-        group[order] = (starts | apart).cumsum()
+        group[order] = starts.cumsum()
     return group
 
 
 def _search(regions: Regions, first: Index, asking: Index, held: Index) -> Index:
-    """Walk back through the candidates of each cluster, skipping blocks of them whose bounding box misses."""
+    """Each pair of scales is searched on a grid of its own, so that a large access joins no small ones."""
     is_asked = np.zeros(len(first), bool)
-    is_asked[first[asking]] = True
-    held = held[is_asked[first[held]]]
-    both = np.concatenate([held, asking])
-    cluster = clusters(regions.take(both), first[both])
-    order = sorted_order(cluster[: len(held)])
-    held, held_cluster, cluster = held[order], cluster[order], cluster[len(held) :]
+    is_asked[first.take(asking)] = True
+    held = held[is_asked.take(first.take(held))]
+    scales = np.frexp(regions.shapes.span)[1] // _SCALE_BITS
+    asked_scale, held_scale = (scales.take(regions.shape.take(side)) for side in (asking, held))
+    found = np.full(len(asking), -1)
+    for scale in np.flatnonzero(np.bincount(held_scale)).tolist():
+        larger = np.maximum(asked_scale, scale)
+        for cell_scale in np.flatnonzero(np.bincount(larger)).tolist():
+            bits, own = (cell_scale + 1) * _SCALE_BITS, np.flatnonzero(larger == cell_scale)
+            entry, cell = _cells(regions, first, asking.take(own), bits)
+            candidates = held[held_scale == scale]
+            held_entry, held_cell = _cells(regions, first, candidates, bits)
+            kept = np.isin(held_cell, cell)
+            if kept.any():
+                own, candidates = own.take(entry), candidates.take(held_entry[kept])
+                both = np.concatenate([held_cell[kept], cell])
+                np.maximum.at(found, own, _walk_back(regions, both, asking.take(own), candidates))
+    return found
+
+
+def _cells(regions: Regions, first: Index, chosen: Index, bits: int) -> tuple[Index, Index]:
+    """An entry for each of the one or two cells that a region touches: which of `chosen`, and the cell."""
+    low, high = regions.low.take(chosen) >> bits, regions.high.take(chosen) >> bits
+    entry = np.arange(len(chosen)).repeat(1 + (high > low))
+    cell = np.where(run_starts(entry), low.take(entry), high.take(entry))
+    return entry, first.take(chosen.take(entry)) << 36 | cell
+
+
+def _walk_back(regions: Regions, group: Index, asking: Index, held: Index) -> Index:
+    """Through the candidates of each cluster, skipping blocks of them whose bounding box misses.
+
+    `group` has an item for each of `held` and then for each of `asking`.
+    """
+    low, high = regions.take(np.concatenate([held, asking])).boxes(group)
+    cluster, count = _clusters(low, high, group), len(held)
+    order = sorted_order(cluster[:count])
+    held, held_cluster, cluster = held[order], cluster[order], cluster[count:]
     floor = held_cluster.searchsorted(cluster)
-    stop = (held_cluster * len(first) + held).searchsorted(cluster * len(first) + asking)
-
-    leaves = regions.take(held)
-    levels = [leaves]
-    while len(levels[-1]) > 1:
-        levels.append(levels[-1].bounds_of_pairs())
-    level_start = np.cumsum([0, *map(len, levels)])
-    boxes = Regions(
-        np.hstack([level.low for level in levels]),
-        np.hstack([level.high for level in levels]),
-        None
-        if leaves.frame is None
-        else np.hstack([level.frame for level in levels if level.frame is not None]),
-    )
-
+    stop = (held_cluster * len(regions) + held).searchsorted(cluster * len(regions) + asking)
+    # Level n has a box around each 2^n candidates.
+    lows, highs = [low[:, order]], [high[:, order]]
+    while lows[-1].shape[1] > 1:
+        lows.append(np.minimum(lows[-1][:, :-1:2], lows[-1][:, 1::2]))
+        highs.append(np.maximum(highs[-1][:, :-1:2], highs[-1][:, 1::2]))
+    level_start = np.cumsum([0, *(level.shape[1] for level in lows)])
+    box_low, box_high = np.hstack(lows), np.hstack(highs)
     found = np.full(len(asking), -1)
     active = np.flatnonzero(stop > floor)
     stop, level = stop[active], np.zeros(len(active), np.int64)
     while len(active):
         # The block is the 2^level candidates that end at `stop`, which is a multiple of that.
-        wanted = regions.take(asking[active])
-        hit = wanted.overlaps(boxes.take(level_start[level] + (stop >> level) - 1))
+        own, box = active + count, level_start[level] + (stop >> level) - 1
+        hit = ((low.take(own, 1) <= box_high.take(box, 1)) & (box_low.take(box, 1) <= high.take(own, 1))).all(
+            0
+        )
         done = np.flatnonzero(hit & (level == 0))
-        hit[done] = wanted.take(done).overlaps(leaves.take(stop[done] - 1))
+        hit[done] = regions.take(asking[active[done]]).overlaps(regions.take(held[stop[done] - 1]))
         done = done[hit[done]]
         found[active[done]] = held[stop[done] - 1]
         stop = np.where(hit, stop, stop - (1 << level))

@@ -1,65 +1,83 @@
-"""What a model issued, as numpy columns."""
+"""What a front end issued, as numpy columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.errors.places import Place
+from msot_jupyter.ir.faults import Noticed
 from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.operand import Operand
+from msot_jupyter.ir.ranges import Ranges
 from msot_jupyter.ir.signature import Signature
-from msot_jupyter.model.naming import tensor_name
-from msot_jupyter.model.ranges import Ranges
+from msot_jupyter.ir.source_code import Location, SourceCode
 from msot_jupyter.trace import Sources
+
+
+class Argument(NamedTuple):
+    """One tensor given to a kernel. Whether it is an input or an output shows only in how it is used."""
+
+    name: str  # the kernel's parameter: "x", or "xs[1]" within a list
+    allocation: int
+    operand: Operand
+    offset: int = 0  # in bytes
+    values: NDArray[Any] | None = None  # a copy of the array as it was at launch; None if it is only timed
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """One row an instruction, in issue order."""
+    """One row an instruction, in issue order. Each core has its own copy of an on-chip allocation."""
 
     signatures: Sequence[Signature]
     signature: NDArray[np.int32]  # index into `signatures`
     cores: Sequence[str]
     core: NDArray[np.int16]  # index into `cores`
-    # [slot, row]: `tensor << OFFSET_BITS | first element` where the signature has an operand. Otherwise a
+    # [slot, row]: `allocation << OFFSET_BITS | byte offset` where the signature has an operand. Otherwise a
     # number: a flag's id in X; a scalar's float64 bits (or NO_NUMBER); a load's set and expect values.
     address: NDArray[np.int64]
     # [n, 3]: a row, a slot, and a row before which that operand's buffer was the newest.
-    # All other operands use their tensor's newest buffer.
+    # All other operands use their allocation's newest buffer.
     pins: NDArray[np.int64]
-    sources: Sources
-    site: NDArray[np.int32]  # index into sources.sites and `places`
-    places: Sequence[Place]
-    origins: Sequence[Any]  # see `origin`
-    validity: NDArray[np.int8]  # by tensor: a Validity from set_valid or set_invalid, or -1 for as declared
+    code: SourceCode
+    site: NDArray[np.int32]  # index into sources.sites
+    validity: NDArray[np.int8]  # by allocation: a Validity in place of its Storage's, or -1
     ranges: Ranges
     notes: Sequence[str]
+    faults: Sequence[Noticed] = ()
 
     def __len__(self) -> int:
         return len(self.signature)
+
+    @property
+    def sources(self) -> Sources:
+        return self.code.sources
+
+    @property
+    def language(self) -> str:
+        """Either "python" or "ascendc", for the wording of cures."""
+        return self.code.language
 
     def table(self, value: Callable[[Signature], Any], dtype: type[np.generic] = np.int64) -> NDArray[Any]:
         """`value` of each signature, to be indexed by `signature`."""
         return np.array([value(signature) for signature in self.signatures], dtype)
 
-    def place(self, row: int) -> Place:
+    def place(self, row: int) -> Location:
         """The line that issued a row."""
-        return self.places[int(self.site[row])]
+        return self.code.location(int(self.site[row]))
 
-    def tensor(self, row: int, slot: int) -> int:
+    def allocation(self, row: int, slot: int) -> int:
         return int(self.address[slot, row]) >> OFFSET_BITS
 
-    def origin(self, tensor: int) -> Place:
-        """The line that declared a tensor."""
-        return Place(*self.origins[2 * tensor : 2 * tensor + 2])
+    def origin(self, allocation: int) -> Location:
+        return self.code.origin(allocation)
 
     def name(self, row: int, slot: int) -> str:
         """What the user calls an operand, as in "`x`", or else "the UB tensor of line 4"."""
-        signature, origin = self.signatures[self.signature[row]], self.origin(self.tensor(row, slot))
-        name = tensor_name(self.place(row), signature.instruction, slot, origin)
-        operand = signature.operands[slot]
-        return (
-            f"`{name}`" if name else f"the {operand.memory if operand else ''} tensor of line {origin.line}"
-        )
+        if name := self.code.name(self, row, slot):
+            return f"`{name}`"
+        operand = self.signatures[self.signature[row]].operands[slot]
+        part = self.code.part(self, row, slot)
+        origin = part.location if part else self.origin(self.allocation(row, slot))
+        return f"the {operand.memory if operand else ''} tensor of line {origin.line}"

@@ -1,27 +1,17 @@
 """What a kernel is launched with."""
 
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.errors import ModelTypeError
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.ir.program import Argument
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.spec import Spec
 from msot_jupyter.model.tensor import Tensor
-
-
-class Argument(NamedTuple):
-    """One tensor given to a kernel. Whether it is an input or an output shows only in how it is used."""
-
-    name: str  # the kernel's parameter: "x", or "xs[1]" within a list
-    tensor: int  # its number in the Program
-    spec: Spec  # dtype and shape; it has a window if a view was given
-    offset: int  # of its first element, within the tensor
-    values: NDArray[Any] | None = None  # a copy of the array as it was at launch; None for a Tensor
 
 
 class Binding:
@@ -46,7 +36,10 @@ class Binding:
         if isinstance(value, Tensor):
             adopt(open_recorder(), value)
             tensor, offset = value._address >> OFFSET_BITS, value._address & OFFSET_MASK
-            self.arguments.append(Argument(name, tensor, value._spec, offset, values))
+            operand = value._spec.operand
+            self.arguments.append(
+                Argument(name, tensor, operand, offset * operand.footprint.itemsize, values)
+            )
         return value
 
     def _in_gm(self, name: str, array: NDArray[Any]) -> tuple[Tensor, NDArray[Any]]:

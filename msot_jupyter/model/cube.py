@@ -6,10 +6,11 @@ from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.ir.conversion_advice import how_to_match, how_to_reach, with_cure
 from msot_jupyter.ir.instructions import MMAD_DTYPES, MMAD_MSKPP_DTYPES
-from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Signature
 from msot_jupyter.model.instruction import Built
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.operation import Operation, lowered, require_complete
 from msot_jupyter.model.spec import Spec, check_shape
 from msot_jupyter.model.tensor import Tensor
 from msot_jupyter.model.tracing.traced import Traced, as_bool
@@ -61,12 +62,12 @@ def _rule(starts: bool, out: Spec, x: Spec, y: Spec, bias: Spec | None) -> tuple
         "MMAD",
         "CUBE",
         starts,
-        (result, x, y, bias),
+        lowered(result, x, y, bias),
         (
             WRITE if starts or bias else WRITE | READ,
             READ,
             READ,
-            (READ_IF_WRITTEN if starts else READ) if bias else 0,
+            (READ_IF_WRITTEN if starts else READ) if bias and bias.count else 0,
         ),
         0 if is_empty else m * k * n,
         room=None if out.shape is None else byte_count(out.count, dtype),

@@ -10,9 +10,10 @@ from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.ir.conversion_advice import how_to_convert, how_to_reach, with_cure
 from msot_jupyter.ir.forms import Instruction
 from msot_jupyter.ir.instructions import INSTRUCTIONS, ROUNDINGS
-from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Signature
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import optional, scalar
+from msot_jupyter.model.operation import Operation, lowered, require_complete
 from msot_jupyter.model.shape_rules import result_shape
 from msot_jupyter.model.spec import Spec, check_dtype, check_shape
 from msot_jupyter.model.tensor import Tensor, lengths_of
@@ -48,7 +49,7 @@ def _rule(
     y_use = row.form.y_use if y else 0
     if y_use == READ:
         require_complete(y, f"{parameters[2]} of {row.name}")
-    elif y and (y.dtype is None or y.shape is None):
+    elif y and (y.dtype is None or not y.count):
         y_use = 0
     if z:
         require_complete(z, f"{parameters[3]} of {row.name}")
@@ -61,8 +62,13 @@ def _rule(
         row.trace_name,
         row.unit,
         option,
-        (result, x, y, z),
-        (WRITE | (READ_IF_WRITTEN if row.accumulates else 0), READ if x else 0, y_use, READ if z else 0),
+        lowered(result, x, y, z),
+        (
+            WRITE | (READ_IF_WRITTEN if row.accumulates else 0),
+            READ if x else 0,
+            y_use,
+            READ if z and z.count else 0,
+        ),
         0 if is_empty else x.count if x and not row.sized_by_output else prod(shape),
         room=None if out.shape is None else byte_count(out.count, out.dtype or dtype),
     )

@@ -8,13 +8,14 @@ from types import FrameType
 from typing import Any
 
 from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.ir.builder import ROW
 from msot_jupyter.ir.limits import check_instruction_count
-from msot_jupyter.ir.signature import OUT, Operation
+from msot_jupyter.ir.signature import OUT
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.operand import ABSENT, Operand, Version
+from msot_jupyter.model.operation import Operation
 from msot_jupyter.model.recorder import FLUSH_AT, Recorder, open_recorder
 from msot_jupyter.model.spec import Spec
-from msot_jupyter.model.tracing.body import ROW
 from msot_jupyter.model.tracing.varying import Varying, every
 
 

@@ -1,7 +1,7 @@
 """@kernel: a function that is launched on many blocks, as `f[block_dim](x, y, z)`.
 
 A launch is one Chip. Its tensor arguments are listed in `profile.run.simulation.arguments`, each a
-`model.arguments.Argument` with the parameter's name and the tensor's number; for a model that is not
+`ir.program.Argument` with the parameter's name and the tensor's number; for a model that is not
 a launch the list is empty. An argument that is never read is an output, so all of it should be written.
 """
 
@@ -17,18 +17,14 @@ from msot_jupyter.chip import Chip
 from msot_jupyter.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.errors.places import is_ready_model
 from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.ir.signature import MAX_EVENT_ID
 from msot_jupyter.model import surroundings
 from msot_jupyter.model.arguments import Binding
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, literal
 from msot_jupyter.model.recorder import open_recorder
-from msot_jupyter.model.synchronisation import (
-    MAX_EVENT_ID,
-    barrier_operation,
-    flag_operation,
-    next_block_operation,
-)
+from msot_jupyter.model.synchronisation import barrier_operation, flag_operation, next_block_operation
 from msot_jupyter.model.tracing.loops import each_tile
 from msot_jupyter.model.tracing.traced import Int, as_int
 from msot_jupyter.profile import Profile
@@ -101,7 +97,7 @@ class Kernel:
             from msot_jupyter.execute.machine import written_arguments
 
             if around.overwritten is not None:
-                old = {argument.tensor: argument.values for argument in given.arguments}
+                old = {argument.allocation: argument.values for argument in given.arguments}
                 around.overwritten += [(given.arrays[at], old[at]) for at in written_arguments(simulation)]
             compute_outputs(simulation, given.arrays)
         return model.profile

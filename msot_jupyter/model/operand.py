@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from msot_jupyter.ir.signature import NO_NUMBER
 from msot_jupyter.model.tracing.traced import Traced, apply, settle
 
 _INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
@@ -50,7 +51,6 @@ def literal(value: Any) -> Operand:
 
 
 ABSENT = literal(0)
-NO_NUMBER = 0x7FF8_0000_0000_0001  # a NaN that Python never makes, so that a user's NaN is still a number
 
 
 def scalar(value: Any) -> Operand:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from msot_jupyter.errors import ModelError
 from msot_jupyter.errors.places import Place
+from msot_jupyter.ir.builder import ROW, SITE_BITS
+from msot_jupyter.ir.columns import int64s
 from msot_jupyter.ir.limits import (
     MAX_CORES,
     MAX_TENSORS,
@@ -17,15 +19,13 @@ from msot_jupyter.ir.limits import (
     check_instruction_count,
     too_many_tensors,
 )
-from msot_jupyter.ir.packing import int64s
 from msot_jupyter.ir.signature import Signature
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.sites import SiteTable
 from msot_jupyter.model.spec import Scope, Spec
-from msot_jupyter.model.tracing.body import ROW, Body
+from msot_jupyter.model.tracing.body import Body
 from msot_jupyter.model.tracing.varying import lift, now
 
-SITE_BITS = 32  # the core is above them
 # Rows leave the Python list for numpy while they are still in the processor's cache.
 FLUSH_AT = ROW * 4096
 
@@ -42,6 +42,9 @@ class Recorder:
         self.chunks: list[NDArray[np.int64]] = earlier.chunks.copy() if earlier else []
         self.pin_chunks: list[NDArray[np.int64]] = earlier.pin_chunks.copy() if earlier else []
         self.flushed: int = earlier.flushed if earlier else 0
+        self.in_bytes: int = (
+            self.flushed
+        )  # the rows whose addresses `finish` has turned from elements to bytes
         self.range_count: int = earlier.range_count if earlier else 0
         # range_push's stack of ids, by domain.
         self.pushed: dict[str, tuple[int, ...]] = earlier.pushed.copy() if earlier else {}

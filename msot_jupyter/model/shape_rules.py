@@ -7,7 +7,8 @@ from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.forms import Result
-from msot_jupyter.model.spec import Shape, Spec, check_shape
+from msot_jupyter.ir.operand import Shape
+from msot_jupyter.model.spec import Spec, check_shape
 
 
 def result_shape(result: Result, option: Any, x: Spec | None, y: Spec | None) -> Shape:

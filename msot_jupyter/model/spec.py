@@ -1,6 +1,5 @@
 """What a tensor is at one moment: its type and the elements that it covers."""
 
-from enum import IntEnum
 from math import prod
 from typing import Any, NamedTuple
 
@@ -8,18 +7,7 @@ from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import MEMORIES, UNIT_OF_PATH
 from msot_jupyter.hardware.dtypes import BITS, FORMATS, byte_count
 from msot_jupyter.ir.limits import MAX_AXES, MAX_ELEMENTS
-
-Shape = tuple[int, ...]
-
-# An L0C tensor without `buffers=` gets a new buffer for every sum, as in msKPP.
-UNLIMITED = 1 << 40
-
-
-class Validity(IntEnum):
-    UNWRITTEN = 0  # a read needs a write
-    VALID = 1  # the data is already there
-    INVALID = 2  # a read waits for a write by any core
-    PARTLY_INVALID = 3  # a read waits for a write by any core, if there is one
+from msot_jupyter.ir.operand import UNLIMITED, Operand, Shape, Storage, Validity, dense_strides, itemsize
 
 
 class Declaration(NamedTuple):
@@ -30,6 +18,7 @@ class Declaration(NamedTuple):
     validity: Validity
     is_inited: bool
     buffers: int
+    is_queue: bool  # it was declared with `buffers=`
 
 
 def check_dtype(dtype: object) -> str:
@@ -69,13 +58,8 @@ def declaration(
         Validity.VALID if is_inited or memory == "GM" else Validity.UNWRITTEN,
         is_inited,
         buffers or (UNLIMITED if memory == "L0C" else 1),
+        buffers is not None and memory != "GM",
     )
-
-
-def dense_strides(shape: Shape) -> Shape:
-    if len(shape) == 1:
-        return (1,)
-    return tuple([prod(shape[axis + 1 :]) for axis in range(len(shape))])
 
 
 class Window(NamedTuple):
@@ -93,6 +77,7 @@ class Spec:
     """Specs are interned by their Scope, so that they compare and hash by identity."""
 
     __slots__ = (
+        "_operand",
         "bytes",
         "count",
         "declared",
@@ -103,7 +88,6 @@ class Spec:
         "scope",
         "shape",
         "strides",
-        "text",
         "window",
     )
 
@@ -128,11 +112,42 @@ class Spec:
         self.rotates = declared.buffers > 1
         self.count = 0 if shape is None else prod(shape)
         self.bytes = byte_count(self.count, dtype) if dtype else 0
-        self.text = f"{self.memory} {dtype} {list(shape or ())}"
+        self._operand: Operand | None = None
         self.strides = window.strides if window else dense_strides(shape or ())
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.memory} {self.dtype} {list(self.shape or ())}"
+
+    @property
+    def operand(self) -> Operand:
+        """In bytes, as the Program has it. One with no dtype or size yet has no elements."""
+        if self._operand is None:
+            declared, window = self.declared, self.window
+            dtype, shape = (
+                self.dtype or "UINT8",
+                self.shape if self.dtype and self.shape is not None else (0,),
+            )
+            covers = window.covers.operand if window and window.covers else None
+            whole = (window.frame if window else self.shape) or declared.shape
+            if declared.shape and declared.dtype:
+                size = byte_count(prod(declared.shape), declared.dtype)
+            else:
+                size = byte_count(prod(whole or shape), dtype)
+            item = itemsize(dtype)
+            self._operand = Operand(
+                self.memory,
+                dtype,
+                shape,
+                tuple([stride * item for stride in self.strides]) if shape is self.shape else (item,),
+                covers.storage
+                if covers
+                else Storage(size, declared.validity, whole, declared.buffers, declared.is_queue),
+                self.format,
+                window is not None,
+                covers,
+                window is not None and window.is_adrift,
+            )
+        return self._operand
 
     @property
     def is_contiguous(self) -> bool:

@@ -2,30 +2,21 @@
 
 import re
 from sys import _getframe
-from typing import Any, NamedTuple
+from typing import Any
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
-from msot_jupyter.ir.signature import Operation, Signature
+from msot_jupyter.ir.signature import MAX_EVENT_ID, Channel, Signature, barrier, flag, scalar_cycles
 from msot_jupyter.model.cores import CORE_NAME
 from msot_jupyter.model.issue import issue, operations
 from msot_jupyter.model.operand import ABSENT, Operand, literal
+from msot_jupyter.model.operation import Operation
 from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.tracing.traced import Int, as_int
 from msot_jupyter.trace import Role
 
-MAX_EVENT_ID = 65535
 MAX_SCALAR_CYCLES = 1 << 36
 _UNIT_OF_PIPE = {pipe: unit for unit, pipe in PIPE_OF_UNIT.items()}
-
-
-class Channel(NamedTuple):
-    """A flag's two ends. A core is a name, an index, or None for the core that runs the instruction."""
-
-    from_core: str | int | None
-    from_unit: str
-    to_core: str | int | None
-    to_unit: str
 
 
 def set_flag(pipe_src: str, pipe_dst: str, event_id: Int, *, to_core: Int | str | None = None) -> None:
@@ -103,8 +94,7 @@ def flag_operation(role: Role, pipe_src: object, pipe_dst: object, peer: Any) ->
             raise ModelError("name the other core in the pipes or by to_core and from_core, not both ways")
         peer = peer if isinstance(peer, str) else as_int(peer, "to_core or from_core")
         channel = channel._replace(to_core=peer) if role == Role.SET else channel._replace(from_core=peer)
-    name, unit = ("set_flag", channel.from_unit) if role == Role.SET else ("wait_flag", channel.to_unit)
-    return without_tensors(Signature(name, name.upper(), unit, channel, role=role))
+    return without_tensors(flag(role, channel))
 
 
 @operations
@@ -114,7 +104,7 @@ def barrier_operation(pipe: object) -> Operation:
         raise ModelError(
             f"a barrier holds the core that it runs on, so {pipe!r} cannot name one; use flags across cores"
         )
-    return without_tensors(Signature("pipe_barrier", "BAR", unit, role=Role.BARRIER))
+    return without_tensors(barrier(unit))
 
 
 @operations
@@ -127,4 +117,4 @@ def next_block_operation() -> Operation:
 def _scalar_work(cycles: Any) -> Operation:
     if not 0 <= as_int(cycles, "cycles") <= MAX_SCALAR_CYCLES:
         raise ModelError(f"scalar_work takes 0 to {MAX_SCALAR_CYCLES:,} cycles, not {cycles}")
-    return without_tensors(Signature("scalar_work", "SCALAR", "SCALAR", work=int(cycles)))
+    return without_tensors(scalar_cycles(int(cycles)))

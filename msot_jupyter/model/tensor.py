@@ -11,12 +11,13 @@ import numpy as np
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.errors.places import Place
 from msot_jupyter.ir.limits import MAX_TENSORS, OFFSET_BITS, too_many_tensors
+from msot_jupyter.ir.operand import Validity
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, Operand, Version, literal
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
 from msot_jupyter.model.slicing import axes_of, cut
-from msot_jupyter.model.spec import Spec, Validity, declaration
+from msot_jupyter.model.spec import Spec, declaration
 from msot_jupyter.model.tracing.traced import Int, Traced, as_bool, as_int
 from msot_jupyter.model.tracing.varying import Varying, every
 from msot_jupyter.model.transfers import load_operation

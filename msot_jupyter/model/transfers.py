@@ -8,9 +8,11 @@ from msot_jupyter.hardware.core import FORMAT_CONVERSIONS
 from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.ir.conversion_advice import how_to_convert
 from msot_jupyter.ir.instructions import ATOMIC_DTYPES, ATOMICS, FIXP_ROUNDS, FIXP_SCALES, LoadOptions
-from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Operation, Signature, require_complete
+from msot_jupyter.ir.operand import Shape
+from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Signature
 from msot_jupyter.model.issue import operations
-from msot_jupyter.model.spec import Shape, Spec
+from msot_jupyter.model.operation import Operation, lowered, require_complete
+from msot_jupyter.model.spec import Spec
 from msot_jupyter.model.tracing.traced import as_bool, as_int
 
 
@@ -82,7 +84,7 @@ def _load(
         f"MOV-{path}",
         unit_of_path[path],
         options._replace(converts=True) if format != source.format else options,
-        (_filled_part(after, shape, source.count), source, scales, None),
+        lowered(_filled_part(after, shape, source.count), source, scales),
         (WRITE | READ_IF_WRITTEN if options.atomic else WRITE, READ, READ if scales else 0, 0),
         byte_count(source.count, dtype) if after.count else 0,
         path=path,

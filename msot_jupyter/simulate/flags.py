@@ -7,8 +7,7 @@ import numpy as np
 
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rank_in_group
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.signature import X
-from msot_jupyter.model.synchronisation import MAX_EVENT_ID, Channel
+from msot_jupyter.ir.signature import MAX_EVENT_ID, Channel, X
 from msot_jupyter.trace import Role
 
 

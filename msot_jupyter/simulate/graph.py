@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.hardware.core import UNITS
-from msot_jupyter.ir.accesses import Accesses, Operands
-from msot_jupyter.ir.columns import NO_ROWS, Index, Twins, sorted_order
+from msot_jupyter.ir.accesses import Accesses, AccessTable
+from msot_jupyter.ir.buffers import pins_within
+from msot_jupyter.ir.columns import NO_ROWS, Index, Rows, Twins, rows_at, sorted_order
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.rotation import pins_within, turns
+from msot_jupyter.ir.signature import READ_UNTIMED
 from msot_jupyter.simulate.flags import match_flags
 from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
 from msot_jupyter.simulate.hazards import Hazards
@@ -18,7 +19,6 @@ from msot_jupyter.simulate.patterns import Pattern, likenesses
 from msot_jupyter.simulate.schedule import Plan
 from msot_jupyter.simulate.settings import Settings
 
-Rows = slice | Index  # a slice where they are contiguous, which saves copying columns
 _ALL = UNITS.index("ALL")
 _PATTERNS_TRIED = 3  # so that cores that all differ stay linear
 
@@ -33,9 +33,9 @@ class Team(NamedTuple):
 class Graph:
     def __init__(self, program: Program, settings: Settings) -> None:
         self.program, self._settings = program, settings
-        self.operands = Operands(program)
+        self.table = AccessTable(program, settings.buffers)
         # Index into UNITS.
-        self.unit: NDArray[np.int8] = self.operands.unit_of_signature.take(program.signature)
+        self.unit: NDArray[np.int8] = self.table.unit_of_signature.take(program.signature)
         self.core_rows = _rows_by_core(program)
         self.flags = match_flags(program)
 
@@ -45,8 +45,8 @@ class Graph:
             for rows, found in zip(self.core_rows, hazards, strict=True)
             if len(found.unmet_row)
         ]
-        self.handovers = awaited_writes(self.operands, *np.hstack([(NO_ROWS, NO_ROWS), *unmet]))
-        self.signals = signalled_loads(self.operands)
+        self.handovers = awaited_writes(self.table, *np.hstack([(NO_ROWS, NO_ROWS), *unmet]))
+        self.signals = signalled_loads(self.table)
 
         # A wait that nothing releases waits for itself.
         wait, partner = self.flags.row[self.flags.is_wait], self.flags.partner[self.flags.is_wait]
@@ -84,29 +84,16 @@ class Graph:
         stuck = [rows_at(rows, plan.stuck).tolist() for rows, plan in self.teams if len(plan.stuck)]
         return {row: needed for pairs in stuck for row, needed in pairs}
 
-    def accesses(self, core: int) -> tuple[Accesses, Index, Index]:
-        """Every access of one core; how many buffers its tensor has; and how often that had moved on.
-
-        `Accesses.row` counts within `core_rows[core]`. The buffer used is the last column modulo the second.
-        """
-        rows = self.core_rows[core]
-        accesses = self.operands.accesses(rows, every=True)
-        buffers = self._buffers(accesses)
-        return accesses, buffers, turns(accesses, pins_within(self.program.pins, rows), buffers)
-
-    def _buffers(self, accesses: Accesses) -> Index:
-        declared = self.operands.buffers.take(accesses.operand)
-        if self._settings.buffers is None:
-            return declared
-        changed = self._settings.buffers.take(accesses.tensor)
-        return np.where(changed > 0, changed, declared)
+    def accesses(self, core: int) -> Accesses:
+        return self.table.accesses(self.core_rows[core])
 
     def _hazards(self) -> list[Hazards]:
         """Those of each core."""
         program = self.program
         said = program.validity if program.validity.max(initial=-1) >= 0 else None
         by_tensor = [column for column in (said, self._settings.buffers) if column is not None]
-        likeness = likenesses(self.operands)
+        wanted = self.table.can_order & (self.table.use != READ_UNTIMED)
+        likeness = likenesses(self.table, wanted)
         streams: Twins[list[Pattern]] = Twins()
         hazards = []
         for rows in self.core_rows:
@@ -114,8 +101,7 @@ class Graph:
             pins = pins_within(program.pins, rows)
             pattern = next((one for one in alike[-_PATTERNS_TRIED:] if one.fits(rows, pins)), None)
             if pattern is None:
-                accesses = self.operands.accesses(rows)
-                alike.append(pattern := Pattern(accesses, pins, self._buffers(accesses), by_tensor))
+                alike.append(pattern := Pattern(self.table.accesses(rows, wanted), pins, by_tensor))
             hazards.append(pattern.hazards)
         return hazards
 
@@ -143,12 +129,6 @@ class Graph:
             plan = twins.get(partial(_plan, units, data, *pairs), *units, *pairs, tag=tuple(map(id, data)))
             teams.append(Team(team, plan))
         return teams
-
-
-def rows_at(rows: Rows, at: NDArray[Any]) -> Index:
-    """`rows[at]`."""
-    found: Index = at + rows.start if isinstance(rows, slice) else rows[at]
-    return found
 
 
 def _rows_by_core(program: Program) -> list[Rows]:

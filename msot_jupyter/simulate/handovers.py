@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.errors import ModelError
-from msot_jupyter.ir.accesses import GM, Accesses, Operands
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.accesses import GM, Accesses, AccessTable
+from msot_jupyter.ir.columns import NO_ROWS, Index, first_of_run, run_starts, sorted_order
 from msot_jupyter.ir.limits import OFFSET_BITS
+from msot_jupyter.ir.operand import Validity
 from msot_jupyter.ir.overlap import clusters, latest_overlap, next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.regions import Regions
-from msot_jupyter.ir.signature import OUT, READ, WRITE, X, Y, Z
-from msot_jupyter.model.spec import Validity
+from msot_jupyter.ir.signature import OUT, READ, READ_UNTIMED, WRITE, X, Y, Z
 
 
 class NeverWrittenError(ModelError):
@@ -25,28 +25,28 @@ class Handovers(NamedTuple):
     read_slot: Index
 
 
-def awaited_writes(operands: Operands, unmet_row: Index, unmet_slot: Index) -> Handovers:
+def awaited_writes(table: AccessTable, unmet_row: Index, unmet_slot: Index) -> Handovers:
     """The writes, on any core, for the reads that their own core left unmet and for those of invalid GM."""
-    program = operands.program
+    program = table.program
     if (
         not len(unmet_row)
-        and max(program.validity.max(initial=0), operands.validity.max(initial=0)) < Validity.INVALID
+        and max(program.validity.max(initial=0), table.validity.max(initial=0)) < Validity.INVALID
     ):
         return Handovers(NO_ROWS, NO_ROWS, NO_ROWS)
-    accesses = operands.accesses(slice(None))
+    accesses = table.accesses(wanted=table.can_order & (table.use != READ_UNTIMED))
     is_invalid = accesses.validity(np.arange(len(accesses))) >= Validity.INVALID
     waits = (accesses.use == READ) & (
-        (is_invalid & (operands.memory.take(accesses.operand) == GM))
+        (is_invalid & (accesses.memory == GM))
         | np.isin(accesses.row * 4 + accesses.slot, unmet_row * 4 + unmet_slot)
     )
-    kept = np.flatnonzero(waits | (accesses.is_write & np.isin(accesses.tensor, accesses.tensor[waits])))
+    kept = np.flatnonzero(waits | (accesses.is_write & np.isin(accesses.buffer, accesses.buffer[waits])))
     provides = (accesses.is_write & ~accesses.in_place)[kept]
     accesses, waits = accesses.take(kept), waits[kept]
     first, regions, is_write = accesses.first, accesses.regions, accesses.is_write
 
     core = program.core[accesses.row]
-    lane = core.astype(np.int64) << 8 | operands.unit.take(accesses.operand)
-    in_gm = operands.memory.take(accesses.operand) == GM
+    lane = core.astype(np.int64) << 8 | accesses.unit
+    in_gm = accesses.memory == GM
     writers = [(is_write & (lane == one), core != one >> 8) for one in np.unique(lane[is_write])]
 
     # A core's own copy of an on-chip tensor has been searched already.
@@ -77,7 +77,7 @@ def awaited_writes(operands: Operands, unmet_row: Index, unmet_slot: Index) -> H
 
 
 def _refuse_unwritten(program: Program, accesses: Accesses, unwritten: Index) -> None:
-    in_gm = accesses.operands.memory.take(accesses.operand[unwritten]) == GM
+    in_gm = accesses.table.memory.take(accesses.operand[unwritten]) == GM
     unwritten = unwritten[~in_gm | (accesses.validity(unwritten) != Validity.PARTLY_INVALID)]
     if len(unwritten):
         at = unwritten[accesses.row[unwritten].argmin()]
@@ -102,34 +102,35 @@ def _refuse_unwritten(program: Program, accesses: Accesses, unwritten: Index) ->
 
 def _is_written_in_other_passes(program: Program, row: int, slot: int) -> bool:
     """Whether the same line reads other tensors of the same declaration that are written."""
-    own = program.tensor(row, slot)
+    own = program.allocation(row, slot)
     writes = program.table(lambda signature: signature.uses[OUT] == WRITE, np.bool_).take(program.signature)
     written = program.address[OUT, writes] >> OFFSET_BITS
     read_here = program.address[slot, program.site == program.site[row]] >> OFFSET_BITS
     others = np.intersect1d(written, read_here).tolist()
-    return own not in others and any(program.origin(other) == program.origin(own) for other in others)
+    declaration, *theirs = program.code.declarations(np.array([own, *others])).tolist()
+    return own not in others and declaration in theirs
 
 
-def signalled_loads(operands: Operands) -> tuple[Index, Index]:
+def signalled_loads(table: AccessTable) -> tuple[Index, Index]:
     """For each load with expect_value, the load with set_value that it waits for, or itself if there is none.
 
     A core's k-th expectation of some data waits for the k-th setting of it, or the last if there are fewer.
     """
-    program = operands.program
+    program = table.program
     signals = program.table(
         lambda signature: signature.instruction == "load" and signature.options.signals, np.bool_
     )
     if not signals.any():
         return NO_ROWS, NO_ROWS
     rows = np.flatnonzero(signals.take(program.signature))
-    accesses = operands.accesses(rows, every=True)
+    accesses = table.accesses(rows)
     value = program.address[np.where(accesses.slot == X, Z, Y), rows[accesses.row]]
     accesses, value = accesses.take(np.flatnonzero(value != -1)), value[value != -1]
     row, is_set, regions = rows[accesses.row], accesses.is_write, accesses.regions
     if is_set.all():
         return NO_ROWS, NO_ROWS
     cluster = clusters(
-        regions, accesses.tensor << (OFFSET_BITS - 1) | np.unique(value, return_inverse=True)[1]
+        regions, accesses.buffer << (OFFSET_BITS - 1) | np.unique(value, return_inverse=True)[1]
     )
     sets, expects = np.flatnonzero(is_set), np.flatnonzero(~is_set)
     sets = sets[sorted_order(cluster[sets])]
@@ -137,21 +138,22 @@ def signalled_loads(operands: Operands) -> tuple[Index, Index]:
     low, high = (cluster[sets].searchsorted(cluster[expects], side=side) for side in ("left", "right"))
     setter = np.where(low < high, np.append(sets, 0)[np.minimum(low + count, high - 1)], expects)
 
-    # Counting within a cluster is right where the expectation overlaps all of its settings.
+    # Counting within a cluster is right where the expectation overlaps its settings, and they are all alike.
     doubtful = np.flatnonzero(low < high)
     if len(doubtful):
-        starts = np.flatnonzero(run_starts(cluster[sets]))
-        common = _common_part(regions.take(sets), starts).take(starts.searchsorted(low[doubtful]))
-        doubtful = doubtful[~_surely_overlaps(regions.take(expects[doubtful]), common)]
+        changes = run_starts(regions.low[sets], regions.shape[sets]).cumsum()
+        are_alike = changes[low[doubtful]] == changes[high[doubtful] - 1]
+        meets = regions.take(expects[doubtful]).overlaps(regions.take(sets[low[doubtful]]))
+        doubtful = doubtful[~(are_alike & meets)]
     wanted = regions.take(expects[doubtful])
     _, example, alike = np.unique(
-        np.vstack([low[doubtful], wanted.low, wanted.high]), return_index=True, return_inverse=True, axis=1
+        np.vstack([low[doubtful], wanted.low, wanted.shape]), return_index=True, return_inverse=True, axis=1
     )
     for at, members in zip(
         doubtful[example], np.split(doubtful[sorted_order(alike)], np.bincount(alike).cumsum()), strict=False
     ):
         near = sets[low[at] : high[at]]
-        near = near[regions.take(near).overlaps(regions.take(expects[at : at + 1]))]
+        near = near[regions.take(near).overlaps(regions.take(np.full(len(near), expects[at])))]
         setter[members] = near[np.minimum(count[members], len(near) - 1)] if len(near) else expects[members]
     return row[setter], row[expects]
 
@@ -169,21 +171,3 @@ def _earlier_expectations(regions: Regions, group: Index) -> Index:
     count = np.empty_like(depth)
     count[order] = depth
     return count
-
-
-def _common_part(regions: Regions, starts: Index) -> Regions:
-    """For each run, the highest of its low bounds and the lowest of its high ones."""
-    low, high = (
-        np.maximum.reduceat(regions.low, starts, axis=1),
-        np.minimum.reduceat(regions.high, starts, axis=1),
-    )
-    return Regions(
-        low, high, None, None if regions.step is None else np.maximum.reduceat(regions.step, starts, axis=1)
-    )
-
-
-def _surely_overlaps(regions: Regions, common: Regions) -> Mask:
-    meets = (regions.low <= common.high) & (common.low <= regions.high)
-    if regions.step is not None and common.step is not None:
-        meets &= (regions.step == 1) & (common.step == 1)
-    return np.asarray(meets.all(axis=0))

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msot_jupyter.ir.accesses import GM, Accesses
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.buffers import by_buffer
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, sorted_order
+from msot_jupyter.ir.operand import Validity
 from msot_jupyter.ir.overlap import latest_overlap, next_overlap
-from msot_jupyter.ir.rotation import turns
 from msot_jupyter.ir.signature import READ
-from msot_jupyter.model.spec import Validity
 
 
 class Hazards(NamedTuple):
@@ -23,29 +22,21 @@ class Hazards(NamedTuple):
     unmet_slot: Index
 
 
-def find_hazards(accesses: Accesses, pins: NDArray[np.int64], buffers: Index) -> Hazards:
+def find_hazards(accesses: Accesses) -> Hazards:
     """A read waits for the write before it. An on-chip write waits for the reads and the write before it."""
-    first, in_place = accesses.first, accesses.in_place
-    if (buffers > 1).any():
-        # A tensor has no more buffers in use than accesses, so this numbers the buffers in order.
-        buffer = first + turns(accesses, pins, buffers) % buffers
-        order = sorted_order(buffer)
-        accesses, first, in_place = (
-            accesses.take(order),
-            first_of_run(run_starts(buffer.take(order))),
-            in_place.take(order),
-        )
-
+    in_place = accesses.in_place
+    accesses, order = by_buffer(accesses)
+    first, in_place = accesses.first, in_place if order is None else in_place.take(order)
     before, after, is_fed = _pairs(accesses, first)
     unfed = np.flatnonzero((accesses.use == READ) & ~is_fed)
-    unfed = unfed[accesses.validity(unfed) != Validity.VALID]
+    unfed = unfed[accesses.validity(unfed) >= Validity.UNWRITTEN]
     unmet = accesses.take(unfed[_is_on_chip(accesses)[unfed]])
     if len(unmet):
         # A read with no write before it counts as issued just after the first one after it.
         is_early = np.zeros(len(first), bool)
         is_early[unfed] = True
         is_early &= _is_on_chip(accesses)
-        read, write = next_overlap(accesses.conflict_regions, first, is_early, accesses.is_write & ~in_place)
+        read, write = next_overlap(accesses.regions, first, is_early, accesses.is_write & ~in_place)
         is_early[read] = False
         unmet = accesses.take(np.flatnonzero(is_early))
         if len(read):
@@ -57,7 +48,7 @@ def find_hazards(accesses: Accesses, pins: NDArray[np.int64], buffers: Index) ->
 
 
 def _is_on_chip(accesses: Accesses) -> Mask:
-    on_chip: Mask = (accesses.operands.memory != GM).take(accesses.operand)
+    on_chip: Mask = accesses.memory != GM
     return on_chip
 
 
@@ -66,8 +57,8 @@ def _pairs(accesses: Accesses, first: Index) -> tuple[Index, Index, Mask]:
 
     A pipe runs in order, so only the latest conflicting access on each pipe matters.
     """
-    row, is_write, regions = accesses.row, accesses.is_write, accesses.conflict_regions
-    unit = accesses.operands.unit.take(accesses.operand)
+    row, is_write, regions = accesses.row, accesses.is_write, accesses.regions
+    unit = accesses.unit
     is_read, overwrites = ~is_write, is_write & _is_on_chip(accesses)
     is_fed = np.zeros(len(first), bool)
     befores, afters = [NO_ROWS], [NO_ROWS]

@@ -1,8 +1,7 @@
 """Describes a signature for the Trace."""
 
 from msot_jupyter.hardware.core import PIPE_OF_UNIT
-from msot_jupyter.ir.signature import ANY_READ, Signature
-from msot_jupyter.model.synchronisation import Channel
+from msot_jupyter.ir.signature import ANY_READ, Channel, Signature
 from msot_jupyter.trace import Kind, Role
 
 
@@ -13,8 +12,8 @@ def kind_of(signature: Signature) -> Kind:
         return Kind(
             name, unit, signature.role, detail=_flag_detail(signature.options) if signature.options else ""
         )
-    inputs = [spec.text for spec in operands[1:] if spec and spec.shape is not None]
-    detail = f"{', '.join(inputs)} → {out.text}".strip()
+    inputs = [str(operand) for operand in operands[1:] if operand and operand.elements]
+    detail = f"{', '.join(inputs)} → {out}".strip()
     if signature.path:
         return Kind(name, unit, bytes=signature.work, path=signature.path, dtype=out.dtype, detail=detail)
     traffic = {f"{unit}_TO_{out.memory}": out.bytes}

@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.ir.accesses import TURNS, Accesses, Operands
-from msot_jupyter.ir.columns import Index, run_lengths, run_starts
+from msot_jupyter.ir.accesses import STEPS, Accesses, AccessTable
+from msot_jupyter.ir.columns import Index, Mask, run_lengths, run_starts
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.simulate.hazards import find_hazards
 
 
-def likenesses(operands: Operands) -> NDArray[np.int32]:
+def likenesses(table: AccessTable, wanted: Mask) -> NDArray[np.int32]:
     """For each signature, the first that uses its operands in the same way, whatever their shapes."""
-    bits = np.append(operands.shapes.bits, 0).take(operands.shape)
-    traits = np.column_stack([operands.use, operands.memory, operands.buffers, operands.validity, bits])
-    traits *= operands.can_order[:, None]
-    traits[::TURNS, 0] += operands.unit_of_signature.astype(np.int64) << 8
+    traits = np.column_stack([table.use, table.memory, table.buffers, table.validity])
+    traits *= wanted[:, None]
+    traits[::STEPS, 0] += table.unit_of_signature.astype(np.int64) << 8
     first: dict[bytes, int] = {}
-    rows = traits.reshape(-1, TURNS * traits.shape[1])
+    rows = traits.reshape(-1, STEPS * traits.shape[1])
     return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(rows)], np.int32)
 
 
@@ -30,10 +29,8 @@ class Pattern:
     If those all start at the same element, they all overlap, so their shapes do not matter either.
     """
 
-    def __init__(
-        self, accesses: Accesses, pins: NDArray[np.int64], buffers: Index, by_tensor: list[NDArray[Any]]
-    ) -> None:
-        self.hazards = find_hazards(accesses, pins, buffers)
+    def __init__(self, accesses: Accesses, pins: NDArray[np.int64], by_tensor: list[NDArray[Any]]) -> None:
+        self.hazards = find_hazards(accesses)
         self._accesses, self._pins, self._by_tensor = accesses, pins, by_tensor
 
     @cached_property
@@ -41,7 +38,7 @@ class Pattern:
         accesses = self._accesses
         heads = np.flatnonzero(run_starts(accesses.first))
         counts = run_lengths(heads, len(accesses))
-        flat = accesses.slot * len(accesses.operands.program) + accesses.row
+        flat = accesses.slot * len(accesses.table.program) + accesses.row
         apart = accesses.offset - accesses.offset.take(accesses.first)
         is_scattered = np.zeros(len(flat), bool)
         is_scattered[accesses.first[apart != 0]] = True
@@ -49,20 +46,20 @@ class Pattern:
 
     def fits(self, rows: slice | Index, pins: NDArray[np.int64]) -> bool:
         flat, heads, counts, apart, scattered = self._outline
-        operands, row = self._accesses.operands, self._accesses.row
+        table, row = self._accesses.table, self._accesses.row
         at = flat + rows.start if isinstance(rows, slice) else flat - row + rows.take(row)
-        address = operands.program.address.ravel().take(at)
+        address = table.program.address.ravel().take(at)
         tensors = address.take(heads)
         address -= apart
         if np.count_nonzero(address - tensors.repeat(counts)) or pins.tobytes() != self._pins.tobytes():
             return False
         if len(scattered):
-            operand = operands.program.signature[rows].take(scattered.row) * TURNS + scattered.operand % TURNS
-            if (operands.shape.take(operand) != scattered.shape).any():
+            operand = table.program.signature[rows].take(scattered.row) * STEPS + scattered.operand % STEPS
+            if (table.shape.take(operand) != scattered.shape).any():
                 return False
         tensors >>= OFFSET_BITS
         for column in self._by_tensor:
-            if (column.take(tensors) != column.take(self._accesses.tensor.take(heads))).any():
+            if (column.take(tensors) != column.take(self._accesses.buffer.take(heads))).any():
                 return False
         tensors.sort()
         return not np.count_nonzero(tensors[1:] == tensors[:-1])

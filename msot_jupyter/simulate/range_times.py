@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Index
-from msot_jupyter.simulate.graph import Graph, rows_at
+from msot_jupyter.ir.columns import Index, rows_at
+from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.trace import Range
 
 

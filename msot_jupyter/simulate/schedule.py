@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.ir.columns import ROW_BITS, ROW_MASK, Index, run_starts, sorted_order, spans
-from msot_jupyter.ir.packing import int64s
+from msot_jupyter.ir.columns import ROW_BITS, ROW_MASK, Index, int64s, run_starts, sorted_order, spans
 
 NEVER = -1  # the start of an item that a deadlock holds up
 

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from msot_jupyter.ir.columns import Index, run_starts
-from msot_jupyter.ir.program import Program
-from msot_jupyter.model.arguments import Argument
+from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.kinds import kind_of
 from msot_jupyter.simulate.range_times import time_ranges

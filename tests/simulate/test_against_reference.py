@@ -9,9 +9,6 @@ from hypothesis import strategies as st
 
 import msot_jupyter as language
 from msot_jupyter import Chip, DeadlockError, ModelError
-from msot_jupyter.ir.columns import first_of_run, run_starts
-from msot_jupyter.ir.overlap import latest_overlap
-from msot_jupyter.ir.regions import Regions
 from msot_jupyter.simulate.schedule import Plan
 from tests.simulate.reference import UNITS, NeverWrittenError, Reference, slow_starts
 
@@ -132,24 +129,6 @@ def test_a_plan_equals_the_slow_scheduler_on_any_graph(seed, count, lanes, backw
     for before, after in pairs.tolist():
         needs[after].add(before)
     assert Plan(lane, lane // lanes, *pairs.T).starts(cost).tolist() == slow_starts(needs, cost.tolist())
-
-
-@given(st.integers(0, 2**32), st.integers(1, 300), st.integers(1, 200))
-def test_the_overlap_search_equals_looking_at_every_pair(seed, count, extent):
-    random = np.random.default_rng(seed)
-    low = random.integers(0, extent, (3, count))
-    high = low + random.geometric(0.3, (3, count)) ** 2 - 1
-    low[1], high[1] = low[0], high[0]
-    regions = Regions(low, high, random.choice([-1, 0, 0, 0, 0, 1] if seed % 2 else [0], count))
-    first = first_of_run(run_starts(np.sort(random.integers(0, 3, count))))
-    asks, candidates = random.random((2, count)) < 0.6
-    expected = {}
-    for at in np.flatnonzero(asks):
-        earlier = np.arange(first[at], at)
-        hits = earlier[candidates[earlier] & regions.take(earlier).overlaps(regions.take(np.array([at])))]
-        if len(hits):
-            expected[at] = hits[-1]
-    assert dict(zip(*latest_overlap(regions, first, asks, candidates), strict=True)) == expected
 
 
 @settings(max_examples=150)

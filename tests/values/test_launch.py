@@ -91,8 +91,8 @@ def test_options_and_name_come_from_the_surroundings_unless_given():
 def test_arguments_are_listed_by_name():
     x, y, z = tensors()
     profile = kernel(lambda xs, n, out: None)[1]([x, y[8:]], 3, out=z)
-    found = [(given.name, given.spec.shape, given.offset) for given in profile.run.simulation.arguments]
-    assert found == [("xs[0]", (4096,), 0), ("xs[1]", (4088,), 8), ("out", (4096,), 0)]
+    found = [(given.name, given.operand.shape, given.offset) for given in profile.run.simulation.arguments]
+    assert found == [("xs[0]", (4096,), 0), ("xs[1]", (4088,), 16), ("out", (4096,), 0)]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from msot_jupyter.analysis.line_figures import place_name
 from msot_jupyter.analysis.suggestions.buffers import Buffering, Candidate
 from msot_jupyter.analysis.totals import core_counters, is_pipe_work, totals
 from msot_jupyter.analysis.verdict import bottleneck
-from msot_jupyter.errors.places import Place, file_label
+from msot_jupyter.ir.source_code import Location
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.simulate.simulation import Simulation, simulate
 from msot_jupyter.trace import Role
@@ -111,10 +111,8 @@ class _Search:
 
 
 def _buffer_suggestion(run: Run, chosen: Sequence[Candidate], duration: int) -> Suggestion:
-    by_line = sorted(chosen, key=lambda at: (at.place.code.co_filename, at.place.line, at.place.span[2] or 0))
-    edits = tuple(
-        Edit(file_label(at.place.code.co_filename), at.place.line, at.buffers + 1, at.names) for at in by_line
-    )
+    by_line = sorted(chosen, key=lambda at: (at.place.file, at.place.line, at.place.column))
+    edits = tuple(Edit(at.place.file, at.place.line, at.buffers + 1, at.names) for at in by_line)
     phrases = []
     for count in sorted({edit.buffers for edit in edits}):
         names_at: dict[str, list[str]] = {}
@@ -128,8 +126,8 @@ def _buffer_suggestion(run: Run, chosen: Sequence[Candidate], duration: int) -> 
     return Suggestion("buffers", text, edits[0].file, edits[0].line, gain, time_us, edits=edits)
 
 
-def _line_name(run: Run, place: Place) -> str:
-    label = file_label(place.code.co_filename)
+def _line_name(run: Run, place: Location) -> str:
+    label = place.file
     is_only_file = [file.name for file in run.trace.sources.files] == [label]
     return (
         place_name(run, (0, place.line))

@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions.declarations import declared_names, may_predate
 from msot_jupyter.check.footprint import peak, reserved_bytes
-from msot_jupyter.errors.places import Place
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.accesses import GM, Accesses
-from msot_jupyter.ir.columns import Index, Mask, Twins, run_starts, sorted_order
+from msot_jupyter.ir.buffers import refills
+from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, rows_at, run_starts, sorted_order
+from msot_jupyter.ir.operand import UNLIMITED
 from msot_jupyter.ir.overlap import latest_overlap
-from msot_jupyter.ir.rotation import pins_within, turns
-from msot_jupyter.model.spec import UNLIMITED
-from msot_jupyter.simulate.graph import Rows, rows_at
+from msot_jupyter.ir.source_code import Location
 from msot_jupyter.simulate.simulation import Simulation
 
 _MOST_NAMED = 16  # tensors of one declaration whose names are looked up
@@ -25,7 +23,7 @@ class Candidate(NamedTuple):
     """One call of Tensor in the source. An edit there changes every tensor that it makes."""
 
     number: int
-    place: Place
+    place: Location
     buffers: int  # as declared
     names: tuple[str, ...]
 
@@ -44,10 +42,7 @@ class _Tensors(NamedTuple):
 class Buffering:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, program = simulation, simulation.program
-        origins = program.origins
-        # Code objects outlive this, so their addresses tell them apart.
-        code = np.unique(np.fromiter(map(id, origins[::2]), np.int64), return_inverse=True)[1]
-        self._declaration = np.unique(code << 32 | np.array(origins[1::2], np.int64), return_inverse=True)[1]
+        self._declaration = program.code.declarations(np.arange(len(program.validity)))
         self._cores: list[_Tensors] = []
         self._found: dict[int, Candidate] = {}
         self._refused: set[int] = set()
@@ -85,19 +80,19 @@ class Buffering:
         return True
 
     def _examine(self, rows: Rows) -> None:
-        program, operands = self._simulation.program, self._simulation.graph.operands
-        accesses = operands.accesses(rows, every=True)
+        program, operands = self._simulation.program, self._simulation.graph.table
+        accesses = operands.accesses(rows)
         in_gm = operands.memory.take(accesses.operand) == GM
-        self._refused.update(self._declaration[accesses.tensor[in_gm & run_starts(accesses.tensor)]].tolist())
+        self._refused.update(self._declaration[accesses.buffer[in_gm & run_starts(accesses.buffer)]].tolist())
         accesses = accesses.take(np.flatnonzero(~in_gm))
         if not len(accesses):
             return
         declared = operands.buffers.take(accesses.operand)
-        turn = turns(accesses, pins_within(program.pins, rows), np.maximum(declared, 2))
-        heads = np.flatnonzero(run_starts(accesses.tensor))
-        declaration, buffers = self._declaration[accesses.tensor[heads]], declared[heads]
-        sizes = np.array([reserved_bytes(spec) for spec in operands.shapes.specs])
-        size = np.maximum.reduceat(sizes.take(accesses.shape), heads)
+        turn = refills(accesses)
+        heads = np.flatnonzero(run_starts(accesses.buffer))
+        declaration, buffers = self._declaration[accesses.buffer[heads]], declared[heads]
+        sizes = operands.column([reserved_bytes(operand) for operand in operands.operands])
+        size = np.maximum.reduceat(sizes.take(accesses.operand), heads)
         memory, unit = operands.memory[accesses.operand[heads]], operands.unit.take(accesses.operand)
         rows_used = accesses.row[heads], np.maximum.reduceat(accesses.row, heads)
         held = np.where(buffers == UNLIMITED, 1, buffers)
@@ -113,8 +108,11 @@ class Buffering:
             uses = zip(
                 rows_at(rows, accesses.row[firsts]).tolist(), accesses.slot[firsts].tolist(), strict=True
             )
-            place = program.origin(int(accesses.tensor[firsts[0]]))
-            names = declared_names(place) or tuple(dict.fromkeys(program.name(*use) for use in uses))
+            allocation = int(accesses.buffer[firsts[0]])
+            place, variables = program.origin(allocation), program.code.variables(allocation)
+            names = tuple(f"`{name}`" for name in variables) or tuple(
+                dict.fromkeys(program.name(*use) for use in uses)
+            )
             self._found.setdefault(number, Candidate(number, place, int(declared[firsts[0]]), names))
         self._refused.update(
             self._declaration[self._changed_tensors(rows, accesses, turn, declared)].tolist()
@@ -124,7 +122,7 @@ class Buffering:
         """The tensors whose reads could give other data if they had another buffer."""
         filling = accesses.first + turn
         # A view that is kept for too long sees its buffer refilled, and would no longer.
-        changed = [accesses.tensor[np.maximum.accumulate(filling) - filling >= declared]]
+        changed = [accesses.buffer[np.maximum.accumulate(filling) - filling >= declared]]
         fills = accesses.is_write & ~accesses.in_place
         order = sorted_order(filling)
         accesses, fills, moved = accesses.take(order), fills.take(order), turn.take(order) > 0
@@ -132,7 +130,7 @@ class Buffering:
         group = starts.cumsum() - 1
         first = np.flatnonzero(starts).take(group)
         reads = moved & ~accesses.is_write
-        changed.append(accesses.tensor[reads & ~_is_covered(accesses, first, group, reads, fills)])
+        changed.append(accesses.buffer[reads & ~_is_covered(accesses, first, group, reads, fills)])
 
         asks = moved & ~fills & (declared.take(order) == 1)
         use, write = latest_overlap(accesses.regions, first, asks, fills)
@@ -147,41 +145,34 @@ class Buffering:
         row, write_row = rows_at(rows, accesses.row[use]), rows_at(rows, accesses.row[write])
         slot, is_view = (
             accesses.slot[use],
-            np.array([bool(at.window) for at in accesses.operands.shapes.specs]),
+            accesses.table.column([at.is_view for at in accesses.table.operands]),
         )
-        sites = program.site[row].astype(np.int64) * len(program.places) + program.site[write_row]
-        case = (sites * 4 + slot) * 2 + is_view[accesses.shape[use]]
+        sites = program.site[row].astype(np.int64) * len(program.sources.sites) + program.site[write_row]
+        case = (sites * 4 + slot) * 2 + is_view[accesses.operand[use]]
         for at in np.unique(case, return_index=True)[1].tolist():
-            if may_predate(program, int(row[at]), int(slot[at]), int(write_row[at])):
-                yield accesses.tensor[use[case == case[at]]]
+            if program.code.may_predate(program, int(row[at]), int(slot[at]), int(write_row[at])):
+                yield accesses.buffer[use[case == case[at]]]
 
 
 def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fills: Mask) -> Mask:
     """The reads that take only what was written since their tensor moved on. A filling is a `group`."""
-    regions, shapes = accesses.regions, accesses.operands.shapes
+    regions, shapes = accesses.regions, accesses.table.shapes
     read, write = latest_overlap(regions, first, reads, accesses.is_write)
-    inside = (regions.low[:, write] <= regions.low[:, read]) & (
-        regions.high[:, read] <= regions.high[:, write]
-    )
-    within = inside[0] & ~shapes.has_gaps[accesses.shape[write]]
-    if regions.frame is not None:
-        dense = True if regions.step is None else (regions.step[:, write] == 1).all(axis=0)
-        alike = accesses.shape[read] == accesses.shape[write]
-        within |= inside.all(axis=0) & (alike | dense & (regions.frame[read] == regions.frame[write]))
+    within = regions.take(write).contains(regions.take(read))
     covered = np.zeros(len(first), bool)
     covered[read[within]] = True
     read = read[~within]
     if len(read):
         # The writes of one filling never overlap. If their sizes add up to their extent, there is no hole.
         at = np.flatnonzero(fills)
-        bits = (np.array([spec.count for spec in shapes.specs]) * shapes.bits)[accesses.shape[at]]
+        size = np.array([runs.number * runs.length for runs in shapes.runs])[accesses.shape[at]]
         total, high, last = np.zeros((3, group[-1] + 1), np.int64)
         low = np.full_like(total, np.iinfo(np.int64).max)
-        np.add.at(total, group[at], bits)
-        np.minimum.at(low, group[at], regions.low[0, at])
-        np.maximum.at(high, group[at], regions.high[0, at])
+        np.add.at(total, group[at], size)
+        np.minimum.at(low, group[at], regions.low[at])
+        np.maximum.at(high, group[at], regions.high[at])
         np.maximum.at(last, group[at], at)
         own = group[read]
         is_solid = (total == high - low + 1)[own] & (last[own] < read)
-        covered[read] = is_solid & (low[own] <= regions.low[0, read]) & (regions.high[0, read] <= high[own])
+        covered[read] = is_solid & (low[own] <= regions.low[read]) & (regions.high[read] <= high[own])
     return covered

@@ -9,9 +9,8 @@ from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads
 from msot_jupyter.execute.debugging.stops import FOR_EVER, Stops
 from msot_jupyter.hardware.core import PIPE_OF_UNIT, UNITS
-from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.columns import Index, rows_at
 from msot_jupyter.simulate.deadlock import waiting_for
-from msot_jupyter.simulate.graph import rows_at
 from msot_jupyter.simulate.run import Run, once_per_run
 
 

@@ -8,12 +8,11 @@ import numpy as np
 from msot_jupyter.errors import ModelError
 from msot_jupyter.execute.debugging.stops import Stop, Stops
 from msot_jupyter.execute.history import History
-from msot_jupyter.execute.layouts import covered, held_type
+from msot_jupyter.execute.layouts import held_type
 from msot_jupyter.execute.plan import UNWRITTEN_BYTE
 from msot_jupyter.ir.arithmetic import Array
-from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.columns import Index, rows_at
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.simulate.graph import rows_at
 
 NO_VALUES = "This model was only timed. To see values, launch it as a `@kernel` with numpy arrays."
 
@@ -61,9 +60,9 @@ class Tensors:
         history.go_to(stop.cycle)
         if given := self._given.get(name):
             memory = history.machine.bytes_at(
-                int(plan.address[given.tensor]), np.asarray(given.values).nbytes
+                int(plan.address[given.allocation]), np.asarray(given.values).nbytes
             )
-            return memory.view(held_type(given.spec)).reshape(given.spec.shape)
+            return memory.view(held_type(given.operand)).reshape(given.operand.shape)
         uses = self._uses_on(core).get(name)
         if uses is None:
             raise ValueError(
@@ -75,10 +74,9 @@ class Tensors:
             plan.buffer[slot, row],
         )
         assert spec is not None
-        view = covered(spec)
+        view = spec.footprint
         dtype, size = held_type(view), int(plan.size[buffer])
-        shape = (view.window.frame or view.declared.shape) if view.window else view.shape
-        shape = (size // dtype.itemsize,) if shape is None else shape
+        shape = (view.storage.shape or (size // dtype.itemsize,)) if view.is_view else view.shape
         memory = np.full(prod(shape) * dtype.itemsize, UNWRITTEN_BYTE, np.uint8)
         sharing = (plan.address == plan.address[buffer]) & (plan.size > 0)
         if (sharing & (plan.born > plan.born[buffer]) & (plan.born <= stop.cycle)).any():
@@ -101,13 +99,11 @@ class Tensors:
 
     def _name(self, row: int, slot: int) -> str:
         """An argument keeps the kernel's name for it, which nothing else may have."""
-        tensor, name = self._program.tensor(row, slot), self._program.name(row, slot).strip("`")
-        if name in self._given and self._given[name].tensor == tensor:
+        tensor, name = self._program.allocation(row, slot), self._program.name(row, slot).strip("`")
+        if name in self._given and self._given[name].allocation == tensor:
             return name
-        known = [given.name for given in self._given.values() if given.tensor == tensor]
-        return (
-            known[0] if known else f"{self._program.place(row).code.co_name}." * (name in self._given) + name
-        )
+        known = [given.name for given in self._given.values() if given.allocation == tensor]
+        return known[0] if known else f"{self._program.place(row).function}." * (name in self._given) + name
 
     def _uses_on(self, core: int) -> dict[str, Index]:
         """For each name, [2, use]: rows and slots, as issued."""

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 
 from msot_jupyter.check.ledger import Entry, Ledger
-from msot_jupyter.errors.places import file_label
 from msot_jupyter.interfaces.scripts import (
     add_script_arguments,
     print_script_error,
@@ -71,7 +70,7 @@ def _check_script(args: Namespace, ledger: Ledger) -> int:
 def _print_stop(error: Exception) -> None:
     if isinstance(error, NeverWrittenError):  # refused before there is a Profile
         place = error.places[0]
-        where = f"{file_label(place.code.co_filename)}:{place.line}"
+        where = f"{place.file}:{place.line}"
         print(f"{where}: error (initcheck): {error.cause}\n    {place}")
     elif not isinstance(error, DeadlockError):  # which is among the findings
         print_script_error(error)

@@ -6,13 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.builder import ROW
 from msot_jupyter.ir.limits import check_instruction_count
 from msot_jupyter.model.operand import Operand, Version
 from msot_jupyter.model.tracing.traced import Level, Traced, apply, values_at
 from msot_jupyter.model.tracing.varying import Varying, same
-
-# A row is a signature, a core and site, and four addresses.
-ROW = 6
 
 
 class Body:

@@ -8,11 +8,12 @@ from typing import Any
 
 from msot_jupyter.errors import ModelError
 from msot_jupyter.errors.places import Place
+from msot_jupyter.ir.builder import ROW, SITE_BITS
 from msot_jupyter.ir.limits import MAX_CORES, MAX_LOOP_DEPTH
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.operand import Operand
-from msot_jupyter.model.recorder import SITE_BITS, Recorder, open_recorder
-from msot_jupyter.model.tracing.body import ROW, Body
+from msot_jupyter.model.recorder import Recorder, open_recorder
+from msot_jupyter.model.tracing.body import Body
 from msot_jupyter.model.tracing.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.tracing.for_statement import check_iterated_directly, for_statement
 from msot_jupyter.model.tracing.skipping import check_skipped_passes

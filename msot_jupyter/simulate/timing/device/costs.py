@@ -1,7 +1,7 @@
 """What one instruction costs when it has the chip to itself."""
 
 from functools import cache
-from math import gcd, isinf, prod
+from math import gcd, isinf
 from typing import NamedTuple
 
 from msot_jupyter.hardware import mskpp_costs
@@ -16,9 +16,8 @@ from msot_jupyter.hardware.device import (
 )
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.instructions import INSTRUCTIONS
-from msot_jupyter.ir.limits import MAX_ELEMENTS
+from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.signature import Signature
-from msot_jupyter.model.spec import Spec
 from msot_jupyter.simulate.timing.mskpp.cycles import vector_curve
 
 _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
@@ -62,7 +61,7 @@ def _peak(path: str, chip: ChipSpec) -> float:
     return mskpp_costs.TRANSFERS[path].rate
 
 
-def _cube_cycles(x: Spec, y: Spec) -> float:
+def _cube_cycles(x: Operand, y: Operand) -> float:
     """The cube works on whole blocks, so a matrix costs as much as the blocks that it touches."""
     dtype = str(x.dtype)
     k = _up(x.shape[1], UB_BLOCK_BYTES * 8 // BITS[dtype])
@@ -70,21 +69,22 @@ def _cube_cycles(x: Spec, y: Spec) -> float:
     return macs / CUBE_MACS_PER_CYCLE[dtype]
 
 
-def _in_fractals(matrix: Spec) -> int:
+def _in_fractals(matrix: Operand) -> int:
     """The bytes of the 512-byte fractals that hold a matrix."""
     bits = BITS[str(matrix.dtype)]
     if len(matrix.shape) != 2:
-        return _up(matrix.count * bits // 8, _FRACTAL_BYTES)
+        return _up(matrix.elements * bits // 8, _FRACTAL_BYTES)
     rows, columns = matrix.shape
     return _up(rows, CUBE_BLOCK) * _up(-(-columns * bits // 8), UB_BLOCK_BYTES)
 
 
-def _run(spec: Spec) -> tuple[int, int]:
+def _run(spec: Operand) -> tuple[int, int]:
     """How many elements lie side by side, and a step that the starts of all such runs are multiples of."""
-    if spec.window is None or spec.window.covers:
-        return spec.count, 0
+    if not spec.is_view or spec.covers:
+        return spec.elements, 0
     run, pitch = 1, 0
-    for length, stride in zip(reversed(spec.shape), reversed(spec.strides), strict=True):
+    for length, step in zip(reversed(spec.shape), reversed(spec.strides), strict=True):
+        stride = step // spec.itemsize
         if length > 1 and not pitch and stride == run:
             run *= length
         elif length > 1:
@@ -92,16 +92,18 @@ def _run(spec: Spec) -> tuple[int, int]:
     return run, pitch
 
 
-def _vector_cycles(signature: Signature, out: Spec, x: Spec, y: Spec | None, parameters: Parameters) -> float:
+def _vector_cycles(
+    signature: Signature, out: Operand, x: Operand, y: Operand | None, parameters: Parameters
+) -> float:
     """A repeat takes 256 bytes of one row, so a shorter row wastes the rest."""
     row = INSTRUCTIONS[signature.instruction]
     dtype, out_dtype = str(x.dtype), str(out.dtype)
     run, extra = signature.work, 0.0
     if not row.sized_by_output:
-        run = min(_run(x)[0], _run(out)[0] if out.count == x.count else run)
+        run = min(_run(x)[0], _run(out)[0] if out.elements == x.elements else run)
         if row.name in ("vcadd", "vcmax", "vcmin"):
             run = min(run, signature.options)
-        elif y and 1 < y.count < x.count:  # y is broadcast, row by row
+        elif y and 1 < y.elements < x.elements:  # y is broadcast, row by row
             run, extra = min(run, x.shape[-1]), parameters.broadcast_cycles
     lanes = VECTOR_BYTES_PER_CYCLE * 8 // max(BITS[dtype], BITS[out_dtype])
     repeats = signature.work / run * (_up(run, lanes) // lanes)
@@ -116,14 +118,14 @@ def _repeat_cycles(name: str, dtype: str, out_dtype: str, lanes: int) -> float:
     return 1 if isinf(rate) else max(lanes / rate, 1)
 
 
-def _gm_cost(path: str, moved: int, out: Spec, x: Spec, chip: ChipSpec, parameters: Parameters) -> Cost:
+def _gm_cost(path: str, moved: int, out: Operand, x: Operand, chip: ChipSpec, parameters: Parameters) -> Cost:
     gm, local = (out, x) if out.memory == "GM" else (x, out)
     bits = BITS[str(gm.dtype)]
     (run, pitch), (local_run, _) = _run(gm), _run(local)
     if local.memory == "UB" and local_run < run:  # the rows are padded in UB
         run, pitch = local_run, gcd(pitch, local_run)
     traffic, least = float(moved), float(TRANSFER_ISSUE_CYCLES)
-    rows = x.count / run
+    rows = x.elements / run
     if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.
         reach = min(1 << (-(-run * bits // 8) - 1).bit_length(), L2_LINE_BYTES)
@@ -133,5 +135,5 @@ def _gm_cost(path: str, moved: int, out: Spec, x: Spec, chip: ChipSpec, paramete
         least = max(least, rows * (parameters.unaligned_row_cycles if realigns else parameters.row_cycles))
     port = traffic / (_peak(path, chip) * parameters.port_efficiency)
     lines = max(traffic / L2_LINE_BYTES, rows)
-    tensor_bytes = prod(gm.declared.shape or [MAX_ELEMENTS]) * bits / 8
+    tensor_bytes = gm.storage.size
     return Cost(max(port, least), gm is out, moved, traffic, lines, tensor_bytes, port)

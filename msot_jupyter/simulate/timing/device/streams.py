@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Index, Mask, Twins, run_starts
+from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, run_starts
 from msot_jupyter.ir.program import Program
-from msot_jupyter.simulate.graph import Graph, Rows
+from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import Plan
 
 

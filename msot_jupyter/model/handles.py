@@ -1,7 +1,7 @@
-"""What suggestions read from a model's source, since recording does not note it."""
+"""Reads from a model's source which variables hold a tensor, and since when. Recording does not note it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msot_jupyter.errors.places import Place
 from msot_jupyter.ir.program import Program
@@ -12,28 +12,28 @@ from msot_jupyter.model.naming import nodes_around, operand_expression
 def declared_names(origin: Place) -> tuple[str, ...]:
     """The variables that a call of Tensor is assigned to, as in "`x`"."""
     return tuple(
-        f"`{name}`"
+        name
         for name, _, value in _assignments(nodes_around(origin))
         for node in ast.walk(value)
         if isinstance(node, ast.Call) and (node.end_lineno, node.end_col_offset) == origin.span[1::2]
     )
 
 
-def may_predate(program: Program, row: int, slot: int, write_row: int) -> bool:
+def may_predate(program: Program, places: Sequence[Place], row: int, slot: int, write_row: int) -> bool:
     """Whether an operand may be a view or a result that was made before `write_row` wrote its data.
 
     With one buffer it sees that write. With two it keeps the old buffer, so the model's result changes.
     """
-    place, write_place = program.place(row), program.place(write_row)
+    place, write_place = places[program.site[row]], places[program.site[write_row]]
     spec = program.signatures[program.signature[row]].operands[slot]
-    is_view = spec is not None and spec.window is not None
-    expression = _expression(program, row, slot)
+    is_view = spec is not None and spec.is_view
+    expression = _expression(program, place, row, slot)
     if expression is None:
         return is_view
-    written = _expression(program, write_row, OUT)
+    written = _expression(program, write_place, write_row, OUT)
     # A handle that is written through follows its tensor to the next buffer.
     follows = ast.unparse(written) if written and write_place.code is place.code else None
-    write_line, line = _line_of_write(program, row, write_row), place.line
+    write_line, line = _line_of_write(program, place, row, write_row), place.line
     assignments = list(_assignments(nodes_around(place)))
     while True:
         while isinstance(expression, ast.Subscript):
@@ -54,19 +54,17 @@ def may_predate(program: Program, row: int, slot: int, write_row: int) -> bool:
                 return True
 
 
-def _expression(program: Program, row: int, slot: int) -> ast.expr | None:
-    return operand_expression(
-        program.place(row), program.signatures[program.signature[row]].instruction, slot
-    )
+def _expression(program: Program, place: Place, row: int, slot: int) -> ast.expr | None:
+    return operand_expression(place, program.signatures[program.signature[row]].instruction, slot)
 
 
-def _line_of_write(program: Program, row: int, write_row: int) -> int:
+def _line_of_write(program: Program, place: Place, row: int, write_row: int) -> int:
     """In the function that issued `row`: the line that led to the write, or else the function's first."""
     sources = program.sources
     here = sources.sites[program.site[row]]
     frames = sources.stack(int(program.site[write_row]))
     lines = (at.line for at in frames if (at.file, at.function) == (here.file, here.function))
-    return next(lines, program.place(row).code.co_firstlineno)
+    return next(lines, place.code.co_firstlineno)
 
 
 def _assignments(nodes: list[ast.AST]) -> Iterator[tuple[str, int, ast.expr]]:

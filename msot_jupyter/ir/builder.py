@@ -1,0 +1,209 @@
+"""Makes a Program from the rows that a front end issues."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from msot_jupyter.ir import ranges
+from msot_jupyter.ir.columns import NO_ROWS, Index
+from msot_jupyter.ir.faults import Noticed
+from msot_jupyter.ir.limits import OFFSET_BITS, check_instruction_count
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import Signature, X
+from msot_jupyter.ir.source_code import Declared, Location, SourceCode
+from msot_jupyter.trace import Site, SourceFile, Sources
+
+# A row is a signature, `core << SITE_BITS | site`, and four addresses.
+ROW = 6
+SITE_BITS = 32
+_SITE_MASK = (1 << SITE_BITS) - 1
+
+# Gives the code behind some sites, which become the first of its own, in the same order.
+Describe = Callable[[list[int]], SourceCode]
+
+
+class Builder:
+    """Numbers signatures, cores, sites and allocations, and collects the rows that refer to them."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self.faults: list[Noticed] = []  # with this Builder's numbers for sites, cores and rows
+        self.operand_names: dict[tuple[int, int], str] = {}  # by site and slot, where the line tells
+        self._chunks: list[Index] = [np.empty((ROW, 0), np.int64)]
+        self._signatures: dict[Signature, int] = {}
+        self._cores: dict[str, int] = {}
+        self._files: dict[str, SourceFile] = {}
+        self._sites: dict[Site, int] = {}
+        self._declared: list[Declared] = []
+        self._allocations = 0
+
+    def signature(self, signature: Signature) -> int:
+        return self._signatures.setdefault(signature, len(self._signatures))
+
+    def core(self, name: str) -> int:
+        return self._cores.setdefault(name, len(self._cores))
+
+    def file(self, name: str, lines: Sequence[str] | None) -> int:
+        self._files.setdefault(name, SourceFile(name, lines))
+        return list(self._files).index(name)
+
+    def site(self, file: int, line: int, caller: int = -1, function: str = "") -> int:
+        return self._sites.setdefault(Site(file, line, caller, function), len(self._sites))
+
+    def allocate(self, size: int, name: str | None, location: Location) -> int:
+        """The address of a new allocation. Add a byte offset to it for an operand's."""
+        address = self._allocations << OFFSET_BITS
+        self._allocations += 1
+        self.declare(address, size, name, location)
+        return address
+
+    def declare(self, address: int, size: int, name: str | None, location: Location, row: int = 0) -> None:
+        """Name a part of an allocation, from a row onwards."""
+        self._declared.append(Declared(address, size, name, location, row))
+
+    def append(self, signature: ArrayLike, core: ArrayLike, site: ArrayLike, address: ArrayLike) -> None:
+        """`address` is [slot, row], or [slot] for one row. The others are columns or single numbers."""
+        addresses = np.asarray(address, np.int64).reshape(4, -1)
+        check_instruction_count(self.rows + addresses.shape[1])
+        chunk = np.empty((ROW, addresses.shape[1]), np.int64)
+        chunk[0], chunk[2:] = signature, addresses
+        chunk[1] = np.asarray(core, np.int64) << SITE_BITS | np.asarray(site, np.int64)
+        self._chunks.append(chunk)
+        self.rows += addresses.shape[1]
+
+    def finish(self) -> Program:
+        columns = np.concatenate(self._chunks, axis=1)
+        signatures, pins = list(self._signatures), np.empty((0, 3), np.int64)
+        validity = np.full(self._allocations, -1, np.int8)
+        describe = self._describer(_working_rows(signatures, columns))
+        return assemble(
+            columns, signatures, list(self._cores), len(self._sites), describe, pins, validity, self.faults
+        )
+
+    def _describer(self, row_after: Callable[[int], int]) -> Describe:
+        every_site = list(self._sites)
+        declared = [one._replace(first_row=row_after(one.first_row)) for one in self._declared]
+
+        def describe(used: list[int]) -> SourceCode:
+            kept, numbers = list(used), {old: new for new, old in enumerate(used)} | {-1: -1}
+            for old in kept:  # which grows by the callers
+                if (caller := every_site[old].caller) not in numbers:
+                    numbers[caller] = len(kept)
+                    kept.append(caller)
+            sites = [every_site[old]._replace(caller=numbers[every_site[old].caller]) for old in kept]
+            names = {
+                (numbers[site], slot): name
+                for (site, slot), name in self.operand_names.items()
+                if site in numbers
+            }
+            return SourceCode(Sources(list(self._files.values()), sites), declared, names)
+
+        return describe
+
+
+def assemble(
+    columns: Index,
+    signatures: Sequence[Signature],
+    cores: Sequence[str],
+    site_count: int,
+    describe: Describe,
+    pins: Index,
+    validity: NDArray[np.int8],
+    faults: Sequence[Noticed] = (),
+) -> Program:
+    """Drops the rows that do no work, and keeps only the signatures, cores and sites that the rest use."""
+    idle = _idle_rows(signatures, columns)
+    found, notes = _ranges(columns, signatures, cores, describe, idle)
+    if len(idle):
+        columns = np.delete(columns, idle, axis=1)
+        pins = pins[~np.isin(pins[:, 0], idle)]
+        pins[:, ::2] -= idle.searchsorted(pins[:, ::2])
+    signature, used_signatures = _in_order_of_use(columns[0], len(signatures), np.int32)
+    site, used_sites = _in_order_of_use(columns[1] & _SITE_MASK, site_count, np.int32)
+    core, used_cores = _in_order_of_use(columns[1] >> SITE_BITS, len(cores), np.int16)
+    if faults:
+        used_sites = list(dict.fromkeys([*used_sites, *(fault.site for fault in faults)]))
+        faults = _renumbered(faults, used_sites, used_cores, idle, len(signature))
+    return Program(
+        [signatures[at] for at in used_signatures],
+        signature,
+        [cores[at] for at in used_cores],
+        core,
+        np.ascontiguousarray(columns[2:]),
+        pins,
+        describe(used_sites),
+        site,
+        validity,
+        found,
+        notes,
+        faults,
+    )
+
+
+def _renumbered(
+    faults: Sequence[Noticed], sites: list[int], cores: list[int], idle: Index, rows: int
+) -> list[Noticed]:
+    site, core = ({old: new for new, old in enumerate(used)} for used in (sites, cores))
+    return [
+        fault._replace(
+            site=site[fault.site],
+            cores=tuple(core[old] for old in fault.cores if old in core),
+            row=min(fault.row - int(idle.searchsorted(fault.row)), rows - 1),
+        )
+        for fault in faults
+    ]
+
+
+def _idle_rows(signatures: Sequence[Signature], columns: Index) -> Index:
+    """Empty slices and the ends of ranges."""
+    is_idle = np.array([signature.work == 0 for signature in signatures], bool)
+    return np.flatnonzero(is_idle.take(columns[0])) if is_idle.any() else NO_ROWS
+
+
+def _working_rows(signatures: Sequence[Signature], columns: Index) -> Callable[[int], int]:
+    """Gives a row's number once the idle ones are gone."""
+    idle = _idle_rows(signatures, columns)
+    return lambda row: row - int(idle.searchsorted(row))
+
+
+def _in_order_of_use(codes: Index, count: int, dtype: Any) -> tuple[NDArray[Any], list[int]]:
+    """New codes in order of first use, so that traced and plain loops give the same; and the old ones."""
+    first = np.full(count, len(codes), np.int32)
+    np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
+    used = np.flatnonzero(first < len(codes))
+    used = used[first[used].argsort()]
+    renumbered = np.zeros(count, dtype)
+    renumbered[used] = np.arange(len(used))
+    return renumbered.take(codes), used.tolist()
+
+
+def _ranges(
+    columns: Index, signatures: Sequence[Signature], cores: Sequence[str], describe: Describe, idle: Index
+) -> tuple[ranges.Ranges, list[str]]:
+    """The ranges, and a note on each that was left open."""
+    kinds = np.array([signature.instruction for signature in signatures], str)
+    is_start, is_end, is_mark = (kinds == kind for kind in (ranges.START, ranges.END, ranges.MARK))
+    rows = idle[(is_start | is_end | is_mark)[columns[0, idle]]]
+    signature, site = columns[0, rows], columns[1, rows]
+    closer = ranges.pair_up(is_start[signature], is_end[signature], columns[2 + X, rows])
+    position = np.append(rows - idle.searchsorted(rows), columns.shape[1] - len(idle))
+    opens = ~is_end[signature]
+    used, label = np.unique(signature[opens], return_inverse=True)
+    found = ranges.Ranges(
+        [signatures[at].options for at in used],
+        label,
+        [cores[core] for core in (site[opens] >> SITE_BITS).tolist()],
+        position[:-1][opens],
+        position[closer[opens]],
+    )
+    left_open = dict.fromkeys(
+        zip(signature[closer < 0].tolist(), (site[closer < 0] & _SITE_MASK).tolist(), strict=True)
+    )
+    notes = [
+        f"range {signatures[at].options[0]!r} (line {describe([where]).location(0).line}) was left open, "
+        "so it runs to the end of the model"
+        for at, where in left_open
+    ]
+    return found, notes
