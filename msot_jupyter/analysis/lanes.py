@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.analysis.causes import pipe_free_at
+from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Events, Ints, Kind, Role, Trace
 
 RANGE_UNIT = "USEMASK"
@@ -77,6 +79,12 @@ class Layout:
         rows = self.row[np.repeat(chosen, np.diff(self.lane_bounds)) & (overlaps | inside)]
         return np.sort(rows[rows < self.instructions])
 
+    def shown(self, rows: Ints, lanes: Sequence[int], *, flags: bool) -> Ints:
+        """Without the events that lie on `lanes` and, with `flags`, without sets and waits."""
+        lane = np.searchsorted(self.lane_bounds, self.slice_of_row[rows], "right") - 1
+        is_flag = np.isin(self.events.role[rows], (Role.SET, Role.WAIT))
+        return rows[~(np.isin(lane, lanes) | (is_flag & flags))]
+
     def rows_from_line(self, file: int, line: int) -> Ints:
         """The events that a source line issued, itself or through the functions that it calls."""
         sources, site = self.trace.sources, self.events.site
@@ -87,8 +95,8 @@ class Layout:
         return np.flatnonzero(np.array([*called, False])[site])
 
 
-def lay_out(trace: Trace) -> Layout:
-    events = _with_ranges(trace)
+def lay_out(run: Run) -> Layout:
+    trace, events = run.trace, _with_ranges(run.trace)
     units = events.units
     # Numpy sorts 16-bit keys in linear time.
     key: Any = np.uint16 if len(trace.cores) * len(units) < 1 << 16 else np.int64
@@ -108,9 +116,7 @@ def lay_out(trace: Trace) -> Layout:
 
     if trace.timing in ("device", "mskpp") and any(kind.role == Role.WAIT for kind in events.kinds):
         waits = np.flatnonzero(events.role.take(row) == Role.WAIT)
-        if depth is not None:
-            waits = waits[depth[waits] == 0]
-        start[waits] = np.where(new_track[waits], start.min(initial=start.max(initial=0)), end[waits - 1])
+        start[waits] = np.minimum(start[waits], pipe_free_at(run)[row[waits]])
 
     firsts = np.flatnonzero(new_lane)
     bounds = [*np.searchsorted(tracks, firsts).tolist(), len(tracks) - 1]

@@ -176,11 +176,17 @@ def _innermost(sources: Sources, site: int) -> Place | None:
 
 
 def place_name(run: Run, place: Place) -> str:
-    """The user's own cell or script, which is a model's first file, goes without saying."""
-    files = run.trace.sources.files
-    is_first = len(files) == 1 or (place[0] == 0 and run.whole.simulation is not None)
-    is_plain = is_first and not files[place[0]].name.startswith("msot_jupyter/")
-    return f"line {place[1]}" + f" of {files[place[0]].name.rpartition('/')[2]}" * (not is_plain)
+    """As in "line 9". Its file is named unless all the code starts from that one cell or script."""
+    sources = run.trace.sources
+    starts_there = {site.file for site in sources.sites if site.caller < 0} == {place[0]}
+    is_own = starts_there and run.whole.simulation is not None
+    is_ours = sources.files[place[0]].name.startswith("msot_jupyter/")
+    is_plain = (is_own or len(sources.files) == 1) and not is_ours
+    return f"line {place[1]}" + f" of {file_name(run, place[0])}" * (not is_plain)
+
+
+def file_name(run: Run, file: int) -> str:
+    return run.trace.sources.files[file].name.rpartition("/")[2]
 
 
 def place_of_row(run: Run, row: int) -> Place | None:

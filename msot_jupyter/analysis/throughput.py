@@ -23,7 +23,9 @@ def counter_units(trace: Trace) -> dict[str, str]:
     """The counters that have data, each with its unit. Those that a file stored come instead of ours."""
     if trace.series:
         return {name: _in_gb(series).unit for name, series in trace.series.items()}
-    paths = {kind.path for kind in trace.events.kinds if kind.path and kind.bytes} if trace.events else set()
+    events = trace.events  # a part of a run lists the whole's kinds, used or not
+    used = [events.kinds[at] for at in np.flatnonzero(np.bincount(events.kind)).tolist()] if events else []
+    paths = {kind.path for kind in used if kind.path and kind.bytes}
     return {name: GB_PER_S for name, counts in _COUNTS.items() if any(map(counts, paths))}
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msot_jupyter.analysis.causes import direct_causes, work_behind
 from msot_jupyter.analysis.line_figures import place_name, place_of_row
 from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, lanes_of, to_cycles
 from msot_jupyter.analysis.verdict import bottleneck, judged_us
@@ -13,8 +14,6 @@ from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import Events, Ints, Role
 
 BUSY = "busy"
-# A set that follows a wait passes the blame on. Longer chains are blamed on the flag where the search stops.
-_MOST_FLAG_HOPS = 8
 
 
 class Spent(NamedTuple):
@@ -78,39 +77,25 @@ def _idle_by_lane(run: Run, core: str) -> Iterator[tuple[str, list[_Piece]]]:
     if part is not None and part.rows is not None:
         rows = part.rows[rows]
     begin = max(offset, events.start.min()) if whole.timing in ("device", "mskpp") else offset
-    blame = _direct_blame(events)
     for lane in lanes_of(events, rows):
         unit = events.units[events.unit[lane[0]]]
         work = np.flatnonzero(events.role[lane] == Role.WORK)
         if unit not in NOT_PIPES and len(work):
-            pieces = _lane_pieces(run.whole, events, lane[: work[-1] + 1], begin, blame)
+            pieces = _lane_pieces(run.whole, events, lane[: work[-1] + 1], begin)
             launch = begin - offset
             if not offset:  # device timing also spends a fixed time after the last instruction
                 launch += max(0, run.trace.duration - events.end.max()) * (run.trace.timing == "device")
             yield unit, [*pieces, _Piece("launch", float(launch))]
 
 
-def _direct_blame(events: Events) -> Ints:
-    """For each row, the row that held it up, or -1."""
-    if events.cause is not None:
-        return events.cause
-    blame = np.full(len(events), -1)
-    if events.flows is not None:
-        blame[events.flows[:, 1]] = events.flows[:, 0]
-    return blame
-
-
-def _lane_pieces(run: Run, events: Events, lane: Ints, begin: float, blame: Ints) -> list[_Piece]:
+def _lane_pieces(run: Run, events: Events, lane: Ints, begin: float) -> list[_Piece]:
     start, end, is_work = events.start[lane], events.end[lane], events.role[lane] == Role.WORK
     covered = np.maximum.accumulate(np.concatenate([[begin], end[:-1]]))
     # A flag's own slice is idle time too, unless later work starts inside it, as it can in a file.
     next_work = np.minimum.accumulate(np.where(is_work, start, np.inf)[::-1])[::-1]
     idle = np.where(is_work, start, np.minimum(end, next_work)) - covered
     rows, idle = lane[idle > 0], idle[idle > 0]
-    culprit = blame[rows]
-    for _ in range(_MOST_FLAG_HOPS):
-        passes_on = (culprit >= 0) & (events.role[culprit] != Role.WORK) & (blame[culprit] >= 0)
-        culprit = np.where(passes_on, blame[culprit], culprit)
+    culprit, _ = work_behind(events, direct_causes(run), rows)
     known = culprit >= 0
     site = np.full(len(events), -1) if events.site is None else events.site
     keys = (

@@ -37,6 +37,12 @@ THEME_CSS = """
   color: var(--msot-text);
   font-family: var(--msot-font);
 }
+/* A picture takes its theme from this, since it cannot see the page's variables. */
+:is([data-jp-theme-light="true"], .vscode-light) .msot { color-scheme: light }
+:is([data-jp-theme-light="false"], .vscode-dark) .msot { color-scheme: dark }
+/* A wide picture scrolls rather than shrinking until its labels cannot be read. */
+.msot .msot-picture { overflow-x: auto }
+.msot .msot-picture img { max-width: max(100%, 800px) }
 """
 
 

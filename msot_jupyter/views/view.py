@@ -11,10 +11,13 @@ from IPython.display import publish_display_data
 from msot_jupyter.views import lifetime
 from msot_jupyter.views.palette import THEME_CSS
 
-# A view is two outputs: the widget, then its still. This shows the widget while it lives, else the still.
+# A view is two outputs: the widget, then its still. The widget shows while it has a kernel, and otherwise the
+# still. That relies only on the outputs being siblings, since each front end has its own class names.
+# The last rule hides JupyterLab's "model not found".
 _ONE_OF_TWO_CSS = """
-.jp-OutputArea-child:has(.msot-live) + .jp-OutputArea-child:has(.msot-still),
-.jp-OutputArea-child:not(:has(.msot-live)):has(+ .jp-OutputArea-child .msot-still) { display: none }
+:has(.msot-shown:not(.jupyter-widgets-disconnected)):not(:has(.msot-still)) + * .msot-still,
+.msot-shown.jupyter-widgets-disconnected,
+.jp-OutputArea-child:not(:has(.msot-live)):has(+ * .msot-still) { display: none !important }
 """
 
 
@@ -71,7 +74,7 @@ class View(ABC):
         if getattr(get_ipython(), "kernel", None) is None:
             publish_display_data({"text/plain": self.text()})
             return
-        lifetime.hold(self.widget)
+        lifetime.hold(self.widget.add_class("msot-shown"))
         publish_display_data(
             {"application/vnd.jupyter.widget-view+json": self.widget.get_view_spec(), "text/plain": ""}
         )
@@ -81,7 +84,7 @@ class View(ABC):
 
 def picture(svg: str, description: str) -> str:
     """An SVG document as an <img>, which an untrusted notebook shows although it strips inline SVG."""
-    return f'<div><img src="{image_source(svg)}" alt="{escape(description)}" style="max-width:100%"></div>'
+    return f'<div class="msot-picture"><img src="{image_source(svg)}" alt="{escape(description)}"></div>'
 
 
 def image_source(svg: str) -> str:

@@ -50,6 +50,26 @@ def open_module_notebook(browser, server):
     yield from _opener(lambda *cells, **window: Notebook(browser, server, cells, **window))
 
 
+@pytest.fixture(scope="module")
+def notebook(open_module_notebook, request):
+    """It has run the module's SET_UP, and has two more cells."""
+    notebook = open_module_notebook(request.module.SET_UP, "", "", height=1500)
+    notebook.run(0)
+    return notebook
+
+
+@pytest.fixture
+def show(notebook):
+    """`show(source)` runs it in a cell of `notebook`, and gives the live view."""
+
+    def run(source, at=1):
+        notebook.edit(at, source)
+        return notebook.run(at).locator(".jp-OutputArea-output .msot-live").first
+
+    yield run
+    notebook.assert_no_errors()
+
+
 @pytest.fixture
 def open_file(browser):
     """`open_file(path)` gives a Tab that shows an HTML file, with the network off."""

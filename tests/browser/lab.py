@@ -24,19 +24,10 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
 ]
 # JupyterLab asks for files that may not exist, and its debugger minds a kernel that is shut down.
-LABS_OWN_ERRORS = ("Failed to load resource", "Could not restore the debugger state")
+LABS_OWN_ERRORS: tuple[str, ...] = ("Failed to load resource", "Could not restore the debugger state")
+# Its widget manager logs this for a saved output, and for one that a reload missed and we then drew again.
+LABS_OWN_ERRORS += ("Error: widget model not found",)
 PANEL = "jupyterapp.shell.currentWidget"
-# After a reload, JupyterLab's widget manager polls two seconds for an output's model, and then waits for the
-# restore to end. A restore that ends during the poll's last sleep is missed by both, even for a lone slider.
-# An idle machine restores well before that, and a loaded one may not. So here every restore starts after it.
-RESTORE_AFTER_THE_POLL = """{
-    const send = WebSocket.prototype.send;
-    WebSocket.prototype.send = function (data) {
-        const text = typeof data == "string" ? data : new TextDecoder().decode(data);
-        if (text.includes('"request_states"')) setTimeout(() => send.call(this, data), 3000);
-        else send.call(this, data);
-    };
-}"""
 
 
 class Server(NamedTuple):
@@ -108,9 +99,9 @@ def _wait_for_url(process, runtime, log):
 class Tab:
     """A browser tab that remembers its errors. `page` is Playwright's."""
 
-    def __init__(self, browser, width=1280, height=1000, scale=1):
+    def __init__(self, browser, width=1280, height=1000, scale=1, **options):
         self.context = browser.new_context(
-            viewport={"width": width, "height": height}, device_scale_factor=scale
+            viewport={"width": width, "height": height}, device_scale_factor=scale, **options
         )
         self.context.set_default_timeout(TIMEOUT_MS)
         self.page = self.context.new_page()
@@ -150,7 +141,6 @@ class Notebook(Tab):
         self._wait_until_open()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.theme("Light")  # the server remembers the last test's
-        self.page.add_init_script(RESTORE_AFTER_THE_POLL)
 
     def _wait_until_open(self):
         self.page.wait_for_function(

@@ -6,11 +6,11 @@ from playwright.sync_api import expect
 from msot_jupyter import Profile, compare
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
 from tests.analysis.synthetic import serial_add, with_source
-from tests.browser.test_details import CLASHES, SET_UP, drawn_bars, open_tab, tip_of
 from tests.browser.timeline_steps import Shown
+from tests.browser.view_steps import IMPORTS, drawn_bars, expect_no_clashes, open_tab, tip_of
 from tests.comparison.cells import MATMUL, add
 
-RUNS = f"""{SET_UP}
+SET_UP = f"""{IMPORTS}
 %load_ext msot_jupyter
 from msot_jupyter import compare
 slow = Profile(serial_add(cores=[""]))
@@ -27,23 +27,6 @@ TABS = {
 }
 BOX = "shape => shape.getBoundingClientRect().toJSON()"
 WIDGETS = "print(len(ipywidgets.Widget.get_manager_state()['state']))"
-
-
-@pytest.fixture(scope="module")
-def notebook(open_module_notebook):
-    notebook = open_module_notebook(RUNS, "", "", height=1500)
-    notebook.run(0)
-    return notebook
-
-
-@pytest.fixture
-def show(notebook):
-    def run(source, at=1):
-        notebook.edit(at, source)
-        return notebook.run(at).locator(".jp-OutputArea-output .msot-live").first
-
-    yield run
-    notebook.assert_no_errors()
 
 
 def rgb(color):
@@ -115,12 +98,7 @@ def test_the_timelines_share_one_axis(show):
 @pytest.mark.parametrize("runs", ["slow, fast", "Profile(whole_chip()), Profile(whole_chip(30))"])
 def test_no_label_is_clipped_or_overlapped(show, notebook, theme, runs):
     notebook.theme(theme)
-    comparison = show(f"compare({runs})")
-    for title, drawn in TABS.items():
-        view = open_tab(comparison, title)
-        expect(view.locator(drawn).first).to_be_attached()
-        notebook.page.wait_for_timeout(300)  # bqplot lays out its axes a frame or two later
-        assert view.evaluate(CLASHES) == [], title
+    expect_no_clashes(show(f"compare({runs})"), TABS)
 
 
 @pytest.mark.parametrize("rows", ["[]", "[(0, LOAD, 0, 9)]"])
@@ -174,10 +152,10 @@ def test_the_offline_page_and_the_still_need_no_kernel(open_file, open_notebook,
     page.get_by_text("See more").first.click()
     expect(page.locator(".msot-more:visible")).to_have_count(2)
 
-    notebook = open_notebook(RUNS, "compare(slow, fast)")
+    notebook = open_notebook(SET_UP, "compare(slow, fast)")
     notebook.run(0)
     cell = notebook.run(1)
     notebook.reopen()
     expect(cell.locator(".msot-still .msot-claim")).to_have_text("4.00× faster")
     expect(cell.get_by_alt_text("Memory Workload")).to_be_visible()
-    notebook.assert_no_errors("model not found")
+    notebook.assert_no_errors()

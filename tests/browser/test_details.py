@@ -1,7 +1,5 @@
 """The report's tabs in JupyterLab, on traces whose figures are known by hand."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
@@ -9,19 +7,9 @@ from msot_jupyter.profile import Profile
 from msot_jupyter.views.palette import UNIT_COLORS
 from tests.analysis.synthetic import whole_chip
 from tests.browser.timeline_steps import Shown
+from tests.browser.view_steps import CLASHES, IMPORTS, drawn_bars, expect_no_clashes, open_tab, tip_of
 
-SET_UP = f"""
-import sys
-sys.path.insert(0, {str(Path(__file__).parents[2])!r})
-import ipywidgets
-from msot_jupyter.analysis.memory import memory_load
-from msot_jupyter.analysis.roofline import roofline_points
-from msot_jupyter.profile import Profile
-from msot_jupyter.trace import Range
-from msot_jupyter.views.pieces.bar_chart import Bar, BarChart
-from msot_jupyter.views.pieces.memory_diagram import MemoryDiagram
-from tests.analysis.synthetic import *
-"""
+SET_UP = IMPORTS
 MODEL = """
 %%kpp copy
 source, target = (Tensor("GM", "FP16", [4, 4096], "ND") for _ in range(2))
@@ -38,71 +26,6 @@ TABS = {
     "Memory": "[data-path]",
     "Cores": ".msot-tile",
 }
-# The labels of charts, diagrams and tiles that are cut off, or that run into each other or into a box.
-CLASHES = """root => {
-    const found = [];
-    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5
-        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
-    const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1
-        && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
-    for (const svg of root.querySelectorAll("svg.svg-figure, svg.msot-svg")) {
-        const labels = [...svg.querySelectorAll("text")]
-            .map(text => [text.textContent, text.getBoundingClientRect()])
-            .filter(([words, box]) => words && box.width);
-        const boxes = [...svg.querySelectorAll("rect[fill-opacity]")].map(at => at.getBoundingClientRect());
-        labels.forEach(([words, box], at) => {
-            if (!within(box, svg.getBoundingClientRect())) found.push(`${words} is cut off`);
-            if (boxes.some(at => meet(box, at) && !within(box, at))) found.push(`${words} meets a box`);
-            for (const [other, place] of labels.slice(0, at)) {
-                if (meet(box, place)) found.push(`${words} meets ${other}`);
-            }
-        });
-    }
-    for (const tile of root.querySelectorAll(".msot-tile, .msot-tile span")) {
-        if (tile.scrollWidth > tile.clientWidth) found.push(`${tile.textContent} is cut off`);
-    }
-    return found;
-}"""
-
-
-@pytest.fixture(scope="module")
-def notebook(open_module_notebook):
-    notebook = open_module_notebook(SET_UP, "", height=1300)
-    notebook.run(0)
-    return notebook
-
-
-@pytest.fixture
-def show(notebook):
-    def run(source):
-        notebook.edit(1, source)
-        return notebook.run(1).locator(".jp-OutputArea-output .msot-live").first
-
-    yield run
-    notebook.assert_no_errors()
-
-
-def open_tab(report, title):
-    report.locator(".msot-tabs .lm-TabBar-tab", has_text=title).click()
-    return report.locator(".widget-tab-contents > :visible")
-
-
-def tip_of(shape):
-    shape.hover()
-    return shape.page.locator(".bqplot_mark_tooltip:visible")
-
-
-def drawn_bars(view, count):
-    """Each bar's start and length as shares of the axis, and its top, once `count` of them have a length."""
-    read = """figure => {
-        const axis = figure.querySelector(".plotarea_background").getBoundingClientRect();
-        return [...figure.querySelectorAll("rect.bar")].map(bar => bar.getBoundingClientRect())
-            .map(box => [(box.left - axis.left) / axis.width, box.width / axis.width, box.top])
-            .filter(([, length]) => length > 0.005);
-    }"""
-    figure = view.locator(".msot-bars").element_handle()
-    view.page.wait_for_function(f"figure => ({read})(figure).length == {count}", arg=figure)
-    return sorted(figure.evaluate(read), key=lambda bar: (bar[2], bar[0]))
 
 
 def test_bars_have_their_lengths_and_hovering_gives_cycles(show):
@@ -199,12 +122,24 @@ def test_source_and_timeline_select_each_other(show):
 @pytest.mark.parametrize("trace", ["serial_add(cores=[''])", "whole_chip()"])
 def test_no_label_is_clipped_or_overlapped(show, notebook, theme, trace):
     notebook.theme(theme)
-    report = show(f"Profile({trace})")
-    for title, drawn in TABS.items():
-        view = open_tab(report, title)
-        expect(view.locator(drawn).first).to_be_attached()
-        notebook.page.wait_for_timeout(300)  # bqplot lays out its axes a frame or two later
-        assert view.evaluate(CLASHES) == [], title
+    expect_no_clashes(show(f"Profile({trace})"), TABS)
+
+
+def test_the_tabs_fit_a_laptop_and_stay_readable_in_a_narrow_window(show, notebook):
+    report = show("Profile(whole_chip())")
+    try:
+        notebook.page.set_viewport_size({"width": 1100, "height": 1300})
+        charts = open_tab(report, "Roofline").locator(".msot-plot")
+        expect(charts).to_have_count(3)
+        first, second = (charts.nth(at).bounding_box() for at in range(2))
+        assert first["y"] == second["y"]
+        notebook.page.set_viewport_size({"width": 640, "height": 1300})
+        expect_no_clashes(report, TABS)
+        notebook.page.set_viewport_size({"width": 900, "height": 1300})
+        split = open_tab(show("Profile(with_source())"), "Verdict").locator(".msot-scroll")
+        assert split.evaluate("box => box.scrollWidth <= box.clientWidth")
+    finally:
+        notebook.page.set_viewport_size({"width": 1280, "height": 1300})
 
 
 @pytest.mark.parametrize("metric", ["Bandwidth (GB/s)", "Bytes", "Requests"])
@@ -254,7 +189,7 @@ def test_a_report_survives_a_reload_and_leaves_stills(open_notebook):
     for title in ("Pipe Utilization", "GM/L2", "Memory Workload"):
         expect(cell.get_by_alt_text(title, exact=True)).to_be_visible()
     assert cell.locator("img").evaluate_all("images => images.every(image => image.naturalWidth)")
-    notebook.assert_no_errors("model not found")
+    notebook.assert_no_errors()
 
 
 def test_the_offline_page_has_every_view(open_file, tmp_path):

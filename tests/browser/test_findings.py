@@ -1,6 +1,5 @@
 """The banner and the Findings tab in JupyterLab."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.timeline_steps import Shown
@@ -14,25 +13,8 @@ gm = lambda *size: Tensor("GM", "FP16", list(size), "ND")
 WRONG_MEMORY = 'vexp(gm(64), Tensor("UB"))()\n'
 
 
-@pytest.fixture(scope="module")
-def notebook(open_module_notebook):
-    notebook = open_module_notebook(SET_UP, "", height=1300)
-    notebook.run(0)
-    return notebook
-
-
-@pytest.fixture
-def show(notebook):
-    def run(options, source):
-        notebook.edit(1, f"%%kpp model {options}{source}")
-        return notebook.run(1).locator(".jp-OutputArea-output .msot-live").first
-
-    yield run
-    notebook.assert_no_errors()
-
-
 def test_an_error_shows_unasked_and_a_click_finds_it_in_the_timeline(show, notebook):
-    report = show("--sync manual", MISSING_FLAG.format(tiles=40))
+    report = show("%%kpp model --sync manual" + MISSING_FLAG.format(tiles=40))
     expect(report.get_by_role("alert")).to_contain_text("from PIPE-MTE3 to PIPE-MTE2 before line 5")
     report.locator(".lm-TabBar-tab", has_text="Findings").click()
     tab = report.locator(".widget-tab-contents > :visible")
@@ -51,13 +33,13 @@ def test_an_error_shows_unasked_and_a_click_finds_it_in_the_timeline(show, noteb
 
 
 def test_a_sound_model_says_so(show):
-    report = show("", MISSING_FLAG.format(tiles=4))
+    report = show("%%kpp model" + MISSING_FLAG.format(tiles=4))
     expect(report).to_contain_text("No findings")
     expect(report.get_by_role("alert")).to_have_count(0)
 
 
 def test_a_large_model_fills_in_after_the_first_paint(show, notebook):
-    report = show("--sync manual", MISSING_FLAG.format(tiles=30_000) + WRONG_MEMORY)
+    report = show("%%kpp model --sync manual" + MISSING_FLAG.format(tiles=30_000) + WRONG_MEMORY)
     alerts = report.get_by_role("alert")
     expect(alerts).to_contain_text(["the vector unit reaches only UB", "WAR race on x"])
     expect(report).not_to_contain_text("Pending")

@@ -20,6 +20,7 @@ def test_selectors_and_rows_switch_the_views(open_notebook):
     expect(live.locator(".msot-summary").first).to_contain_text("the best is TILE=32768, BUFFERS=1")
     expect(live.locator(".msot-ranking tbody tr")).to_have_count(5)
     expect(live.locator(".msot-failures")).to_contain_text("buffer overflow")
+    expect(live.locator(".msot-failures")).not_to_contain_text("`")
     expect(live.locator(".msot-plot path.dot")).to_have_count(6)
     expect(details).to_contain_text("Baseline: TILE=2048, BUFFERS=1")
     expect(details).to_contain_text("Comparison: TILE=32768, BUFFERS=1")
@@ -35,6 +36,8 @@ def test_selectors_and_rows_switch_the_views(open_notebook):
     live.get_by_role("tab", name="Pipe utilization").click()
     live.locator('.msot-ranking tr[data-pick="1"]').click()
     expect(details).to_contain_text("Comparison: TILE=2048, BUFFERS=2")
+    live.locator('.msot-ranking tr[data-pick="1"]').click()
+    expect(live.locator(".msot-ranking tr.msot-picked")).to_have_attribute("data-pick", "1")
     expect(tile).to_have_value("2048")
     expect(live.get_by_role("tab", name="Pipe utilization")).to_have_attribute("aria-selected", "true")
     live.get_by_role("button", name="Alone").click()
@@ -49,7 +52,7 @@ def test_selectors_and_rows_switch_the_views(open_notebook):
     notebook.reopen()
     expect(cell.locator(".msot-still .msot-ranking tbody tr")).to_have_count(5)
     expect(cell.get_by_alt_text("Duration by TILE")).to_be_visible()
-    notebook.assert_no_errors("model not found")
+    notebook.assert_no_errors()
 
 
 def test_the_stop_button_keeps_what_the_workers_have_finished(open_notebook):

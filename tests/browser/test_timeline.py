@@ -115,10 +115,10 @@ def test_a_drag_lists_sorts_and_jumps(show, notebook):
     shown = show()
     shown.drag(("MTE2", 1.3), ("VECTOR", 2.5))
     assert shown.table() == [
-        ["Totals", "6", "2,603", "433.8", "802", "1"],
-        ["WAIT_FLAG", "2", "1,604", "802", "802", "802"],
+        ["Totals", "6", "1,001", "166.8", "400", "1"],
         ["MOV-GM_TO_UB", "2", "800", "400", "400", "400"],
         ["VADD", "1", "198", "198", "198", "198"],
+        ["WAIT_FLAG", "2", "2", "1", "1", "1"],
         ["SET_FLAG", "1", "1", "1", "1", "1"],
     ]
     eventually(notebook, "list(t.selection.index)", "[5, 6, 7, 8, 10, 12]")
@@ -130,6 +130,31 @@ def test_a_drag_lists_sorts_and_jumps(show, notebook):
     start, end = shown.window
     assert 1.5 < start < 1.6 < end < 1.7
     eventually(notebook, "t.row, len(t.selection)", "6 6")
+
+
+def test_totals_search_and_selection_are_the_events_that_are_shown(show, notebook):
+    shown = show()
+
+    def expect_totals(count, cycles):
+        cells = shown.root.locator(".tl-totals td")
+        expect(cells.nth(1)).to_have_text(str(count))
+        expect(cells.nth(2)).to_have_text(f"{cycles:,}")
+
+    notebook.python("t.select(0, 1.2, cores='AIV0')")  # the first tile and two ranges; the next wait's stall
+    expect_totals(6, 1001)
+    assert "inner (range)" in [row[0] for row in shown.table()]
+    eventually(notebook, "len(t.selection), t.selection.cycles.sum()", "6 1001")
+    shown.button("Filter").click()
+    for name in "Show set and wait", "MTE3":
+        shown.root.get_by_role("checkbox", name=name).uncheck()
+    shown.press("Escape")
+    expect_totals(2, 598)
+    eventually(notebook, "len(t.selection), t.selection.cycles.sum()", "2 598")
+    shown.root.get_by_label("Filter names").fill("vadd")
+    expect_totals(1, 198)
+    shown.button("Search").click()
+    shown.page.keyboard.type("_")
+    expect(shown.root.locator(".tl-count")).to_have_text("8 matches")  # the loads alone
 
 
 def test_zoom_buttons_keys_and_reset(show, notebook):
@@ -170,7 +195,7 @@ def test_keys_are_the_timelines_only_while_it_has_the_focus(show, notebook):
     shown = show()
     cells = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => cell.cell_type)"
     shown.click("MTE2", 0.4)
-    for key in "waddmksq":  # to the notebook: add a cell, delete one, make it Markdown
+    for key in "waddmksqxb1":  # to the notebook: add a cell, delete one, make it Markdown, cut it
         notebook.page.keyboard.press(key)
     expect(shown.detail).to_be_hidden()
     assert notebook.page.evaluate(cells) == ["code"] * 3

@@ -50,7 +50,7 @@ def test_a_million_instructions_paint_in_run_all_and_survive_reload_and_reopenin
     expect(still).to_be_visible()
     assert still.evaluate("picture => picture.naturalWidth") == 960
     expect(cell.get_by_text("model not found")).to_be_hidden()
-    notebook.assert_no_errors("model not found")
+    notebook.assert_no_errors()
 
 
 def test_the_offline_page_is_live_on_a_narrow_hidpi_screen(open_file, tmp_path):
@@ -71,3 +71,12 @@ def test_the_offline_page_is_live_on_a_narrow_hidpi_screen(open_file, tmp_path):
     assert first.window == second.window == pytest.approx([1.76, 2.24])
     tab.page.emulate_media(color_scheme="dark")
     first.expect_color("#1e1f22", "MTE2", 1.9)
+
+
+def test_the_offline_page_keeps_a_picture_where_scripts_are_blocked(open_file, tmp_path):
+    path = tmp_path / "page.html"
+    path.write_text(page("page", [("", Timeline(Run(pipeline())))]), "utf-8")
+    blocked, allowed = (open_file(path, java_script_enabled=enabled).page for enabled in (False, True))
+    expect(blocked.get_by_alt_text("Timeline of pipeline")).to_be_visible()
+    Shown(allowed)
+    expect(allowed.get_by_alt_text("Timeline of pipeline")).to_have_count(0)

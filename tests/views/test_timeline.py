@@ -10,9 +10,10 @@ import ipywidgets
 import numpy as np
 import pytest
 
+from msot_jupyter.analysis.scope import within
+from msot_jupyter.analysis.throughput import counter_units
 from msot_jupyter.simulate.run import Run
-from msot_jupyter.trace import Report, Trace
-from msot_jupyter.views.bundle import JS_FOLDER, bundle
+from msot_jupyter.trace import Range, Report, Trace
 from msot_jupyter.views.page import page
 from msot_jupyter.views.timeline import Timeline, lock_axes
 from tests.views.traces import MARKUP, foreign, pipeline
@@ -138,9 +139,6 @@ def test_a_run_without_events_says_why():
     view.close()
 
 
-def test_the_modules_can_be_joined():
-    for entry in "widget", "offline":
-        assert not re.search("^import |^export (?!default)|</script", bundle(f"timeline/js/{entry}.js"), re.M)
-    sources = "".join(path.read_text("utf-8") for path in JS_FOLDER.glob("timeline/js/*.js"))
-    names = re.findall(r"^(?:export )?(?:async function|function|class|const) (\w+)", sources, re.M)
-    assert len(names) == len(set(names)) > 50
+def test_a_part_of_a_run_has_only_its_own_counters():
+    loads = within(Run(replace(pipeline(), ranges=[Range("in", "", 0, 200, 600)])), "in")
+    assert list(counter_units(loads.trace)) == ["GM_TO_TOTAL", "GM_TO_UB"]

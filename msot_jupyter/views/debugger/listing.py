@@ -1,13 +1,12 @@
 """The debugger's source listing, whose line numbers set breakpoints."""
 
 from html import escape
-from pathlib import Path
 
 import traitlets
 from anywidget import AnyWidget
 
 from msot_jupyter.trace import Sources
-from msot_jupyter.views.bundle import bundle
+from msot_jupyter.views.assets import asset
 from msot_jupyter.views.details.source_listing import colored_lines, pick_key
 
 _CONTEXT_LINES = 5
@@ -17,8 +16,8 @@ _MOST_LINES = 5000
 class Listing(AnyWidget):
     """Lines are named "file:line". A click on one sends its name."""
 
-    _esm = bundle("debugger/listing.js")
-    _css = Path(__file__).with_name("debugger.css").read_text("utf-8")
+    _esm = asset("built/listing.js")
+    _css = asset("debugger/debugger.css")
 
     html = traitlets.Unicode().tag(sync=True)
     stack = traitlets.List(traitlets.Unicode()).tag(sync=True)  # the current line, then its callers

@@ -14,6 +14,7 @@ from msot_jupyter.execute.debugging.tensors import Tensors
 from msot_jupyter.hardware.casts import dtype_name
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.simulate.run import Run
+from msot_jupyter.views.pieces import svg
 from msot_jupyter.views.pieces.html import Html, Stack, heading_html, legend_html, notice
 from msot_jupyter.views.pieces.numbers import byte_size, percent, significant
 from msot_jupyter.views.pieces.table import Column, table
@@ -122,10 +123,10 @@ def _heat_map(part: Array, most_pixels: int) -> tuple[str, str]:
     for level in np.unique(heat.level[heat.level != grids.EMPTY]).tolist():
         squares = "".join(f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(heat.level == level).tolist())
         color = _NOT_FINITE if level == grids.NOT_FINITE else _POSITIVE if level > 0 else _NEGATIVE
-        paths.append(f'<path d="{squares}" fill="{color}" opacity="{min(abs(level) / _LEVELS, 1):.2f}"/>')
+        paths.append(svg.path(squares, color, f'opacity="{min(abs(level) / _LEVELS, 1):.2f}"'))
     height, width = heat.level.shape
     side = min(most_pixels // max(width, 2 * height), 24)
-    svg = (
+    picture = (
         f'<svg class="msot-heat" viewBox="0 0 {width} {height}" shape-rendering="crispEdges" '
         f'width="{width * side}" height="{height * side}" role="img" aria-label="heat map">'
         f"{''.join(paths)}</svg>"
@@ -133,4 +134,4 @@ def _heat_map(part: Array, most_pixels: int) -> tuple[str, str]:
     ends = [(f"{-heat.greatest:.4g}", _NEGATIVE), (f"{heat.greatest:.4g}", _POSITIVE)] * bool(heat.greatest)
     which = "a sample of " * heat.is_sampled
     hint = f"a cell is the largest of {which}{heat.per_cell:,}" * (heat.per_cell > 1)
-    return svg + legend_html([*ends, ("NaN or infinity", _NOT_FINITE)]), hint
+    return picture + legend_html([*ends, ("NaN or infinity", _NOT_FINITE)]), hint

@@ -16,9 +16,7 @@ MOST_SHADES = len(_SHADES)
 
 class Bar(NamedTuple):
     label: str  # left of the bar
-    shares: Sequence[
-        float
-    ]  # 0 to 1: one for each series of the chart, or the segments of a bar with a colour
+    shares: Sequence[float]  # 0 to 1: one for each series, or the segments of a bar that has a colour
     note: str  # right of the bar
     tip: str  # on hover, a few lines. No two bars may have the same
     color: str | None = None  # in a chart without series. Its segments are shades of this
@@ -38,7 +36,7 @@ class BarChart(Chart):
     ) -> None:
         super().__init__(title, hint, series)
         self.bars, self._series, self._paired = bars, series, paired
-        self._labels = [_shortened(bar.label) for bar in bars]
+        self._labels = [svg.shortened(bar.label, _LONGEST_LABEL) for bar in bars]
         self._row = 40 if paired else 30
         self._left = 16 + svg.LETTER_WIDTH * 1.1 * max(map(len, self._labels), default=0)
         self._right = 20 + svg.LETTER_WIDTH * max((len(bar.note) for bar in bars), default=0)
@@ -111,7 +109,3 @@ class BarChart(Chart):
     def text(self) -> str:
         width = max((len(bar.label) for bar in self.bars), default=0)
         return "\n".join([self.title, *(f"{bar.label:{width}}  {bar.note}" for bar in self.bars)])
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"

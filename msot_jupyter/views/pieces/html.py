@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from html import escape
-from pathlib import Path
 from typing import Any
 
+from msot_jupyter.views.assets import asset
+from msot_jupyter.views.pieces import svg
 from msot_jupyter.views.view import View, image_source, picture
-
-
-@cache
-def pieces_css() -> str:
-    return Path(__file__).with_name("pieces.css").read_text("utf-8")
 
 
 def styled(html: str) -> str:
     """For a still or a page, which have no widget to bring the styles."""
-    return f'<style>{pieces_css()}</style><div class="msot-stack">{html}</div>'
+    return f'<style>{asset("pieces/pieces.css")}</style><div class="msot-stack">{html}</div>'
 
 
 class Html(View):
@@ -42,11 +37,11 @@ class Html(View):
 
 
 class Drawing(Html):
-    """A titled SVG document. Only inline does it follow the theme and show its tips."""
+    """A titled SVG document. Its tips show only where it is inline."""
 
-    def __init__(self, title: str, hint: str, svg: str) -> None:
-        self.title, self.svg, self._header = title, svg, heading_html(title, hint)
-        super().__init__(f'<div class="msot-drawing">{self._header}{svg}</div>')
+    def __init__(self, title: str, hint: str, document: str) -> None:
+        self.title, self.svg, self._header = title, document, heading_html(title, hint)
+        super().__init__(f'<div class="msot-drawing">{self._header}{document}</div>')
 
     def still(self) -> str:
         return f"<div>{self._header}{picture(self.svg, self.title)}</div>"
@@ -89,9 +84,7 @@ def legend_html(entries: Sequence[tuple[str, str]]) -> str:
 
 def _swatch(color: str) -> str:
     """An image, since GitHub and an untrusted notebook strip styles."""
-    square = f'<rect width="10" height="10" rx="2" fill="{color}"/>'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="10" height="10">{square}</svg>'
-    return f'<img src="{image_source(svg)}" alt="">'
+    return f'<img src="{image_source(svg.swatch(color))}" alt="">'
 
 
 class Stack(View):

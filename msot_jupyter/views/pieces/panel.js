@@ -1,4 +1,5 @@
 // HTML from Python, with sortable tables and one element that can be picked.
+import { initialize, markWhenDisconnected } from "../connection.js";
 
 /**
  * @typedef {object} PanelModel
@@ -60,13 +61,14 @@ function render({ model, el }) {
   const act = (/** @type {Event} */ event) => {
     const target = /** @type {Element} */ (event.target);
     const pick = target.closest("[data-pick]")?.getAttribute("data-pick");
-    if (pick) save("picked", pick === model.get("picked") ? "" : pick);
+    if (pick) save("picked", pick === model.get("picked") && !model.get("keeps_pick") ? "" : pick);
     else if (target.matches(".msot-sortable th")) sortBy(/** @type {HTMLTableCellElement} */ (target));
   };
   el.addEventListener("click", act);
   el.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !(event.target instanceof HTMLButtonElement)) act(event);
   });
+  markWhenDisconnected(model, el);
   model.on("change:html", draw);
   model.on("change:picked", mark);
   draw();
@@ -81,4 +83,4 @@ function render({ model, el }) {
   return () => observer.disconnect();
 }
 
-export default { render };
+export default { initialize, render };

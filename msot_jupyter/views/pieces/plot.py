@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 _MARGIN = {"top": 10.0, "bottom": 44.0, "left": 70.0, "right": 28.0}
 _MOST_TICKS = 7
+_LEAST_WIDTH = 340  # below it, the labels would run into each other
 SERIES_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b68c8", "#999933")
 
 
@@ -159,7 +160,7 @@ class Plot(Chart):
             )
             for alike in _grouped(self._dots, lambda at: (not at.hollow, -at.radius))
         ]
-        size = {"width": f"{self._width}px", "height": f"{self._height}px"}
+        size = {"width": "100%", "min_width": f"{_LEAST_WIDTH}px", "height": f"{self._height}px"}
         return new_figure(marks, axes, _MARGIN, **size).add_class("msot-plot")
 
     def svg(self) -> str:

@@ -1,4 +1,4 @@
-"""SVG that follows the theme when it is inline, and is light inside an <img>."""
+"""SVG that follows the theme: inline through the page's variables, and in an <img> through its own."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,12 @@ HEAT = ("#4c9be8", "#3fb5a3", "#c9b227", "#f08a24", "#e5383b")
 # Generous for 12-pixel type, since the reader's font is not known.
 LETTER_WIDTH = 7.4
 
+_XMLNS = 'xmlns="http://www.w3.org/2000/svg"'
+_DARK_PICTURE = (
+    "<style>@media (prefers-color-scheme:dark){svg:root{--msot-text:#e4e4e4;--msot-muted:#aaa;"
+    "--msot-grid:#353535;--msot-border:#4c4c4c;--msot-panel:#2b2b2b;--msot-background:#212121}}</style>"
+)
+
 Point = tuple[float, float]
 
 _NOT_XML = re.compile("[\x00-\x09\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -26,10 +32,18 @@ def heat(share: float) -> str:
 
 def document(width: float, height: float, parts: Iterable[str]) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="msot-svg" width="{width:g}" height="{height:g}" '
+        f'<svg {_XMLNS} class="msot-svg" width="{width:g}" height="{height:g}" '
         f'viewBox="0 0 {width:g} {height:g}" font-family="sans-serif" font-size="12">'
-        f"{rect(0, 0, width, height, BACKGROUND)}{''.join(parts)}</svg>"
+        f"{_DARK_PICTURE}{rect(0, 0, width, height, BACKGROUND)}{''.join(parts)}</svg>"
     )
+
+
+def swatch(color: str) -> str:
+    return f'<svg {_XMLNS} width="10" height="10"><rect width="10" height="10" rx="2" fill="{color}"/></svg>'
+
+
+def shortened(words: str, letters: int) -> str:
+    return words if len(words) <= letters else words[: letters - 1] + "…"
 
 
 def _xml(text: str) -> str:
@@ -52,6 +66,11 @@ def rect(
 def line(points: Sequence[Point], color: str, width: float = 1, extra: str = "", fill: str = "none") -> str:
     path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
     return f'<polyline points="{path}" style="stroke:{color};fill:{fill}" stroke-width="{width:g}" {extra}/>'
+
+
+def path(steps: str, fill: str, extra: str = "") -> str:
+    """One element for many shapes of one colour, which keeps a picture small."""
+    return f'<path d="{steps}" style="fill:{fill}" {extra}/>'
 
 
 def with_tip(tip: str, shapes: str, extra: str = "") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from msot_jupyter.views.pieces.html import Html, heading_html
+from msot_jupyter.views.pieces.html import Html, heading_html, sentence_html
 from msot_jupyter.views.pieces.numbers import MISSING, any_value
 
 MOST_ROWS = 200
@@ -19,6 +19,7 @@ class Column(NamedTuple):
     value: str | Callable[[Any], Any]  # a field of the row, or a function of it. None is a missing figure
     show: Callable[[Any], str] = any_value
     bar: bool = False  # draws the value, from 0 to 1, behind its text
+    prose: bool = False  # it wraps, and what is between backticks is code
 
     def of(self, row: Any) -> Any:
         return getattr(row, self.value) if isinstance(self.value, str) else self.value(row)
@@ -66,6 +67,8 @@ def _text(column: Column, value: Any) -> str:
 
 def cell_html(column: Column, value: Any, right: bool = True) -> str:
     text = _text(column, value)
+    if column.prose:
+        return f'<td class="msot-words">{sentence_html(text)}</td>'
     attributes = _align(right)
     if isinstance(value, int | float):
         attributes += f' data-value="{value:.12g}"'

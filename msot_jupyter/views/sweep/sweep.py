@@ -20,7 +20,6 @@ from msot_jupyter.views.view import View
 
 _MOST_OPTIONS = 1000  # of a drop-down
 _STYLE = """<style>
-.msot .msot-failures table.msot-table td:last-child { white-space: normal; min-width: 320px }
 .msot .msot-failures .msot-scroll { max-height: 200px }
 .msot .msot-ranking .msot-scroll { max-height: 320px }
 </style>"""
@@ -75,7 +74,7 @@ class SweepView(View):
             "Fastest first. A click shows a row's views.",
             pick=True,
         )
-        reason = Column("Reason", lambda at: outcomes[at].reason)
+        reason = Column("Reason", lambda at: outcomes[at].reason, prose=True)
         failures = table("Failed", trials.failed, [*which, reason], pick=True)
         return _classed(ranking, "msot-ranking"), _classed(failures, "msot-failures")
 
@@ -118,7 +117,8 @@ class SweepView(View):
         tables = self._tables()
         self._pickers = [piece.widget for piece in tables]
         for picker in self._pickers:
-            picker.observe(lambda change: self._picked(int(change.new or self.chosen)), "picked")
+            picker.keeps_pick = True
+            picker.observe(lambda change: self._picked(int(change.new)), "picked")
         self._selectors = self._new_selectors()
         against = "Against the baseline" if self._given_baseline else "Against the first"
         self._mode = ipywidgets.ToggleButtons(

@@ -9,12 +9,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.analysis.causes import explain, flag_partners, launch_end
 from msot_jupyter.analysis.critical_path import critical_path
 from msot_jupyter.analysis.density import Shares, coarsen, lane_density, unit_density
 from msot_jupyter.analysis.flows import Flows, flows
 from msot_jupyter.analysis.lanes import Layout
 from msot_jupyter.analysis.throughput import counter, counter_units
-from msot_jupyter.trace import Ints, Series
+from msot_jupyter.simulate.run import Run
+from msot_jupyter.trace import Ints, Role, Series
 from msot_jupyter.views.palette import unit_color
 
 PAGE = 1024  # slices whose details travel together
@@ -29,9 +31,8 @@ class Part(TypedDict):
 
 
 class Parts:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.trace = layout.trace
+    def __init__(self, run: Run, layout: Layout) -> None:
+        self.run, self.trace, self.layout = run, run.trace, layout
         self.counters = counter_units(self.trace)
 
     def names(self) -> list[str]:
@@ -49,6 +50,7 @@ class Parts:
         return {
             "start": lambda: _column(layout.start),
             "end": lambda: _column(layout.end),
+            "stall": lambda: _column(layout.events.start.take(layout.row) - layout.start),
             "label": lambda: _column(_narrow(self._labels[1]).take(layout.kind)),
             "labels": lambda: _json(self._labels[0]),
             "sources": self._sources,
@@ -73,7 +75,7 @@ class Parts:
             "ticksPerUs": float(trace.ticks_per_us),
             "mhz": trace.mhz,
             "extent": layout.extent,
-            "launched": float(layout.start.min()) if trace.timing == "device" and len(layout) else None,
+            "launched": launch_end(self.run) if trace.timing == "device" else None,
             "cores": [core_label(core) for core in trace.cores],
             "units": [{"name": unit, "color": unit_color(unit)} for unit in units],
             "lanes": [(lane.core, units[lane.unit], *lane[2:]) for lane in layout.lanes],
@@ -87,6 +89,7 @@ class Parts:
                 {"unit": units[unit], "busy": _bytes(busy).tobytes().hex()} for unit, busy in overview
             ],
             "hasCauses": bool(trace.events and trace.events.find_causes),
+            "hasStalls": trace.timing in ("device", "mskpp") and Role.WAIT in layout.events.role,
             "page": PAGE,
         }
 
@@ -95,25 +98,19 @@ class Parts:
         return _column(_bytes(coarsen(self.density, _PREVIEW_BYTES)).ravel())
 
     @cached_property
-    def _labels(self) -> tuple[list[tuple[str, int]], Ints]:
-        """The distinct names, each with its role, and for each kind its place among them."""
-        numbers: dict[tuple[str, int], int] = {}
-        kinds = self.layout.events.kinds
-        label = [numbers.setdefault((kind.name, kind.role), len(numbers)) for kind in kinds]
+    def _labels(self) -> tuple[list[tuple[str, int, bool]], Ints]:
+        """The distinct (name, role, whether it is a range), and for each kind its place among them."""
+        numbers: dict[tuple[str, int, bool], int] = {}
+        first_range = len(self.trace.events.kinds) if self.trace.events is not None else 0
+        kinds = enumerate(self.layout.events.kinds)
+        label = [
+            numbers.setdefault((kind.name, kind.role, at >= first_range), len(numbers)) for at, kind in kinds
+        ]
         return list(numbers), np.array(label, np.int32)
 
     @cached_property
     def _flows(self) -> Flows:
         return flows(self.trace.events or self.layout.events)
-
-    @cached_property
-    def _flag_partner(self) -> Ints | None:
-        """For each row, the set that released it, or a wait that it released."""
-        if self.trace.events is None or (pairs := self.trace.events.flows) is None:
-            return None
-        partner = np.full(self.layout.instructions, -1, np.int32)
-        partner[pairs] = pairs[:, ::-1]
-        return partner
 
     def _sources(self) -> Part:
         sources = self.trace.sources
@@ -135,29 +132,33 @@ class Parts:
         rows = layout.row[part]
         is_event = rows < layout.instructions
         kinds, kind = np.unique(layout.kind[part], return_inverse=True)
+        own = rows[is_event]
 
-        def column(values: Ints | None, *, of_rows: bool = False) -> list[int] | None:
-            if values is None or not is_event.any():
-                return None
-            found = np.full(len(rows), -1)
-            found[is_event] = values[rows[is_event]]
-            return (layout.slice_of_row[found] if of_rows else found).tolist()  # type: ignore[no-any-return]
+        def column(values: NDArray[Any]) -> Any:
+            """Of the events alone, spread over the page."""
+            found = np.full(len(rows), -1, np.result_type(values, np.int8))
+            found[is_event] = values
+            return found.tolist()
 
         operands = events.details
-        return _json(
-            {
-                "row": np.where(is_event, rows, -1).tolist(),
-                "stall": (layout.events.start[rows] - layout.start[part]).tolist(),
-                "kinds": [layout.events.kinds[at]._asdict() for at in kinds],
-                "kind": kind.tolist(),
-                "operands": operands and [operands[r] if r < len(events) else None for r in rows.tolist()],
-                "site": column(events.site),
-                "flag": column(events.flag_id),
-                "address": column(events.address),
-                "cause": column(events.cause, of_rows=True),
-                "partner": column(self._flag_partner, of_rows=True),
+        details: dict[str, object] = {
+            "row": np.where(is_event, rows, -1).tolist(),
+            "kinds": [layout.events.kinds[at]._asdict() for at in kinds],
+            "kind": kind.tolist(),
+            "operands": operands and [operands[r] if r < len(events) else None for r in rows.tolist()],
+        }
+        if len(own):
+            causes = explain(self.run, own)
+            columns = {"site": events.site, "flag": events.flag_id, "address": events.address}
+            details |= {name: column(values[own]) for name, values in columns.items() if values is not None}
+            details |= {
+                "partner": column(layout.slice_of_row[flag_partners(self.run)[own]]),
+                "blame": column(layout.slice_of_row[causes.blame]),
+                "waited": column(causes.waited),
+                "wording": column(causes.wording),
+                "wordings": causes.wordings,
             }
-        )
+        return _json(details)
 
 
 def core_label(core: str) -> str:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 INLINE_SLICES = 10_000
 _SHARED_TRAITS = (
     *("span", "axis", "window", "time_unit", "area"),
-    *("picked", "highlighted", "markers", "cursor", "critical_path"),
+    *("picked", "highlighted", "markers", "cursor", "critical_path", "hidden"),
 )
 
 
@@ -68,6 +68,8 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
     # The names of the parts that list the rows selected from Python and the highlighted ones, or "".
     picked = traitlets.Unicode()
     highlighted = traitlets.Unicode()
+    # What the Filter hides: some lanes, and whether sets and waits.
+    hidden: Any = traitlets.Dict({"lanes": [], "flags": False})
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -77,7 +79,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     @property
     def selection(self) -> pd.DataFrame:
-        """The selected rows of `profile.events`. Set it to such rows, to their numbers, or to None."""
+        """The selected rows of `profile.events`, less what is filtered out. Set rows, numbers or None."""
         rows: Ints | list[int] = [] if self.row is None else [self.row]
         if self.area is not None:
             # Rounding undoes the trip from ticks to µs and back.
@@ -86,7 +88,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
             rows = self._layout.rows_in(start, end, self.area["lanes"])
         elif self.picked:
             rows = self._row_sets["picked"]
-        return _table_of_rows(self.run.trace, np.asarray(rows, np.int64))
+        return _table_of_rows(self.run.trace, self._layout.shown(np.asarray(rows, np.int64), **self.hidden))
 
     @selection.setter
     def selection(self, rows: pd.DataFrame | Sequence[int] | Ints | int | None) -> None:
@@ -103,8 +105,8 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
         cores: Collection[str] | str | None = None,
         units: Collection[str] | str | None = None,
     ) -> None:
-        """Selects a stretch of time, as a drag does: on all lanes, or on those of some cores and units."""
-        start_us, end_us = _stretch("A selection", start_us, end_us)
+        """Selects an interval, as a drag does: on all lanes, or on those of some cores and units."""
+        start_us, end_us = _interval("A selection", start_us, end_us)
         names = self.run.trace.cores
         cores, units = _known("core", cores, names), _known("unit", units, self._layout.events.units)
         lanes = [
@@ -155,7 +157,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
             return self.still()
         names = [*self._parts.names(), *filter(None, (self.picked, self.highlighted))]
         traits = self._widget_traits() | {"axis": self.axis and "page"}  # the same on every run
-        return offline_html(traits, ((name, self._part(name)) for name in names))
+        return offline_html(traits, ((name, self._part(name)) for name in names), self.still())
 
     def text(self) -> str:
         trace, layout = self.run.trace, self._layout
@@ -169,11 +171,11 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     @cached_property
     def _layout(self) -> Layout:
-        return lay_out(self.run.trace)
+        return lay_out(self.run)
 
     @cached_property
     def _parts(self) -> Parts:
-        return Parts(self._layout)
+        return Parts(self.run, self._layout)
 
     def _part(self, name: str) -> Part:
         rows = self._row_sets.get(name.partition("/")[0])
@@ -228,7 +230,7 @@ class Timeline(View, traitlets.HasTraits, metaclass=_AbstractWithTraits):
 
     @traitlets.validate("window")
     def _check_window(self, proposal: Any) -> tuple[float, float]:
-        return _stretch("A window", *proposal.value)
+        return _interval("A window", *proposal.value)
 
     @traitlets.validate("row")
     def _check_row(self, proposal: Any) -> Any:
@@ -270,7 +272,7 @@ def _table_of_rows(trace: Trace, rows: Ints) -> pd.DataFrame:
     return events_table(Run(trace)).set_axis(rows)
 
 
-def _stretch(what: str, start: float, end: float) -> tuple[float, float]:
+def _interval(what: str, start: float, end: float) -> tuple[float, float]:
     if not (isfinite(start) and isfinite(end) and start < end):
         raise ValueError(f"{what} is a start and a later end, in µs, not ({start}, {end})")
     return float(start), float(end)

@@ -6,7 +6,7 @@ from typing import Any
 import traitlets
 from anywidget import AnyWidget
 
-from msot_jupyter.views.bundle import bundle
+from msot_jupyter.views.assets import asset
 from msot_jupyter.views.timeline.offline import timeline_css
 from msot_jupyter.views.timeline.parts import Part
 
@@ -21,7 +21,7 @@ class TimelineWidget(AnyWidget):
     """`Traits` in contract.js describes the traits. Bulk data is not among them, since a page reload resends
     every widget's traits and a saved notebook may hold them."""
 
-    _esm = bundle("timeline/js/widget.js")
+    _esm = asset("built/timeline.js")
     _css = timeline_css()
 
     outline = _synced()
@@ -37,6 +37,7 @@ class TimelineWidget(AnyWidget):
     markers = _synced()
     cursor = _synced()
     critical_path = _synced()
+    hidden = _synced()
 
     def __init__(self, get_part: Callable[[str], Part], **traits: Any) -> None:
         self.links: list[traitlets.link] = []

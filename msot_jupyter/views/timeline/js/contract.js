@@ -14,6 +14,7 @@
  * @property {{name: string, unit: string, color: string}[]} counters
  * @property {{unit: number, busy: string}[]} overview bytes in hex, from idle to busy, over the extent
  * @property {boolean} hasCauses
+ * @property {boolean} hasStalls whether waits are drawn from before their own start, by the part "stall"
  * @property {number} page slices in each part of details
  */
 /** @typedef {{start_us: number, end_us: number}} Stretch */
@@ -32,6 +33,7 @@
  * @property {Marker[]} markers
  * @property {number | null} cursor
  * @property {boolean} critical_path
+ * @property {{lanes: number[], flags: boolean}} hidden by the filter; only the browser sets it
  */
 /**
  * @typedef {object} Model

@@ -1,6 +1,6 @@
 // What is known of one slice. The kernel sends it a page at a time.
 import { formatTime } from "./format.js";
-import { SET, WAIT, WORK } from "./slices.js";
+import { SET, WAIT } from "./slices.js";
 
 /** @import {Slices} from "./slices.js" */
 /** @import {State} from "./state.js" */
@@ -8,22 +8,21 @@ import { SET, WAIT, WORK } from "./slices.js";
 /** @typedef {{bytes: number | null, ops: number | null, path: string | null, dtype: string | null, detail: string}} Kind */
 /** @typedef {{file: string, line: number, caller: number, function: string, text: string}} Frame */
 /**
- * @typedef {object} Page columns for a run of slices; -1 is none, and a column that the trace lacks is null
+ * @typedef {object} Page columns for a run of slices; -1 is none, and a column that the trace lacks is left out
  * @property {number[]} row of the events; -1 for a range
- * @property {number[]} stall ticks drawn before the instruction itself began
  * @property {Kind[]} kinds
  * @property {number[]} kind
  * @property {(string | null)[] | null} operands in place of the kind's
- * @property {number[] | null} site
- * @property {number[] | null} flag
- * @property {number[] | null} address
- * @property {number[] | null} cause the slice whose end it waited for
- * @property {number[] | null} partner the other end of a flag
+ * @property {number[]} [site]
+ * @property {number[]} [flag]
+ * @property {number[]} [address]
+ * @property {number[]} [partner] the other end of a flag
+ * @property {number[]} [blame] the slice that held it up, unless that lies outside this part of the run
+ * @property {number[]} [waited] ticks
+ * @property {number[]} [wording]
+ * @property {[before: string, mention: string, after: string][]} [wordings] "{}" stands for the time waited
  */
 /** @typedef {Awaited<ReturnType<typeof detailsOf>>} Details */
-
-// How many flags and barriers to look behind for the work that held an instruction up.
-const MAX_LINKS = 24;
 
 /** @param {State} state @param {number} slice */
 export async function detailsOf(state, slice) {
@@ -37,22 +36,12 @@ export async function detailsOf(state, slice) {
   const kind = page.kinds[page.kind[at]];
   const stack = [];
   for (let site = page.site?.[at] ?? -1; site >= 0; site = sites[site].caller) stack.push(sites[site]);
-  const [flag, address, cause, partner] = [page.flag, page.address, page.cause, page.partner].map(
-    (column) => column?.[at] ?? -1,
-  );
+  const columns = [page.flag, page.address, page.partner, page.blame, page.waited, page.wording];
+  const [flag, address, partner, blame, waited, wording] = columns.map((column) => column?.[at] ?? -1);
   const operands = page.operands?.[at] ?? kind.detail;
-  return {
-    slice,
-    kind,
-    operands,
-    stack,
-    row: page.row[at],
-    stall: page.stall[at],
-    flag,
-    address,
-    cause,
-    partner,
-  };
+  const [before, mention, after] = page.wordings?.[wording] ?? ["", "", ""];
+  const why = { before: before.replace("{}", formatTime(state, waited)), mention, after, blame };
+  return { slice, kind, operands, stack, row: page.row[at], flag, address, partner, why };
 }
 
 /** "AIV0 · MTE2" @param {State} state @param {number} slice */
@@ -61,71 +50,12 @@ export function placeOf(state, slice) {
   return `${state.outline.cores[core]} · ${state.outline.units[unit].name}`;
 }
 
-/** "line 7's load" @param {Slices} slices @param {Details} details */
-function mention(slices, { slice, kind, stack }) {
-  const moves = kind.path?.startsWith("GM_")
-    ? "load"
-    : kind.path?.endsWith("_GM")
-      ? "store"
-      : kind.path && "copy";
-  const what = moves ?? slices.name(slice);
-  return stack.length ? `line ${stack[0].line}'s ${what}` : `the ${what}`;
-}
-
-/**
- * Why a slice started when it did: a sentence around a mention of the slice to blame, and the arrows that show it.
- * @param {State} state @param {Slices} slices @param {Details} own
- * @returns {Promise<{before: string, blame?: {slice: number, text: string}, after?: string, arrows: [number, number][]} | null>}
- */
-export async function whyItStarted(state, slices, own) {
-  const { slice, partner } = own;
+/** From slice to slice: a flag's own arrow, and the one from the slice to blame. @param {Slices} slices @param {Details} details */
+export function arrowsOf(slices, { slice, partner, why }) {
   const role = slices.role(slice);
   /** @type {[number, number][]} */
   const arrows = partner < 0 ? [] : [role === SET ? [slice, partner] : [partner, slice]];
-  /** @param {Details} other */
-  const blame = (other) => ({ slice: other.slice, text: mention(slices, other) });
-  /** @param {Details} other */
-  const where = (other) => ` on ${placeOf(state, other.slice)}`;
-
-  if (own.row < 0) return null;
-  if (!state.outline.hasCauses) {
-    if (partner < 0) return null;
-    const other = await detailsOf(state, partner);
-    const before = role === WAIT ? `Waited ${formatTime(state, slices.duration(slice))} for ` : "Releases ";
-    return { before, blame: blame(other), after: `${where(other)}.`, arrows };
-  }
-  if (own.cause < 0) return { before: "Started at once: nothing had to come before it.", arrows };
-
-  // Follow flags and barriers back to the work behind them.
-  let cause = await detailsOf(state, own.cause);
-  let flag = null;
-  for (let links = 0; links < MAX_LINKS && slices.role(cause.slice) !== WORK && cause.cause >= 0; links++) {
-    if (slices.role(cause.slice) === SET && slices.track(cause.slice) !== slices.track(slice)) flag ??= cause;
-    cause = await detailsOf(state, cause.cause);
-  }
-  const track = slices.track(slice);
-  if (slices.track(cause.slice) === track && !flag) {
-    return {
-      before: "Started as soon as its pipe was free, after ",
-      blame: blame(cause),
-      after: ".",
-      arrows,
-    };
-  }
-  let previous = slice - 1;
-  while (previous >= slices.tracks[track] && slices.role(previous) === WAIT && role !== WAIT) previous--;
-  const free =
-    previous >= slices.tracks[track]
-      ? slices.end[previous]
-      : (state.outline.launched ?? state.outline.extent[0]);
-  const waited = slices.start[slice] + own.stall - free;
-  const through = flag
-    ? `, through the flag set${flag.stack.length ? ` on line ${flag.stack[0].line}` : " there"}`
-    : "";
-  return {
-    before: waited > 0 ? `Waited ${formatTime(state, waited)} for ` : "Started right after ",
-    blame: blame(cause),
-    after: `${where(cause)}${through}.`,
-    arrows: role === WAIT && partner >= 0 ? arrows : [...arrows, [cause.slice, slice]],
-  };
+  const isExplained = why.blame < 0 || why.blame === partner || (role === WAIT && partner >= 0);
+  if (!isExplained && slices.track(why.blame) !== slices.track(slice)) arrows.push([why.blame, slice]);
+  return arrows;
 }

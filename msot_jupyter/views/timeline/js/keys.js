@@ -1,4 +1,4 @@
-// The keyboard. Keys act only while the timeline has the focus, and only those listed here are kept from the notebook.
+// The keyboard. Keys act only while the timeline has the focus.
 import { el } from "./dom.js";
 import { markHere } from "./markers.js";
 
@@ -97,8 +97,10 @@ export function listenToKeys(root, state, toolbar, pane) {
     // A button must hear Enter and Space, which the notebook would otherwise take for itself.
     if (event.target !== root && (key === " " || key === "enter") && !event.shiftKey && !event.ctrlKey)
       event.stopPropagation();
-    if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "0") || !Object.hasOwn(actions, key))
-      return;
+    if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "0")) return;
+    // To the notebook, a stray letter is a command: X cuts the cell.
+    if (key.length === 1) event.stopPropagation();
+    if (!Object.hasOwn(actions, key)) return;
     event.preventDefault();
     event.stopPropagation();
     actions[key]();

@@ -7,6 +7,7 @@ export function mountOffline(host) {
   const script = /** @type {HTMLElement} */ (host.querySelector("script[type='application/json']"));
   const { traits, packed } = JSON.parse(script.textContent);
   script.remove();
+  host.querySelector(".msot-picture")?.remove();
   const changes = new EventTarget();
   /** @type {import("./contract.js").Model} */
   const model = {

@@ -37,7 +37,7 @@ export class Search {
   constructor(state) {
     this.state = state;
     this.element.hidden = true;
-    state.on(["loaded"], () => this.#input.value && this.#find());
+    state.on(["loaded", "hidden"], () => this.#input.value && this.#find());
   }
 
   /** @param {boolean} isOpen */
@@ -62,10 +62,10 @@ export class Search {
     /** @param {string} text */
     const fold = (text) => (this.#matchCase.ariaPressed === "true" ? text : text.toLowerCase());
     const [wanted, whole] = [fold(this.#input.value.trim()), this.#wholeName.ariaPressed === "true"];
-    const found = wanted
-      ? this.state.slices?.named((name) => (whole ? fold(name) === wanted : fold(name).includes(wanted)))
-      : null;
-    [this.state.matches, this.#at] = [found ?? null, -1];
+    const passes = (/** @type {string} */ name) =>
+      whole ? fold(name) === wanted : fold(name).includes(wanted);
+    const found = wanted && this.state.slices ? this.state.shown(this.state.slices.named(passes)) : null;
+    [this.state.matches, this.#at] = [found, -1];
     this.#count.textContent = found
       ? `${formatNumber(found.length)} ${found.length === 1 ? "match" : "matches"}`
       : "";

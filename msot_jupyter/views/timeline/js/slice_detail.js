@@ -1,5 +1,5 @@
 // The data pane's Slice Detail.
-import { detailsOf, placeOf, whyItStarted } from "./details.js";
+import { arrowsOf, detailsOf, placeOf } from "./details.js";
 import { el, fill, linkButton, swatch } from "./dom.js";
 import { formatFigure, formatNumber, formatTime } from "./format.js";
 
@@ -29,26 +29,19 @@ export function sliceDetail(state) {
     const times = timeFacts(state, slices, slice);
     fill(panel, heading, factList(times), el("p", { class: "tl-muted tl-late" }, "Waiting for the kernel…"));
     const details = await detailsOf(state, slice);
-    const why = await whyItStarted(state, slices, details);
     if (mine !== version) return;
-    const blame = why?.blame;
+    const { before, mention, after, blame } = details.why;
+    const link = blame < 0 ? mention : linkButton(mention, () => state.jumpTo(blame));
     const texts = [[details.row < 0 ? "Domain" : "Operands", details.operands]];
     fill(
       panel,
       heading,
-      why &&
-        el(
-          "p",
-          { class: "tl-why" },
-          why.before,
-          blame && linkButton(blame.text, () => state.jumpTo(blame.slice)),
-          why.after,
-        ),
+      before && el("p", { class: "tl-why" }, before, link, after),
       factList([...times, ...workFacts(state, slices, details)]),
       factList(texts),
       ...details.stack.map(codeLine),
     );
-    state.arrows = why?.arrows ?? [];
+    state.arrows = arrowsOf(slices, details);
     state.emit("drawing");
   }
 

@@ -5,7 +5,7 @@ import { counted, formatNumber, formatTicks } from "./format.js";
 
 /** @import {Slices} from "./slices.js" */
 /** @import {State} from "./state.js" */
-/** @typedef {{label: number, name: string, count: number, total: number, mean: number, longest: number, shortest: number}} Group */
+/** @typedef {{label: number, name: string, isRange: boolean, count: number, total: number, mean: number, longest: number, shortest: number}} Group */
 
 const COLUMNS = /** @type {const} */ (["name", "count", "total", "mean", "longest", "shortest"]);
 const MAX_NAMES = 200;
@@ -26,36 +26,38 @@ async function listedSlices(state, slices) {
   return found;
 }
 
-/** The totals, then a group for each name. @param {Slices} slices @param {ArrayLike<number>} listed */
-function groupByName(slices, listed) {
-  /** @param {number} label @param {string} name @returns {Group} */
-  const empty = (label, name) => ({
-    label,
-    name,
-    count: 0,
-    total: 0,
-    mean: 0,
-    longest: 0,
-    shortest: Infinity,
-  });
-  /** @param {Group} group @param {number} count @param {number} total @param {number} longest @param {number} shortest */
-  const add = (group, count, total, longest, shortest) => {
-    group.count += count;
-    group.total += total;
-    group.mean = group.total / group.count;
-    group.longest = Math.max(group.longest, longest);
-    group.shortest = Math.min(group.shortest, shortest);
-  };
+/** @param {number} label @param {string} name @returns {Group} */
+function emptyGroup(label, name, isRange = false) {
+  return { label, name, isRange, count: 0, total: 0, mean: 0, longest: 0, shortest: Infinity };
+}
+
+/** @param {Group} group @param {number} count @param {number} total @param {number} longest @param {number} shortest */
+function addTo(group, count, total, longest, shortest) {
+  group.count += count;
+  group.total += total;
+  group.mean = group.total / group.count;
+  group.longest = Math.max(group.longest, longest);
+  group.shortest = Math.min(group.shortest, shortest);
+}
+
+/** @param {Slices} slices @param {ArrayLike<number>} listed @param {(slice: number) => number} durationOf */
+function groupByName(slices, listed, durationOf) {
   /** @type {Group[]} */
   const byLabel = new Array(slices.labels.length);
   for (let at = 0; at < listed.length; at++) {
-    const [label, duration] = [slices.label[listed[at]], slices.duration(listed[at])];
-    add((byLabel[label] ??= empty(label, slices.labels[label][0])), 1, duration, duration, duration);
+    const [label, duration] = [slices.label[listed[at]], durationOf(listed[at])];
+    const [name, , isRange] = slices.labels[label];
+    addTo((byLabel[label] ??= emptyGroup(label, name, isRange)), 1, duration, duration, duration);
   }
-  const groups = byLabel.filter(Boolean);
-  const totals = empty(-1, "Totals");
-  for (const group of groups) add(totals, group.count, group.total, group.longest, group.shortest);
-  return { totals, groups };
+  return byLabel.filter(Boolean);
+}
+
+/** Of the instructions alone, since a range's time is theirs over again. @param {Group[]} groups */
+function totalsOf(groups) {
+  const totals = emptyGroup(-1, "Totals");
+  for (const { isRange, count, total, longest, shortest } of groups)
+    if (!isRange) addTo(totals, count, total, longest, shortest);
+  return totals.count ? totals : { ...totals, shortest: 0 };
 }
 
 export class SliceList {
@@ -70,8 +72,10 @@ export class SliceList {
   });
   /** @type {ArrayLike<number>} */
   #listed = [];
-  /** @type {ReturnType<typeof groupByName> | null} */
-  #grouped = null;
+  /** @type {Group[]} */
+  #groups = [];
+  /** By slice, the ticks that are drawn before a wait itself begins. @type {ArrayLike<number>} */
+  #stall = [];
   /** @type {(typeof COLUMNS)[number]} */
   #sortBy = "total";
   #descending = true;
@@ -80,28 +84,28 @@ export class SliceList {
   /** @param {State} state */
   constructor(state) {
     this.state = state;
-    state.on(["area", "picked", "matches", "loaded", "time_unit"], () => this.#refresh());
+    state.on(["area", "picked", "matches", "hidden", "loaded", "time_unit"], () => this.#refresh());
     state.watch(this.#refresh());
   }
 
   async #refresh() {
     const [{ slices }, mine] = [this.state, ++this.#version];
-    const listed = slices ? await listedSlices(this.state, slices) : [];
+    const listed = slices ? this.state.shown(await listedSlices(this.state, slices)) : [];
+    if (listed.length && this.state.outline.hasStalls) this.#stall = await this.state.parts.get("stall");
     if (mine !== this.#version) return;
     this.#listed = listed;
-    this.#grouped = slices && listed.length ? groupByName(slices, listed) : null;
-    if (!this.#grouped) {
+    this.#groups = slices ? groupByName(slices, listed, (slice) => this.#duration(slices, slice)) : [];
+    if (!listed.length) {
       const hint = this.state.get("area")
         ? "There are no slices in the selection."
         : "Drag across the lanes to list their slices.";
       return void fill(this.element, el("p", { class: "tl-muted" }, hint));
     }
     const copy = linkButton("Copy table", () => navigator.clipboard.writeText(this.#asText()));
-    const summary = el(
-      "span",
-      { class: "tl-muted" },
-      `${counted(listed.length, "slice")}; times in ${this.state.unitName}`,
-    );
+    const ranges = this.#groups.reduce((sum, { isRange, count }) => sum + (isRange ? count : 0), 0);
+    const held =
+      counted(listed.length - ranges, "slice") + (ranges ? ` and ${counted(ranges, "range")}` : "");
+    const summary = el("span", { class: "tl-muted" }, `${held}; times in ${this.state.unitName}`);
     const tables = el("div", { class: "tl-tables" }, this.#names, fill(this.#occurrences));
     fill(
       this.element,
@@ -111,19 +115,23 @@ export class SliceList {
     this.#showNames();
   }
 
-  /** The totals, then the names that pass the filter, sorted. */
+  /** As in `profile.events`, without a wait's stall. @param {Slices} slices @param {number} slice */
+  #duration(slices, slice) {
+    return slices.duration(slice) - (this.#stall[slice] ?? 0);
+  }
+
+  /** The names that pass the filter, sorted, under their totals. */
   #rows() {
-    if (!this.#grouped) return [];
     const [wanted, key] = [this.#filter.value.toLowerCase(), this.#sortBy];
-    const groups = this.#grouped.groups.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const groups = this.#groups.filter(({ name }) => name.toLowerCase().includes(wanted));
     groups.sort((a, b) => (a[key] < b[key] ? -1 : Number(a[key] > b[key])) * (this.#descending ? -1 : 1));
-    return [this.#grouped.totals, ...groups];
+    return [totalsOf(groups), ...groups];
   }
 
   /** @param {Group} group */
-  #cells({ name, count, total, mean, longest, shortest }) {
+  #cells({ name, isRange, count, total, mean, longest, shortest }) {
     return [
-      name,
+      isRange ? `${name} (range)` : name,
       formatNumber(count),
       ...[total, mean, longest, shortest].map((ticks) => formatTicks(this.state, ticks, 1)),
     ];
@@ -177,7 +185,7 @@ export class SliceList {
     const found = new Uint32Array(count);
     for (let at = 0, kept = 0; at < listed.length; at++)
       if (slices.label[listed[at]] === label) found[kept++] = listed[at];
-    const at = found.findIndex((slice) => slices.duration(slice) === longest);
+    const at = found.findIndex((slice) => this.#duration(slices, slice) === longest);
     this.state.jumpTo(found[at]);
     this.#showOccurrences(slices, found, at - (at % OCCURRENCES_A_PAGE));
   }
@@ -189,8 +197,8 @@ export class SliceList {
     const lines = page.map((slice) => {
       const cells = [
         placeOf(state, slice),
-        formatTicks(state, slices.start[slice]),
-        formatTicks(state, slices.duration(slice)),
+        formatTicks(state, slices.start[slice] + (this.#stall[slice] ?? 0)),
+        formatTicks(state, this.#duration(slices, slice)),
       ];
       return choosableRow(cells, () => state.jumpTo(slice), slice === state.get("slice"));
     });

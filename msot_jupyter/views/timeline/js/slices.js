@@ -22,7 +22,7 @@ export class Slices {
 
   /**
    * @param {Column} start @param {Column} end @param {Column} label an index into `labels`
-   * @param {[name: string, role: number][]} labels
+   * @param {[name: string, role: number, isRange: boolean][]} labels
    * @param {number[]} tracks the first slice of each track, then the number of slices
    */
   constructor(start, end, label, labels, tracks) {
@@ -45,6 +45,11 @@ export class Slices {
   }
 
   /** @param {number} slice */
+  isFlag(slice) {
+    return this.role(slice) === SET || this.role(slice) === WAIT;
+  }
+
+  /** As drawn: a wait's includes its stall. @param {number} slice */
   duration(slice) {
     return this.end[slice] - this.start[slice];
   }

@@ -3,7 +3,7 @@ import { clamp } from "./format.js";
 import { Rows } from "./rows.js";
 import { Slices } from "./slices.js";
 
-/** @import {Column, Parts} from "./parts.js" */
+/** @import {Parts} from "./parts.js" */
 /** @import {Model, Stretch, Traits} from "./contract.js" */
 
 /** @typedef {keyof Traits | "rows" | "scroll" | "loaded" | "matches" | "drawing" | "trouble"} Topic */
@@ -19,6 +19,7 @@ const SHARED_TRAITS = /** @type {const} */ ([
   "markers",
   "cursor",
   "critical_path",
+  "hidden",
 ]);
 const FINEST_WINDOW_US = 0.001;
 const SAVE_DELAY_MS = 80; // the kernel need not hear of every frame of a zoom
@@ -33,7 +34,7 @@ export class State {
   showFlags = true;
   /** The directions of flow that are ticked. @type {Set<number>} */
   directions = new Set();
-  /** What the search found. @type {Uint32Array | null} */
+  /** What the search found. @type {ArrayLike<number> | null} */
   matches = null;
   /** The selected slice's own arrows, from slice to slice. @type {[number, number][]} */
   arrows = [];
@@ -57,6 +58,25 @@ export class State {
     this.outline = this.get("outline");
     this.rows = new Rows(this.outline);
     for (const name of SHARED_TRAITS) model.on(`change:${name}`, () => this.emit(name));
+    this.on(["rows"], () => this.#shareFilter());
+    this.#shareFilter();
+  }
+
+  /** Python's `selection` leaves out what the filter hides. */
+  #shareFilter() {
+    const lanes = [...this.rows.lanes.keys()].filter((lane) => !this.rows.boxes[lane]);
+    const hidden = { lanes, flags: !this.showFlags };
+    const was = this.get("hidden");
+    if (hidden.flags !== was.flags || String(lanes) !== String(was.lanes)) this.set("hidden", hidden);
+  }
+
+  /** Those of some slices that the filter lets through. @param {ArrayLike<number>} listed */
+  shown(listed) {
+    const [{ slices }, { lanes, flags }] = [this, this.get("hidden")];
+    if (!slices || !(flags || lanes.length)) return listed;
+    return Uint32Array.from(listed).filter(
+      (slice) => !(flags && slices.isFlag(slice)) && this.rows.boxes[this.laneOf(slice)],
+    );
   }
 
   async load() {
@@ -248,7 +268,7 @@ export class State {
     if (end < from || start > to) this.show((start + end - (to - from)) / 2, (start + end + (to - from)) / 2);
   }
 
-  /** The slices that stay bright while the rest are dimmed. @returns {Column | null | undefined} */
+  /** The slices that stay bright while the rest are dimmed. @returns {ArrayLike<number> | null | undefined} */
   get emphasis() {
     const part = this.get("highlighted") || this.get("picked") || (this.get("critical_path") && "critical");
     return this.matches ?? (part ? this.want(part) : null);

@@ -2,7 +2,6 @@ import { counterReader } from "./counters.js";
 import { detailsOf, placeOf } from "./details.js";
 import { el, fill } from "./dom.js";
 import { clamp, formatFigure, formatTime } from "./format.js";
-import { SET, WAIT } from "./slices.js";
 
 /** @import {State} from "./state.js" */
 
@@ -20,7 +19,7 @@ export function sliceAt(state, x, y) {
     const level = box.step ? clamp(Math.floor((y - box.y) / box.step), 0, depth - 1) : 0;
     for (let track = firstTrack + level; track < firstTrack + (box.step ? level + 1 : depth); track++) {
       const slice = slices.near(track, tick, state.tickAt(x + REACH) - tick);
-      if (slice >= 0 && (state.showFlags || ![SET, WAIT].includes(slices.role(slice)))) return slice;
+      if (slice >= 0 && (state.showFlags || !slices.isFlag(slice))) return slice;
     }
   }
   return -1;

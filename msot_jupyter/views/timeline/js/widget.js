@@ -1,4 +1,5 @@
 // The entry for anywidget: parts come from the kernel.
+import { initialize, markWhenDisconnected } from "../../connection.js";
 import { Parts } from "./parts.js";
 import { mountTimeline } from "./timeline.js";
 
@@ -37,7 +38,13 @@ function partsFromKernel(model) {
   return new Parts(ask, Object.fromEntries(inline));
 }
 
+export { mountOffline } from "./offline.js";
+
 export default {
+  initialize,
   /** @param {{model: any, el: HTMLElement}} context */
-  render: ({ model, el }) => mountTimeline(el, model, partsFromKernel(model)),
+  render({ model, el }) {
+    markWhenDisconnected(model, el);
+    return mountTimeline(el, model, partsFromKernel(model));
+  },
 };
