@@ -10,7 +10,8 @@ class ModelError(ValueError):
     """A model that cannot run. The message gives the cause, the cure and the user's line."""
 
     def __init__(self, message: str, places: Iterable[Any] | None = None) -> None:
-        self.cause, self.places = message, [user_place()] if places is None else list(places)
+        self.cause = message
+        self.places: list[Any] = [user_place()] if places is None else list(places)
         super().__init__("\n  ".join([message, *map(str, self.places)]))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from msot_jupyter.errors import ModelError
-from msot_jupyter.execute.machine import Machine, times_with_scalars, written_arguments
+from msot_jupyter.execute.machine import Machine, as_executed, written_arguments
 from msot_jupyter.execute.plan import Plan
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.simulate.simulation import Simulation
@@ -25,7 +25,7 @@ def compute_outputs(simulation: Simulation, arrays: Mapping[int, Array]) -> None
                     f"the kernel writes `{name}`, which overlaps `{given[other].name}`; "
                     "pass the very same array twice, or a copy"
                 )
-    plan = Plan(simulation, *times_with_scalars(simulation) or simulation.times[:2])
+    plan = Plan(as_executed(simulation))
     outputs = {
         tensor: array
         if (array := arrays[tensor]).flags.c_contiguous and array.dtype.isnative

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from msot_jupyter.execute.machine import Machine, times_with_scalars, written_arguments
+from msot_jupyter.execute.machine import Machine, as_executed, written_arguments
 from msot_jupyter.execute.plan import NO_ROW, Plan
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.columns import Mask
@@ -21,8 +21,7 @@ _SHORTEST_STRETCH = 128
 
 class History:
     def __init__(self, simulation: Simulation) -> None:
-        start, end, *_ = simulation.times
-        self.plan = Plan(simulation, start, end, scalars=_scalars(simulation), is_watched=True)
+        self.plan = Plan(simulation, scalars=_scalars(simulation), is_watched=True)
         self.machine = _from_launch(simulation, self.plan)
         self._length = max(len(self.plan.steps) // _STRETCHES, _SHORTEST_STRETCH)
         self._taken = 0  # steps
@@ -91,11 +90,11 @@ def _from_launch(simulation: Simulation, plan: Plan) -> Machine:
 
 
 def _scalars(simulation: Simulation) -> dict[tuple[int, int], Any]:
-    """Each scalar tensor as the launch read it, since in simulated time it may not be there yet."""
-    times = times_with_scalars(simulation)
-    if times is None:
+    """Each scalar tensor as the launch read it, since in msKPP's time it may not be there yet."""
+    program, executed = simulation.program, as_executed(simulation)
+    if executed.times is simulation.times or not (executed.graph.table.use == READ_UNTIMED).any():
         return {}
-    program, plan = simulation.program, Plan(simulation, *times)
+    plan = Plan(executed)
     machine = _from_launch(simulation, plan)
     slots = program.table(lambda s: s.uses.index(READ_UNTIMED) if READ_UNTIMED in s.uses else -1)
     slot_of_step = np.where(plan.row == NO_ROW, -1, slots[program.signature[plan.row]])

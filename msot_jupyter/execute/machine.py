@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,8 @@ from msot_jupyter.execute.checks import refusal
 from msot_jupyter.execute.layouts import is_packed, unpacked
 from msot_jupyter.execute.plan import LAYOUT_BITS, LAYOUT_MASK, UNWRITTEN_BYTE, Plan
 from msot_jupyter.ir.arithmetic import Array
-from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.limits import OFFSET_BITS
-from msot_jupyter.ir.signature import OUT, READ_IF_WRITTEN, READ_UNTIMED, Signature
-from msot_jupyter.simulate.graph import Graph
-from msot_jupyter.simulate.schedule import NEVER
+from msot_jupyter.ir.signature import OUT
 from msot_jupyter.simulate.simulation import Simulation
 
 _STEPS_AT_ONCE = 1 << 14  # bounds the Python objects that stand for steps and views
@@ -76,21 +72,6 @@ def written_arguments(simulation: Simulation) -> set[int]:
     )
 
 
-def times_with_scalars(simulation: Simulation) -> tuple[Index, Index] | None:
-    """Starts and ends if instructions waited for their scalars, or None where that changes nothing.
-
-    Timing ignores a scalar that is given as a tensor, but under sync="auto" data orders its value.
-    """
-    program, (start, end, *_) = simulation.program, simulation.times
-    if simulation.settings.sync != "auto" or not any(READ_UNTIMED in s.uses for s in program.signatures):
-        return None
-    signatures = [_with_timed_scalar(signature) for signature in program.signatures]
-    cost = np.where(start == NEVER, 1, np.maximum(end - start, 1))
-    later = Graph(replace(program, signatures=signatures), simulation.settings).starts(cost)
-    # Flags may force a scalar's reader to run before its writer. Then it reads what is there.
-    return None if ((later == NEVER) != (start == NEVER)).any() else (later, later + cost)
-
-
-def _with_timed_scalar(signature: Signature) -> Signature:
-    out, x, y, z = (READ_IF_WRITTEN if use == READ_UNTIMED else use for use in signature.uses)
-    return signature._replace(uses=(out, x, y, z))
+def as_executed(simulation: Simulation) -> Simulation:
+    """Values follow the chip's order whatever the timing, unless only the chip would deadlock."""
+    return simulation if simulation.on_chip.graph.stuck else simulation.on_chip

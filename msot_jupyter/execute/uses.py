@@ -21,12 +21,12 @@ class Uses:
 
     @classmethod
     def of(cls, buffer: Index, chosen: Mask, start: Index, end: Index) -> "Uses":
-        """`buffer` and `chosen` are [slot, row]."""
+        """`buffer`, `chosen` and `start` are [slot, row]."""
         slot, row = np.nonzero(chosen)
-        time = np.where(slot == OUT, end[row] * 2, start[row] * 2 + 1)
+        time = np.where(slot == OUT, end[row] * 2, start[slot, row] * 2 + 1)
         order = np.lexsort((time, buffer[slot, row]))
         slot, row = slot[order], row[order]
-        return cls(row, slot, buffer[slot, row], start[row], end[row])
+        return cls(row, slot, buffer[slot, row], start[slot, row], end[row])
 
     @cached_property
     def writes(self) -> Mask:

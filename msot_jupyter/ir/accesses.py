@@ -31,6 +31,7 @@ GM = MEMORIES.index("GM")
 _STEPS = ((X, ~WRITE), (Y, ~WRITE), (Z, ~WRITE), (OUT, ~WRITE), (OUT, WRITE))
 _STEP_BITS = 3
 STEPS = 1 << _STEP_BITS  # items that each signature has in an AccessTable's columns
+WRITE_STEP = len(_STEPS) - 1
 _SLOT_OF_STEP = np.array([slot for slot, _ in _STEPS])
 _TIME_BITS = ROW_BITS + _STEP_BITS
 
@@ -62,6 +63,7 @@ class AccessTable:
         self.memory = self.column([MEMORIES.index(one.memory) for one in distinct], np.int8)
         self.buffers: Index = self.column([one.storage.buffers for one in distinct])
         self.validity = self.column([one.storage.validity for one in distinct], np.int8)
+        self.is_queue: Mask = self.column([one.storage.is_queue for one in distinct], np.bool_)
         self.unit_of_signature = program.table(lambda signature: UNITS.index(signature.unit), np.int8)
         # Index into UNITS: the unit that makes the access.
         self.unit = np.where(

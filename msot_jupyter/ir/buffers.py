@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.ir.accesses import Accesses
-from msot_jupyter.ir.columns import ROW_BITS, Index, Rows, sorted_order
+from msot_jupyter.ir.columns import ROW_BITS, Index, Mask, Rows, sorted_order
 from msot_jupyter.ir.overlap import latest_overlap
 
 
@@ -48,12 +48,30 @@ def turns(accesses: Accesses, counts: Index) -> Index:
 
     A write that does not read the allocation moves it on if it overlaps what the current buffer holds.
     """
-    first = accesses.first
     writes = accesses.is_write & (counts > 1)
     moves_on = writes & ~accesses.in_place
     pinned, looks_before = _pinned(accesses)
     pinned, looks_before = pinned[~moves_on[pinned]], looks_before[~moves_on[pinned]]
-    writes[pinned] = False
+    if not len(pinned):
+        return _newest(accesses, writes, moves_on)
+    time = accesses.buffer << ROW_BITS | accesses.row
+    before = time.searchsorted(accesses.buffer[pinned] << ROW_BITS | looks_before) - 1
+    before = np.maximum(before, accesses.first[pinned])
+    # A write through an old handle fills the current buffer only if nothing has moved on since. That
+    # depends on the earlier ones alone, so repeating settles it, nearly always at once.
+    is_write, fills = writes[pinned], np.zeros(len(pinned), bool)
+    while True:
+        writes[pinned] = fills
+        turn = _newest(accesses, writes, moves_on)
+        fills = is_write & (turn[before] == turn[pinned])
+        if (fills == writes[pinned]).all():
+            turn[pinned] = turn[before]
+            return turn
+
+
+def _newest(accesses: Accesses, writes: Mask, moves_on: Mask) -> Index:
+    """The turn of the newest buffer, at each access."""
+    first = accesses.first
     write, overlapped = latest_overlap(accesses.regions, first, moves_on, writes)
 
     # Overlapping the write just before always moves on. Otherwise it depends on where the last move was.
@@ -73,10 +91,6 @@ def turns(accesses: Accesses, counts: Index) -> Index:
         moved[later] = True
     turn = moved.cumsum()
     turn -= turn.take(first)
-    if len(pinned):
-        time = accesses.buffer << ROW_BITS | accesses.row
-        before = time.searchsorted(accesses.buffer[pinned] << ROW_BITS | looks_before) - 1
-        turn[pinned] = turn[np.maximum(before, first[pinned])]
     return turn
 
 

@@ -11,7 +11,7 @@ from msot_jupyter.ir.columns import NO_ROWS, Index
 from msot_jupyter.ir.faults import Noticed
 from msot_jupyter.ir.limits import OFFSET_BITS, check_instruction_count
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.signature import Signature, X
+from msot_jupyter.ir.signature import QUEUE_DECLARATION, Signature, X
 from msot_jupyter.ir.source_code import Declared, Location, SourceCode
 from msot_jupyter.trace import Site, SourceFile, Sources
 
@@ -116,6 +116,7 @@ def assemble(
     """Drops the rows that do no work, and keeps only the signatures, cores and sites that the rest use."""
     idle = _idle_rows(signatures, columns)
     found, notes = _ranges(columns, signatures, cores, describe, idle)
+    queues = _queues(columns, signatures, idle)
     if len(idle):
         columns = np.delete(columns, idle, axis=1)
         pins = pins[~np.isin(pins[:, 0], idle)]
@@ -138,6 +139,7 @@ def assemble(
         validity,
         found,
         notes,
+        queues,
         faults,
     )
 
@@ -157,9 +159,16 @@ def _renumbered(
 
 
 def _idle_rows(signatures: Sequence[Signature], columns: Index) -> Index:
-    """Empty slices and the ends of ranges."""
+    """Empty slices, the ends of ranges and the declarations of queues."""
     is_idle = np.array([signature.work == 0 for signature in signatures], bool)
     return np.flatnonzero(is_idle.take(columns[0])) if is_idle.any() else NO_ROWS
+
+
+def _queues(columns: Index, signatures: Sequence[Signature], idle: Index) -> Index:
+    declares = np.array([signature == QUEUE_DECLARATION for signature in signatures], bool)
+    at = np.flatnonzero(declares.take(columns[0].take(idle)))
+    queues = np.array([columns[2 + X].take(idle.take(at)) >> OFFSET_BITS, idle.take(at) - at])
+    return queues[:, queues[0].argsort()]
 
 
 def _working_rows(signatures: Sequence[Signature], columns: Index) -> Callable[[int], int]:

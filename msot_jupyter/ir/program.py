@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.faults import Noticed
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand
@@ -45,6 +46,8 @@ class Program:
     validity: NDArray[np.int8]  # by allocation: a Validity in place of its Storage's, or -1
     ranges: Ranges
     notes: Sequence[str]
+    # [2, n]: each queue's allocation, rising, and the row before which it was declared.
+    queues: NDArray[np.int64]
     faults: Sequence[Noticed] = ()
 
     def __len__(self) -> int:
@@ -73,6 +76,12 @@ class Program:
     def origin(self, allocation: int) -> Location:
         return self.code.origin(allocation)
 
+    def declared_at(self, queues: Index) -> Index:
+        """The row before which each of these allocations was declared; 0 if that was before the Program."""
+        known, row = np.append(self.queues, [[-1], [0]], axis=1)
+        at = known[:-1].searchsorted(queues)
+        return np.where(known.take(at) == queues, row.take(at), 0)
+
     def name(self, row: int, slot: int) -> str:
         """What the user calls an operand, as in "`x`", or else "the UB tensor of line 4"."""
         if name := self.code.name(self, row, slot):
@@ -80,4 +89,4 @@ class Program:
         operand = self.signatures[self.signature[row]].operands[slot]
         part = self.code.part(self, row, slot)
         origin = part.location if part else self.origin(self.allocation(row, slot))
-        return f"the {operand.memory if operand else ''} tensor of line {origin.line}"
+        return f"the {operand.memory if operand else ''} tensor of {origin.seen_from(self.place(row))}"

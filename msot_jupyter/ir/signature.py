@@ -57,3 +57,7 @@ def barrier(unit: str = "ALL") -> Signature:
 
 def scalar_cycles(cycles: int) -> Signature:
     return Signature("scalar_work", "SCALAR", "SCALAR", work=cycles)
+
+
+# It does no work, and only notes when the queue whose address is in slot X was declared.
+QUEUE_DECLARATION = Signature("declaration", "declaration", "SCALAR", work=0)

@@ -21,6 +21,10 @@ class Location(NamedTuple):
     function: str = ""
     column: int = 0  # it tells apart two declarations on one line
 
+    def seen_from(self, here: "Location") -> str:
+        """As in "line 9", with the file if `here` is in another."""
+        return f"line {self.line}" + f" of {self.file}" * (self.file != here.file)
+
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}" + (f": {self.text}" if self.text else "")
 

@@ -12,18 +12,21 @@ from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.errors.places import Place
 from msot_jupyter.ir.limits import MAX_TENSORS, OFFSET_BITS, too_many_tensors
 from msot_jupyter.ir.operand import Validity
+from msot_jupyter.ir.signature import QUEUE_DECLARATION
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, Operand, Version, literal
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
 from msot_jupyter.model.slicing import axes_of, cut
 from msot_jupyter.model.spec import Spec, declaration
+from msot_jupyter.model.synchronisation import without_tensors
 from msot_jupyter.model.tracing.traced import Int, Traced, as_bool, as_int
 from msot_jupyter.model.tracing.varying import Varying, every
 from msot_jupyter.model.transfers import load_operation
 
 _ONCE, _NO_VALUE = 1, -1
 _PLAIN_LOAD = load_operation(_ONCE, False, False)
+_DECLARE_QUEUE = without_tensors(QUEUE_DECLARATION)
 _new = object.__new__
 _ADDRESS_OF_ORIGIN = OFFSET_BITS - 1  # each tensor has two items in `origins`
 _MAX_ORIGINS = 2 * MAX_TENSORS
@@ -79,6 +82,8 @@ class Tensor(Operand):
             key = spec = None
         if spec is None:
             self._declare(recorder, frame, key, mem_type, dtype, size, format, is_inited, buffers)
+            if buffers is not None and recorder is not IDLE:
+                issue(_DECLARE_QUEUE, ABSENT, literal(self._address), ABSENT, ABSENT, frame)
             return
         origins = recorder.origins
         at = len(origins)
@@ -88,6 +93,8 @@ class Tensor(Operand):
         self._spec = spec
         self._address = at << _ADDRESS_OF_ORIGIN
         self._version = Version() if spec.rotates else None
+        if buffers is not None and recorder is not IDLE:
+            issue(_DECLARE_QUEUE, ABSENT, literal(self._address), ABSENT, ABSENT, frame)
 
     def _declare(self, recorder: Recorder, frame: FrameType, key: object, *arguments: Any) -> None:
         memory, dtype, size, format, is_inited, buffers = arguments

@@ -79,8 +79,10 @@ def waiting_for(graph: Graph, row: int, needed: int) -> str:
     who = f"{pipe_name(graph, row)}: {signature.instruction}"
     if needed != row:
         what = f" of {program.name(needed, OUT)}" if other.instruction == "load" else ""
-        line = program.place(needed).line
-        return f"{who} waits for line {line}'s {other.instruction}{what} on {pipe_name(graph, needed)}"
+        there, here = program.place(needed), program.place(row)
+        where = f" in {there.file}" * (there.file != here.file)
+        awaited = f"line {there.line}'s {other.instruction}{what}{where}"
+        return f"{who} waits for {awaited} on {pipe_name(graph, needed)}"
     if signature.role != Role.WAIT:
         return (
             f"{who} expects value {program.address[Z, row]}, which no load into {program.name(row, X)} sets"

@@ -1,26 +1,26 @@
 """What waits for what in a Program, ready to be scheduled with any costs."""
 
+from copy import copy
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.hardware.core import MEMORIES, UNITS
 from msot_jupyter.ir.accesses import Accesses, AccessTable
-from msot_jupyter.ir.buffers import pins_within
+from msot_jupyter.ir.buffers import by_buffer
 from msot_jupyter.ir.columns import NO_ROWS, Index, Rows, Twins, rows_at, sorted_order
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import READ_UNTIMED
+from msot_jupyter.simulate.chip_rules import SCALAR, Pairs, as_on_chip, held_pipes
 from msot_jupyter.simulate.flags import match_flags
 from msot_jupyter.simulate.handovers import awaited_writes, signalled_loads
-from msot_jupyter.simulate.hazards import Hazards
-from msot_jupyter.simulate.patterns import Pattern, likenesses
+from msot_jupyter.simulate.hazards import Hazards, find_hazards, joined
+from msot_jupyter.simulate.like_cores import by_pattern, same_instructions
+from msot_jupyter.simulate.room import Holders, Overflow, Room, reserved_bytes
 from msot_jupyter.simulate.schedule import Plan
 from msot_jupyter.simulate.settings import Settings
-
-_ALL = UNITS.index("ALL")
-_PATTERNS_TRIED = 3  # so that cores that all differ stay linear
 
 
 class Team(NamedTuple):
@@ -31,30 +31,62 @@ class Team(NamedTuple):
 
 
 class Graph:
+    """Under device timing it follows the chip's rules, and otherwise those of msKPP's machine."""
+
     def __init__(self, program: Program, settings: Settings) -> None:
-        self.program, self._settings = program, settings
+        self._settings, self.is_on_chip = settings, settings.timing == "device"
+        self.program = program = as_on_chip(program, settings.chip) if self.is_on_chip else program
         self.table = AccessTable(program, settings.buffers)
         # Index into UNITS.
         self.unit: NDArray[np.int8] = self.table.unit_of_signature.take(program.signature)
         self.core_rows = _rows_by_core(program)
         self.flags = match_flags(program)
-
-        hazards = self._hazards()
+        self._hazards, rooms = self._within_cores()
         unmet = [
             (rows_at(rows, found.unmet_row), found.unmet_slot)
-            for rows, found in zip(self.core_rows, hazards, strict=True)
+            for rows, found in zip(self.core_rows, self._hazards, strict=True)
             if len(found.unmet_row)
         ]
         self.handovers = awaited_writes(self.table, *np.hstack([(NO_ROWS, NO_ROWS), *unmet]))
         self.signals = signalled_loads(self.table)
+        # Each core that cannot fit, with rows counted within it. Only on the chip has waiting been tried.
+        self.overflows: list[tuple[int, Overflow]] = []
+        self._waits_for_room = self.is_on_chip and any(rooms)
+        self.teams = self._teams(rooms)
 
-        # A wait that nothing releases waits for itself.
-        wait, partner = self.flags.row[self.flags.is_wait], self.flags.partner[self.flags.is_wait]
-        before = np.concatenate(
-            [np.where(partner < 0, wait, partner), self.handovers.write_row, self.signals[0]]
+    @cached_property
+    def without_room(self) -> "Graph":
+        """With no waits for room. They show when things can run, but nothing in a kernel makes them."""
+        if not self._waits_for_room:
+            return self
+        graph = copy(self)
+        for name in ("stuck", "like_teams"):
+            vars(graph).pop(name, None)
+        graph._waits_for_room = False
+        graph.teams = graph._teams([None] * len(self.core_rows))
+        return graph
+
+    @property
+    def is_as_on_chip(self) -> bool:
+        """Whether the chip's rules would order nothing otherwise, waits for room aside."""
+        return self.is_on_chip or not (
+            as_on_chip(self.program, self._settings.chip) is not self.program
+            or (self.table.unit[self.table.use > 0] == SCALAR).any()
+            or (self.table.unit_of_signature == SCALAR).any()
+            or any(found.has_early_reads for found in self._hazards)
         )
-        after = np.concatenate([wait, self.handovers.read_row, self.signals[1]])
-        self.teams = self._teams(hazards, before, after)
+
+    @cached_property
+    def like_teams(self) -> list[list[Team]]:
+        """The teams in sorts that have one Plan and the same instructions."""
+        teams = self.teams
+        sorts = same_instructions(self.program, [team.rows for team in teams], [team.plan for team in teams])
+        return [[teams[at] for at in members] for members in sorts]
+
+    @cached_property
+    def like_cores(self) -> list[list[int]]:
+        """The cores in sorts that run the same instructions, on accesses that overlap alike."""
+        return same_instructions(self.program, self.core_rows, [id(found) for found in self._hazards])
 
     def starts(self, cost: Index) -> Index:
         """When each row starts, given the cycles of each; schedule.NEVER where a deadlock holds it up."""
@@ -72,11 +104,8 @@ class Graph:
     @property
     def waits(self) -> tuple[Index, Index]:
         """Rows `before` and `after`, in a feasible order. With each lane's order they imply all others."""
-        pairs = [
-            (NO_ROWS, NO_ROWS),
-            *[[rows_at(rows, side) for side in plan.waits] for rows, plan in self.teams],
-        ]
-        return np.concatenate([pair[0] for pair in pairs]), np.concatenate([pair[1] for pair in pairs])
+        waits = [(rows_at(rows, plan.waits[0]), rows_at(rows, plan.waits[1])) for rows, plan in self.teams]
+        return joined([(NO_ROWS, NO_ROWS), *waits])
 
     @cached_property
     def stuck(self) -> dict[int, int]:
@@ -87,26 +116,32 @@ class Graph:
     def accesses(self, core: int) -> Accesses:
         return self.table.accesses(self.core_rows[core])
 
-    def _hazards(self) -> list[Hazards]:
-        """Those of each core."""
-        program = self.program
-        said = program.validity if program.validity.max(initial=-1) >= 0 else None
-        by_tensor = [column for column in (said, self._settings.buffers) if column is not None]
-        wanted = self.table.can_order & (self.table.use != READ_UNTIMED)
-        likeness = likenesses(self.table, wanted)
-        streams: Twins[list[Pattern]] = Twins()
-        hazards = []
-        for rows in self.core_rows:
-            alike = streams.get(list, likeness.take(program.signature[rows]))
-            pins = pins_within(program.pins, rows)
-            pattern = next((one for one in alike[-_PATTERNS_TRIED:] if one.fits(rows, pins)), None)
-            if pattern is None:
-                alike.append(pattern := Pattern(self.table.accesses(rows, wanted), pins, by_tensor))
-            hazards.append(pattern.hazards)
-        return hazards
+    def _within_cores(self) -> tuple[list[Hazards], list[Room | None]]:
+        table, settings = self.table, self._settings
 
-    def _teams(self, hazards: list[Hazards], before: Index, after: Index) -> list[Team]:
-        core = self.program.core
+        def work_out(accesses: Accesses) -> tuple[Hazards, Holders]:
+            in_place = accesses.in_place
+            accesses, order = by_buffer(accesses)
+            in_place = in_place if order is None else in_place.take(order)
+            return find_hazards(accesses, in_place, settings.sync, on_chip=self.is_on_chip), Holders(accesses)
+
+        wanted = table.can_order if self.is_on_chip else table.can_order & (table.use != READ_UNTIMED)
+        found = list(by_pattern(table, wanted, self.core_rows, work_out))
+        sizes = table.column([reserved_bytes(operand) for operand in table.operands])
+        capacity = np.array([settings.chip.capacity.get(memory, 0) for memory in MEMORIES])
+        rooms = [
+            holders.room(rows, sizes, capacity)
+            for rows, (_, holders) in zip(self.core_rows, found, strict=True)
+        ]
+        return [hazards for hazards, _ in found], rooms
+
+    def _between_cores(self) -> Pairs:
+        """And between the pipes of one core, by its flags. A wait that nothing releases waits for itself."""
+        wait, partner = self.flags.row[self.flags.is_wait], self.flags.partner[self.flags.is_wait]
+        return joined([(np.where(partner < 0, wait, partner), wait), self.handovers[:2], self.signals])
+
+    def _teams(self, rooms: list[Room | None]) -> list[Team]:
+        core, hazards, (before, after) = self.program.core, self._hazards, self._between_cores()
         leader = _leaders(len(hazards), core[before], core[after])
         order = sorted_order(leader[core[after]])
         before, after = before[order], after[order]
@@ -115,7 +150,7 @@ class Graph:
         for member, first in enumerate(leader.tolist()):
             members_of.setdefault(first, []).append(member)
         item = np.empty(len(core) if len(after) else 0, np.int64)
-        twins: Twins[Plan] = Twins()
+        twins: Twins[tuple[Plan, bool]] = Twins()
         teams = []
         for first, members in members_of.items():
             rows = [self.core_rows[member] for member in members]
@@ -125,10 +160,39 @@ class Graph:
             if explicit.stop > explicit.start:
                 item[team] = np.arange(sum(map(len, units)))
                 pairs = item[before[explicit]], item[after[explicit]]
-            data = [hazards[member] for member in members] if self._settings.sync == "auto" else []
-            plan = twins.get(partial(_plan, units, data, *pairs), *units, *pairs, tag=tuple(map(id, data)))
+            data, room = [hazards[member] for member in members], [rooms[member] for member in members]
+            tag = *map(id, data), *map(id, room)
+            plan, fits = twins.get(partial(self._plan, units, data, room, pairs), *units, *pairs, tag=tag)
             teams.append(Team(team, plan))
+            if not fits:
+                self.overflows += [
+                    (at, one) for at, own in zip(members, room, strict=True) if own for one in own.overflows
+                ]
         return teams
+
+    def _plan(
+        self, units: list[NDArray[np.int8]], data: list[Hazards], rooms: list[Room | None], explicit: Pairs
+    ) -> tuple[Plan, bool]:
+        """A team's, and whether it fits in its memories."""
+        lengths = [len(unit) for unit in units]
+        offsets = np.cumsum([0, *lengths[:-1]]).tolist()
+        member = np.arange(len(units), dtype=np.min_scalar_type(len(units) * len(UNITS))).repeat(lengths)
+        lane = member * len(UNITS) + np.concatenate(units).view(np.uint8)
+        pairs = [explicit]
+        for unit, found, offset in zip(units, data, offsets, strict=True):
+            held = held_pipes(unit, found.scalar_reads if self.is_on_chip else None)
+            pairs += [_shifted(own, offset) for own in (found.pairs, *held)]
+        tight = [(room, offset) for room, offset in zip(rooms, offsets, strict=True) if room]
+        fits = not any(room.overflows for room, _ in tight)
+        if self.is_on_chip and tight:
+            # Waiting for a row that is issued later can make an overflow fit, or can deadlock.
+            may_fit_later = not fits and all(room.can_wait for room, _ in tight)
+            for later in [True] * may_fit_later + [False]:
+                waits = [_shifted(room.waits(for_later_rows=later), offset) for room, offset in tight]
+                plan = Plan(lane, member, *joined(pairs + waits))
+                if not len(plan.stuck):
+                    return plan, fits or later
+        return Plan(lane, member, *joined(pairs)), fits
 
 
 def _rows_by_core(program: Program) -> list[Rows]:
@@ -150,29 +214,5 @@ def _leaders(cores: int, one: NDArray[Any], other: NDArray[Any]) -> Index:
     return leader
 
 
-def _plan(units: list[NDArray[np.int8]], data: list[Hazards], before: Index, after: Index) -> Plan:
-    befores, afters, offset = [before], [after], 0
-    for at, unit in enumerate(units):
-        for earlier, later in [
-            *[(found.before, found.after) for found in data[at : at + 1]],
-            *_barriers(unit),
-        ]:
-            befores.append(earlier + offset if offset else earlier)
-            afters.append(later + offset if offset else later)
-        offset += len(unit)
-    member = np.arange(len(units), dtype=np.min_scalar_type(len(units) * len(UNITS))).repeat(
-        [len(unit) for unit in units]
-    )
-    lane = member * len(UNITS) + np.concatenate(units).view(np.uint8)
-    return Plan(lane, member, np.concatenate(befores), np.concatenate(afters))
-
-
-def _barriers(unit: NDArray[np.int8]) -> list[tuple[Index, Index]]:
-    """A barrier on ALL waits for the instruction before it on each pipe, and holds up the one after it."""
-    barriers = np.flatnonzero(unit == _ALL)
-    pairs = []
-    for pipe in set(np.flatnonzero(np.bincount(unit)).tolist()) - {_ALL} if len(barriers) else ():
-        own = np.flatnonzero(unit == pipe)
-        at = own.searchsorted(barriers)
-        pairs += [(own[at[at > 0] - 1], barriers[at > 0]), (barriers[at < len(own)], own[at[at < len(own)]])]
-    return pairs
+def _shifted(pairs: Pairs, offset: int) -> Pairs:
+    return (pairs[0] + offset, pairs[1] + offset) if offset else pairs

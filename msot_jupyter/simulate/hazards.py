@@ -5,71 +5,82 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.ir.accesses import GM, Accesses
-from msot_jupyter.ir.buffers import by_buffer
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, sorted_order
 from msot_jupyter.ir.operand import Validity
 from msot_jupyter.ir.overlap import latest_overlap, next_overlap
 from msot_jupyter.ir.signature import READ
+from msot_jupyter.simulate.chip_rules import SCALAR, Pairs
 
 
 class Hazards(NamedTuple):
-    """Row `after` starts once row `before` has ended."""
-
-    before: Index
-    after: Index
+    pairs: Pairs
+    scalar_reads: Pairs  # a write, and a row that cannot be issued until the scalar unit has read from it
     # Reads of data that must come from another core, if from anywhere.
     unmet_row: Index
     unmet_slot: Index
+    has_early_reads: bool  # some read is issued before the write that would fill it
 
 
-def find_hazards(accesses: Accesses) -> Hazards:
-    """A read waits for the write before it. An on-chip write waits for the reads and the write before it."""
-    in_place = accesses.in_place
-    accesses, order = by_buffer(accesses)
-    first, in_place = accesses.first, in_place if order is None else in_place.take(order)
-    before, after, is_fed = _pairs(accesses, first)
-    unfed = np.flatnonzero((accesses.use == READ) & ~is_fed)
-    unfed = unfed[accesses.validity(unfed) >= Validity.UNWRITTEN]
-    unmet = accesses.take(unfed[_is_on_chip(accesses)[unfed]])
-    if len(unmet):
-        # A read with no write before it counts as issued just after the first one after it.
-        is_early = np.zeros(len(first), bool)
-        is_early[unfed] = True
-        is_early &= _is_on_chip(accesses)
-        read, write = next_overlap(accesses.regions, first, is_early, accesses.is_write & ~in_place)
-        is_early[read] = False
-        unmet = accesses.take(np.flatnonzero(is_early))
-        if len(read):
-            time = np.arange(len(first)) * 2
-            time[read] = write * 2 + 1
-            accesses = accesses.take(sorted_order(time))
-            before, after, _ = _pairs(accesses, first)
-    return Hazards(before, after, unmet.row, unmet.slot)
+def find_hazards(accesses: Accesses, in_place: Mask, sync: str, *, on_chip: bool) -> Hazards:
+    """A read waits for the write before it. An on-chip write waits for the reads and the write before it.
+
+    The accesses are by buffer. Under manual sync only the unmet reads are found.
+    """
+    is_local = accesses.memory != GM
+    needs_write = (accesses.use == READ) & is_local
+    pairs, scalar_reads, is_fed = _pairs(accesses, sync)
+    unfed = np.flatnonzero(needs_write & ~is_fed)
+    validity = accesses.validity(unfed)
+    is_early = np.zeros(len(accesses), bool)
+    is_early[unfed[validity >= Validity.UNWRITTEN]] = True
+    if not is_early.any():
+        return Hazards(pairs, scalar_reads, NO_ROWS, NO_ROWS, False)
+    read, write = next_overlap(accesses.regions, accesses.first, is_early, accesses.is_write & ~in_place)
+    is_early[read] = False
+    unmet = accesses.only(is_early)
+    # In msKPP such a read counts as issued just after that write. On the chip only set_invalid makes it wait.
+    waits = accesses.validity(read) >= (Validity.INVALID if on_chip else Validity.UNWRITTEN)
+    if waits.any():
+        time = np.arange(len(accesses)) * 2
+        time[read[waits]] = write[waits] * 2 + 1
+        pairs, scalar_reads, _ = _pairs(accesses.take(sorted_order(time)), sync)
+    return Hazards(pairs, scalar_reads, unmet.row, unmet.slot, len(read) > 0)
 
 
-def _is_on_chip(accesses: Accesses) -> Mask:
-    on_chip: Mask = accesses.memory != GM
-    return on_chip
-
-
-def _pairs(accesses: Accesses, first: Index) -> tuple[Index, Index, Mask]:
-    """The rows that must keep their order, and which accesses have a write before them.
+def _pairs(accesses: Accesses, sync: str) -> tuple[Pairs, Pairs, Mask]:
+    """The rows that must keep their order, the scalar reads, and which reads have a write before them.
 
     A pipe runs in order, so only the latest conflicting access on each pipe matters.
     """
-    row, is_write, regions = accesses.row, accesses.is_write, accesses.regions
-    unit = accesses.unit
-    is_read, overwrites = ~is_write, is_write & _is_on_chip(accesses)
+    row, unit, is_write = accesses.row, accesses.unit, accesses.is_write
+    regions, first = accesses.regions, accesses.first
+    is_read, overwrites = ~is_write, is_write & (accesses.memory != GM)
     is_fed = np.zeros(len(first), bool)
-    befores, afters = [NO_ROWS], [NO_ROWS]
-    for pipe in np.flatnonzero(np.bincount(unit)):
+    pairs, scalar_reads = [(NO_ROWS, NO_ROWS)], [(NO_ROWS, NO_ROWS)]
+    pipes = np.flatnonzero(np.bincount(unit)).tolist()
+    if sync != "auto":
+        # Huawei's compiler orders the scalar unit's own accesses, and no others.
+        is_ordered = (unit == SCALAR) & (sync == "compiled")
+        overwrites &= is_ordered
+        is_read &= is_ordered | (accesses.table.validity.take(accesses.operand) != Validity.JUNK)
+    for pipe in pipes:
         here = unit == pipe
         read, write = latest_overlap(regions, first, is_read, is_write & here)
         is_fed[read] = True
         before, after = row.take(write), row.take(read)
         # On one pipe the order is already there, unless the read was issued first.
         matters = ~here.take(read) | (before > after)
-        write, earlier = latest_overlap(regions, first, overwrites & ~here, here)
-        befores += before[matters], row.take(earlier)
-        afters += after[matters], row.take(write)
-    return np.concatenate(befores), np.concatenate(afters), is_fed
+        if sync != "auto":
+            matters &= is_ordered.take(read)
+        if SCALAR in pipes:
+            at_issue = matters & accesses.is_scalar.take(read)
+            scalar_reads.append((before[at_issue], after[at_issue]))
+        pairs.append((before[matters], after[matters]))
+        if pipe != SCALAR:  # all that follows the scalar unit's accesses is issued after them
+            write, earlier = latest_overlap(regions, first, overwrites & ~here, here)
+            pairs.append((row.take(earlier), row.take(write)))
+    return joined(pairs), joined(scalar_reads), is_fed
+
+
+def joined(pairs: list[Pairs]) -> Pairs:
+    return np.concatenate([before for before, _ in pairs]), np.concatenate([after for _, after in pairs])

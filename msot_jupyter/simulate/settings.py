@@ -8,7 +8,11 @@ from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.ir.columns import Index
 
-CHOICES = {"timing": ("device", "mskpp"), "sync": ("auto", "manual"), "cache": ("cold", "warm", "in_model")}
+CHOICES = {
+    "timing": ("device", "mskpp"),
+    "sync": ("auto", "manual", "compiled"),
+    "cache": ("cold", "warm", "in_model"),
+}
 
 
 @dataclass(frozen=True, eq=False)

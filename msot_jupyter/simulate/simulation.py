@@ -11,6 +11,7 @@ from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.kinds import kind_of
 from msot_jupyter.simulate.range_times import time_ranges
+from msot_jupyter.simulate.room import Overflow
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.settings import Settings
 from msot_jupyter.simulate.timing.device import device_times
@@ -32,6 +33,35 @@ class Simulation:
     def ran(self) -> Index | None:
         """After a deadlock, the rows that ran, which are the Trace's events. Otherwise None: all did."""
         return np.flatnonzero(self.times.start != NEVER) if self.graph.stuck else None
+
+    @cached_property
+    def on_chip(self) -> "Simulation":
+        """The same under the chip's rules, for the sanitizer and for values. Only its order is the chip's."""
+        if self.graph.is_as_on_chip:
+            graph = self.graph.without_room
+            return self if graph is self.graph else replace(self, graph=graph)
+        graph = self._chip_graph.without_room
+        return replace(self, program=graph.program, graph=graph, times=mskpp_times(graph, self.settings))
+
+    @property
+    def overflows(self) -> list[tuple[int, Overflow]]:
+        """Each core, and a memory that it cannot fit in even by waiting. Rows count within the core."""
+        return self.graph.overflows and self._chip_graph.overflows
+
+    @cached_property
+    def _chip_graph(self) -> Graph:
+        return (
+            self.graph
+            if self.graph.is_on_chip
+            else Graph(self.program, replace(self.settings, timing="device"))
+        )
+
+    def issued(self) -> Index:
+        """For each row, a moment at which the scalar unit has reached it, and nothing later has started."""
+        start = np.where(self.times.start == NEVER, np.iinfo(np.int64).max, self.times.start)
+        for rows in self.graph.core_rows:
+            start[rows] = np.minimum.accumulate(start[rows][::-1])[::-1]
+        return start
 
     def causes(self) -> Index:
         """For each row, the row whose end it waited for: the one before on its lane if no other, or -1."""
@@ -88,6 +118,6 @@ class Simulation:
 
 
 def simulate(program: Program, settings: Settings, graph: Graph | None = None) -> Simulation:
-    """`graph` may be that of an earlier simulation with the same `sync` and `buffers`."""
+    """`graph` may be that of an earlier simulation with the same timing, `sync`, `buffers` and capacities."""
     graph = graph or Graph(program, settings)
-    return Simulation(program, settings, graph, _TIMINGS[settings.timing](graph, settings))
+    return Simulation(graph.program, settings, graph, _TIMINGS[settings.timing](graph, settings))

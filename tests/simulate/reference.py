@@ -26,6 +26,7 @@ class Access:
     elements: frozenset
     is_write: bool
     in_place: bool = False
+    is_scalar: bool = False
 
 
 @dataclass
@@ -49,11 +50,14 @@ class Handle:
         return defaultdict(int, self.root.turn if self.turns is None else self.turns)
 
     def load(self, source):
-        self.model.issue(PIPES[source.root.memory, self.root.memory], self, [source])
+        path = source.root.memory, self.root.memory
+        unit = "VECTOR" if self.model.on_chip and path == ("UB", "UB") else PIPES[path]
+        self.model.issue(unit, self, [source])
 
 
 class Reference:
-    def __init__(self, sync):
+    def __init__(self, sync, on_chip=False):
+        self.on_chip = on_chip
         self.sync, self.core, self.rows, self.accesses, self.flags = sync, "", [], [], []
 
     def Tensor(self, memory, dtype, size, format, is_inited=False, buffers=None):  # noqa: N802
@@ -68,6 +72,17 @@ class Reference:
     def vadd(self, x, y, z):
         return lambda: (self.issue("VECTOR", z, [x, y]),)
 
+    def vmuls(self, x, scalar, z):
+        def call():
+            if z.elements.size and self.on_chip:
+                self._access(scalar, is_write=False, is_scalar=True)
+            return (self.issue("VECTOR", z, [x]),)
+
+        return call
+
+    def scalar_work(self, _cycles):
+        self.rows.append((self.core, "SCALAR"))
+
     def set_flag(self, source, target, event):
         self._flag("set", source, target, event)
 
@@ -79,7 +94,9 @@ class Reference:
 
     def _flag(self, half, source, target, event):
         self.flags.append((half, (source, target, event), len(self.rows)))
-        self.rows.append((self.core, UNITS[(source if half == "set" else target).split("_")[1]]))
+        unit = UNITS[(source if half == "set" else target).split("_")[1]]
+        waits_for_a_core = half == "wait" and source.split("_")[0] != self.core
+        self.rows.append((self.core, "SCALAR" if self.on_chip and waits_for_a_core else unit))
 
     def issue(self, unit, out, inputs):
         if not out.elements.size:
@@ -109,7 +126,8 @@ class Reference:
         needs = [set() for _ in self.rows]
         for row, (core, unit) in enumerate(self.rows):
             for earlier, (other_core, other_unit) in enumerate(self.rows[:row]):
-                if core == other_core and (unit == other_unit or "ALL" in (unit, other_unit)):
+                holds = "ALL" in (unit, other_unit) or (self.on_chip and other_unit == "SCALAR")
+                if core == other_core and (unit == other_unit or holds):
                     needs[row].add(earlier)
         sets, waits = defaultdict(list), defaultdict(list)
         for half, key, row in self.flags:
@@ -118,14 +136,18 @@ class Reference:
             for k, row in enumerate(rows):
                 needs[row].add(sets[key][k] if k < len(sets[key]) else row)
         ordered = self._with_early_reads_moved()
-        for at, access in enumerate(ordered if self.sync == "auto" else ()):
+        for at, access in enumerate(ordered):
+            if self.sync == "manual" or (self.sync == "compiled" and not access.is_scalar):
+                continue
+            held = [row for row in range(access.row, len(self.rows)) if self.rows[row][0] == access.core]
             for earlier in ordered[:at]:
                 waits_for = access.root.memory != "GM" if access.is_write else earlier.is_write
                 is_own = earlier.row == access.row or (
                     not earlier.is_write and self._same_pipe(earlier, access)
                 )
-                if waits_for and not is_own and _conflict(earlier, access):
-                    needs[access.row].add(earlier.row)
+                if waits_for and not is_own and not earlier.is_scalar and _conflict(earlier, access):
+                    for row in held if access.is_scalar else [access.row]:
+                        needs[row].add(earlier.row)
         return needs
 
     def _same_pipe(self, a, b):
@@ -143,7 +165,7 @@ class Reference:
             later = [k for k in writes if not self.accesses[k].in_place]
             if not later:
                 raise NeverWrittenError
-            times.append(later[0] + 0.5)
+            times.append(at if self.on_chip else later[0] + 0.5)
         return [self.accesses[at] for at in np.argsort(times, kind="stable")]
 
 

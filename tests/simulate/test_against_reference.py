@@ -42,6 +42,7 @@ def random_model(lang, seed, length):
         lang.Tensor("UB", "FP16", [SIDE, SIDE], "ND", ready, buffers=random.choice([1, 1, 2, 3]))
         for ready in inited
     ]
+    scalars = lang.Tensor("UB", "FP16", [SIDE, SIDE], "ND", True)
     shapes = [(SIDE, SIDE), *[(random.randint(0, 5), random.randint(1, SIDE)) for _ in range(2)]]
     made = {shape: [] for shape in shapes}
     halves = []
@@ -68,6 +69,12 @@ def random_model(lang, seed, length):
             if pick < 0.55:
                 target, source = random.choice([(ub, gm), (ub, gm), (gm, ub), (gm, ub), (ub, ub)])
                 operand(target, shape).load(operand(source, shape))
+            elif pick < 0.6:
+                scalars[random.randrange(2)].load(gm[0][0])
+            elif pick < 0.65:
+                lang.vmuls(operand(ub, shape), scalars[random.randrange(2), :1], operand(ub, shape))()
+            elif pick < 0.68:
+                lang.scalar_work(5)
             elif pick < 0.85:
                 made[shape].append(lang.vadd(*[operand(ub, shape) for _ in range(3)])()[0])
             elif pick < 0.88:
@@ -87,9 +94,9 @@ def random_model(lang, seed, length):
             half(*arguments)
 
 
-def simulate(seed, length, sync):
+def simulate(seed, length, sync, timing="mskpp"):
     try:
-        with Chip(timing="mskpp", sync=sync) as chip:
+        with Chip(timing=timing, sync=sync) as chip:
             random_model(language, seed, length)
     except DeadlockError as error:
         return error.profile.run.simulation
@@ -113,6 +120,23 @@ def test_random_programs_start_when_the_rules_say(seed, length, sync):
     if simulation.ran is None:
         cause = simulation.causes()
         assert np.array_equal(np.where(cause < 0, 0, times.end[cause]), times.start)
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 2**32), st.integers(0, 50), st.sampled_from(["auto", "auto", "manual", "compiled"]))
+def test_on_the_chip_random_programs_start_when_its_rules_say(seed, length, sync):
+    reference = Reference(sync, on_chip=True)
+    random_model(reference, seed, length)
+    try:
+        needs = reference.predecessors()
+    except NeverWrittenError:
+        with pytest.raises(ModelError, match="nothing writes it"):
+            simulate(seed, length, sync, "device")
+        return
+    cost = np.random.default_rng(seed).integers(1, 100, len(needs))
+    expected = slow_starts(needs, cost.tolist())
+    assert simulate(seed, length, sync, "device").graph.starts(cost).tolist() == expected
+    assert simulate(seed, length, sync).on_chip.graph.starts(cost).tolist() == expected
 
 
 @settings(max_examples=200)

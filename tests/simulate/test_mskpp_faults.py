@@ -151,8 +151,9 @@ def test_a_deadlock_lists_the_cycle_with_its_lines(timing):
         model()
     line = model.__code__.co_firstlineno
     message = str(caught.value)
-    assert f"a PIPE-V: wait_flag waits for line {line + 7}'s set_flag on b PIPE-V" in message
-    assert f"b PIPE-V: wait_flag waits for line {line + 3}'s set_flag on a PIPE-V" in message
+    pipe = "PIPE-S" if timing == "device" else "PIPE-V"  # on the chip the scalar unit waits for other cores
+    assert f"a {pipe}: wait_flag waits for line {line + 7}'s set_flag on b PIPE-V" in message
+    assert f"b {pipe}: wait_flag waits for line {line + 3}'s set_flag on a PIPE-V" in message
     assert f'line {line + 2}: wait_flag("b_PIPE-V", "a_PIPE-V", 1)' in message
     assert caught.value.profile.events.name.tolist() == ["MOV-GM_TO_UB"]
 

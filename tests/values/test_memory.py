@@ -75,7 +75,8 @@ def test_each_core_has_its_own_copy_of_a_tensor_declared_outside():
     np.testing.assert_array_equal(z, x + 1)
 
 
-def test_a_scalar_tensor_has_the_value_that_issue_order_says():
+@pytest.mark.parametrize("timing", ["device", "mskpp"])
+def test_a_scalar_tensor_has_the_value_that_issue_order_says(timing):
     @kernel
     def scale(x, factors, z):
         tile, factor = Tensor("UB"), Tensor("UB")
@@ -85,8 +86,9 @@ def test_a_scalar_tensor_has_the_value_that_issue_order_says():
             z[i].load(vmuls(tile, factor[0], Tensor("UB"))()[0])
 
     x, factors, z = random(8), random((4, 4096), seed=1), np.zeros((4, 8), np.float32)
-    events = scale[1](x, factors, z).events
-    assert events.query("name == 'VMULS'").start_us.iloc[0] < events.end_us[1]
+    events = scale[1](x, factors, z, timing=timing).events
+    starts_early = events.query("name == 'VMULS'").start_us.iloc[0] < events.end_us[1]
+    assert starts_early == (timing == "mskpp")
     np.testing.assert_array_equal(z, factors[:, :1] * x)
 
 
@@ -152,7 +154,7 @@ def test_new_tensors_in_every_pass_share_memory_but_not_values():
     x, z = random(200), np.zeros((200, 256), np.float32)
     simulation = fresh[1](x, z).run.simulation
     np.testing.assert_array_equal(z, np.where(np.eye(200, 256), x[:, None], np.nan))
-    assert Plan(simulation, *simulation.times[:2]).scratch_size == 1024
+    assert Plan(simulation).scratch_size == 1024
 
 
 STEP = st.tuples(
@@ -211,8 +213,8 @@ def test_the_steps_that_a_launch_leaves_out_change_nothing(steps, is_manual):
 
     x, (z, every_step) = random((26, 16)), np.zeros((2, 26, 16), np.float32)
     simulation = model[1](x, z, sync="manual" if is_manual else "auto").run.simulation
-    plan = Plan(simulation, *simulation.times[:2], is_watched=True)
-    Machine(plan, {simulation.arguments[1].tensor: every_step}).run(0, len(plan.steps))
+    plan = Plan(simulation, is_watched=True)
+    Machine(plan, {simulation.arguments[1].allocation: every_step}).run(0, len(plan.steps))
     np.testing.assert_array_equal(z, every_step)
 
 
