@@ -16,6 +16,7 @@ from msot_jupyter.ir.accesses import GM, STEPS, WRITE_STEP, Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, Rows, Twins, rows_at, run_lengths, run_starts
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand
+from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.chip_rules import Pairs
 from msot_jupyter.simulate.hazards import joined
 
@@ -42,6 +43,16 @@ def reserved_bytes(operand: Operand) -> int:
 
 def _up(count: int, block: int) -> int:
     return -(-count // block) * block
+
+
+def whole_kernel(program: Program, queues: Index, last_use: Index) -> tuple[Mask, Mask]:
+    """Which of one core's queues hold their space from the kernel's start, and which until its end."""
+    line = np.unique(program.code.declarations(queues), return_inverse=True)[1]
+    declared = program.declared_at(queues)
+    earliest_end, latest_start = np.full(len(queues), FOR_EVER), np.zeros(len(queues), np.int64)
+    np.minimum.at(earliest_end, line, last_use)
+    np.maximum.at(latest_start, line, declared)
+    return declared <= earliest_end[line], last_use >= latest_start[line]
 
 
 class Held(NamedTuple):
@@ -121,15 +132,9 @@ class Holders:
         if not len(queues):
             return first, last
         allocation = program.address[self.slot[queues], rows_at(rows, self.row[queues])] >> OFFSET_BITS
-        line, declared = program.code.declarations(allocation), program.declared_at(allocation)
-        line = np.unique(line, return_inverse=True)[1]
-        last_use = rows_at(rows, last[queues])
-        earliest_end, latest_start = np.full(len(queues), FOR_EVER), np.zeros(len(queues), np.int64)
-        np.minimum.at(earliest_end, line, last_use)
-        np.maximum.at(latest_start, line, declared)
+        from_start, to_end = whole_kernel(program, allocation, rows_at(rows, last[queues]))
         first, last = first.copy(), last.copy()
-        first[queues[declared <= earliest_end[line]]] = 0
-        last[queues[last_use >= latest_start[line]]] = FOR_EVER
+        first[queues[from_start]], last[queues[to_end]] = 0, FOR_EVER
         return first, last
 
     @cached_property

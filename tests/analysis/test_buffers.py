@@ -84,3 +84,21 @@ def test_an_outline_is_never_below_the_steps_and_keeps_their_peak(held, most):
     assert len(at) <= most
     assert merged.max() == max(held)
     assert (merged[at.searchsorted(times, "right") - 1] >= held).all()
+
+
+def test_queues_that_are_used_in_turn_are_held_together():
+    x, y = (Tensor("UB", buffers=2) for _ in range(2))
+    (load,) = buffer_loads(copy(8, lambda i: x if i < 4 else y).run)
+    assert load.peak_bytes == load.mean_bytes == 4 * TILE_BYTES
+
+
+def test_on_the_chip_new_tensors_never_take_more_than_there_is():
+    def peak_share(timing):
+        with Chip(timing=timing) as chip:
+            for _ in range(40):
+                x = Tensor("UB")
+                x.load(Tensor("GM", "FP16", [16 * TILE], "ND"))
+                Tensor("GM", "FP16", [16 * TILE], "ND").load(x)
+        return buffer_loads(chip.profile.run)[0].peak_share
+
+    assert peak_share("device") <= 1 < peak_share("mskpp")

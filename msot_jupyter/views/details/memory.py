@@ -85,19 +85,27 @@ class Memory(Section):
         return [*self.brief_pieces(run), *paths, *buffers, *stored_pieces(run, "memory")]
 
 
+_WOULD_WAIT = 'On a chip the new tensors would wait for room, as timing="device" shows.'
+
+
 def _occupancy(run: Run) -> View:
     loads = buffer_loads(run)
     if not loads:
         return Stack([])
     charts = [_occupancy_chart(load, run.trace.duration_us) for load in loads]
+    simulation = run.whole.simulation
+    overflowing = {one.memory for _, one in simulation.overflows} if simulation else set()
     too_full = [
         f"At its fullest, {load.memory} holds {byte_size(load.peak_bytes)} and has room for "
-        f"{byte_size(load.capacity)}, so no chip could keep this schedule. Reuse or shrink tensors."
+        f"{byte_size(load.capacity)}, so no chip could keep this schedule. "
+        + ("Reuse or shrink tensors." if load.memory in overflowing else _WOULD_WAIT)
         for load in loads
         if load.peak_share > 1
     ]
     warning = [notice(*too_full, warning=True)] if too_full else []
-    title = heading("Buffer occupancy", "a buffer counts from each filling until the last use of that data")
+    title = heading(
+        "Buffer occupancy", "a queue counts all the time, and any other tensor until the last use of its data"
+    )
     return Stack([title, Stack(charts, across=True), *warning, table("", loads, _BUFFER_COLUMNS)])
 
 
