@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msot_jupyter.check.capacity import capacity_findings
+from msot_jupyter.check.core_kinds import core_kind_findings
+from msot_jupyter.check.deadlocks import deadlock_findings
 from msot_jupyter.check.finding import Finding
-from msot_jupyter.check.flags import deadlock_findings, flag_findings
 from msot_jupyter.check.locating import event_rows
+from msot_jupyter.check.noticed import noticed_findings, uncalled_findings
 from msot_jupyter.check.operands import operand_findings
 from msot_jupyter.simulate.run import Run, once_per_run
 
@@ -30,23 +32,11 @@ NOT_CHECKED = (
     "Only capacity and operands are checked here; for races and the rest, use check() or msot check."
 )
 MOST_IN_BRIEF = 3
-_COLUMNS: dict[str, Any] = {
-    "check": str,
-    "severity": str,
-    "message": str,
-    "line": "int64",
-    "kind": str,
-    "tensor": str,
-    "cores": str,
-    "count": "int64",
-    "other_line": "Int64",
-    "file": str,
-}
 
 
 @once_per_run
 def quick_findings(run: Run) -> Sequence[Finding]:
-    """Those about capacity, operands and deadlock. A run read from files has none."""
+    """Those about capacity, operands, kinds of core and deadlock. A run read from files has none."""
     if run.part:
         return _touching(run, quick_findings(run.whole))
     simulation = run.simulation
@@ -54,8 +44,10 @@ def quick_findings(run: Run) -> Sequence[Finding]:
         return ()
     return _in_order(
         deadlock_findings(simulation),
+        noticed_findings(simulation.program),
+        core_kind_findings(simulation),
         capacity_findings(simulation),
-        operand_findings(simulation.program),
+        operand_findings(simulation.program, simulation.settings.chip),
     )
 
 
@@ -64,18 +56,29 @@ def all_findings(run: Run) -> Sequence[Finding]:
     """Of all four checks. What a deadlocked model does with its data is left until it can finish."""
     from msot_jupyter.check.alignment import alignment_findings
     from msot_jupyter.check.dataflow import dataflow_findings
-    from msot_jupyter.check.uncalled import uncalled_findings
+    from msot_jupyter.check.flag_use import SET_TWICE, flag_findings
+    from msot_jupyter.check.order import Order
 
     if run.part:
         return _touching(run, all_findings(run.whole))
     simulation = run.simulation
     if simulation is None or not len(simulation.program):
-        return ()
-    dataflow = dataflow_findings(simulation) if simulation.ran is None else ()
+        return quick_findings(run)
+    simulation, ran = simulation.on_chip, simulation.ran
+    order = Order(simulation.graph)
+    dataflow = [] if simulation.graph.stuck else list(dataflow_findings(simulation, order))
+    # A pipe that can run ahead shows as a race too, and the race's cure usually holds it back.
+    has_race = any(one.check == "racecheck" for one in dataflow)
+    flags = [
+        one
+        for one in flag_findings(simulation, order)
+        if one.is_error or one.kind != SET_TWICE or not has_race
+    ]
     return _in_order(
         quick_findings(run),
+        deadlock_findings(simulation) if ran is None else (),  # msKPP's machine runs what the chip cannot
         alignment_findings(simulation.program),
-        flag_findings(simulation),
+        flags,
         uncalled_findings(simulation.program),
         dataflow,
     )
@@ -103,17 +106,11 @@ def brief_lines(run: Run, *, in_full: bool = True) -> list[str]:
 
 
 def findings_table(run: Run) -> pd.DataFrame:
-    import pandas as pd
+    from msot_jupyter.check.dataframe import table_of
 
     if run.whole.simulation is None:
         raise ValueError(f"{run.whole.trace.name} {NEEDS_A_MODEL}")
-    found = all_findings(run)
-    return pd.DataFrame(
-        {
-            name: pd.Series([getattr(one, name) for one in found], dtype=kind)
-            for name, kind in _COLUMNS.items()
-        }
-    )
+    return table_of(all_findings(run))
 
 
 def _in_order(*findings: Iterable[Finding]) -> list[Finding]:

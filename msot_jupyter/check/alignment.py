@@ -12,10 +12,10 @@ from msot_jupyter.check.finding import (
     Fault,
     Finding,
     Wording,
-    instruction_of,
     merged,
     size_text,
 )
+from msot_jupyter.check.spelling import instruction_of
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.columns import Index

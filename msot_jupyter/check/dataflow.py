@@ -8,7 +8,9 @@ from msot_jupyter.check import races
 from msot_jupyter.check.coverage import MAX_STRETCHES, TooScatteredError
 from msot_jupyter.check.finding import NOT_CHECKED_KIND, WARNING, Fault, Finding, Wording, finding
 from msot_jupyter.check.order import Order
-from msot_jupyter.check.unused import Loads, output_findings
+from msot_jupyter.check.outputs import output_findings
+from msot_jupyter.check.race_wording import overwrite_findings, race_findings
+from msot_jupyter.check.unused_loads import Loads
 from msot_jupyter.check.unwritten import (
     Unwritten,
     find_unwritten,
@@ -18,16 +20,18 @@ from msot_jupyter.check.unwritten import (
 )
 from msot_jupyter.check.uses import core_uses
 from msot_jupyter.ir.accesses import Accesses
-from msot_jupyter.ir.columns import Mask
+from msot_jupyter.ir.columns import Index, Mask
 from msot_jupyter.ir.operand import Validity
 from msot_jupyter.simulate.simulation import Simulation
 
 _NOT_CHECKED = Fault("initcheck", WARNING, NOT_CHECKED_KIND)
 
 
-def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
-    program, graph = simulation.program, simulation.graph
+def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]:
+    program, graph = simulation.program, order.graph
+    start = simulation.times.start
     loads, conflicts, in_gm = Loads(program), [], []
+    copies: list[races.Conflicts] = []
     unwritten: list[Unwritten] = []
     too_scattered: list[int] = []
 
@@ -37,26 +41,35 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
         except TooScatteredError as error:
             too_scattered.extend(error.args)
 
-    for core in core_uses(simulation):
+    for core in core_uses(graph, start):
         in_gm.append(core.in_gm)
         if len(core.on_chip):
             loads.search(core.on_chip)
             search_unwritten(core.on_chip, core.starts_empty)
-            if simulation.settings.sync == "manual":
-                conflicts.append(races.conflicts_between_pipes(core.on_chip))
+        if simulation.settings.sync != "auto":
+            # The compiler orders the tensors that are used as scalars.
+            uses = (
+                core.on_chip
+                if simulation.settings.sync == "manual"
+                else core.on_chip.only(~core.on_chip.is_scalar)
+            )
+            conflicts.append(races.conflicts_between_pipes(uses))
+            copies += map(races.copies_over_copies, (core.on_chip, core.in_gm))
 
-    gm, is_read = _written_gm(simulation, Accesses.joined(in_gm))
+    gm, is_read = _written_gm(Accesses.joined(in_gm), start)
     starts_empty = gm.validity(np.arange(len(gm))) == Validity.INVALID
     # In a launch on arrays, every other GM tensor is a workspace.
     if arrays := [given.allocation for given in simulation.arguments if given.values is not None]:
         starts_empty |= ~np.isin(gm.buffer, arrays)
     if starts_empty.any():
         search_unwritten(gm, starts_empty)
-    order = Order(graph, graph.teams)
-    gm_races, lost = races.races_in_gm(graph, order, gm)
+    gm_races, lost = races.races_in_gm(order, gm)
     racing = races.together(races.unordered(order, races.together(*conflicts)), gm_races)
-    yield from races.race_findings(program, racing)
-    yield from races.overwrite_findings(program, lost)
+    # The flag that cures a copy's race with another pipe holds it back from the copy before it too.
+    overlapping = races.without_barrier(order, races.together(*copies))
+    overlapping = overlapping.take(~np.isin(overlapping.later, racing.later))
+    yield from race_findings(simulation, order, races.together(racing, overlapping))
+    yield from overwrite_findings(program, lost)
 
     is_foreign = foreign_reads(graph)
     yield from foreign_findings(graph)
@@ -73,9 +86,9 @@ def dataflow_findings(simulation: Simulation) -> Iterator[Finding]:
         yield finding(program, _NOT_CHECKED, wording, (too_scattered[0],), np.array(too_scattered), 1)
 
 
-def _written_gm(simulation: Simulation, uses: Accesses) -> tuple[Accesses, Mask]:
+def _written_gm(uses: Accesses, start: Index) -> tuple[Accesses, Mask]:
     """The accesses to written tensors, by tensor and then as they ran; and which tensors are read."""
-    is_written, is_read = np.zeros((2, len(simulation.program.validity)), bool)
+    is_written, is_read = np.zeros((2, len(uses.table.program.validity)), bool)
     is_written[uses.buffer[uses.is_write]] = is_read[uses.buffer[~uses.is_write]] = True
     uses = uses.only(is_written.take(uses.buffer))
-    return uses.take(np.lexsort((simulation.times.start.take(uses.row), uses.buffer))), is_read
+    return uses.take(np.lexsort((start.take(uses.row), uses.buffer))), is_read

@@ -1,9 +1,9 @@
 """A fault in a model, and how the repeats of one become a single finding."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.ir.columns import Index, run_starts
 from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.source_code import Location
 
 ERROR, WARNING = "error", "warning"
 NOT_CHECKED_KIND = "not checked"
@@ -42,6 +43,7 @@ class Finding:
     kind: str
     file: str
     other_line: int | None  # where two instructions are involved
+    other_file: str
     tensor: str
     cores: str
     count: int
@@ -66,15 +68,8 @@ def merged(
     variant: NDArray[Any] | None = None,
 ) -> Iterator[Finding]:
     """One finding for each line of `row`, line of `other` and `variant`. `word` takes an index into these."""
-    if not len(row):
-        return
     sides = [row] if other is None else [row, other]
-    numbers: dict[tuple[int, int], int] = {}
-    line = np.array([numbers.setdefault(site[:2], len(numbers)) for site in program.sources.sites])
-    keys = [line.take(program.site.take(side)) for side in sides] + ([] if variant is None else [variant])
-    order = np.lexsort((*sides[::-1], *keys))
-    starts = np.flatnonzero(run_starts(*(key.take(order) for key in keys)))
-    for members in np.split(order, starts[1:MOST_OF_A_KIND]):
+    for members in by_lines(program, row, other, variant):
         first = int(members[0])
         example = tuple(int(side[first]) for side in sides)
         rows = np.concatenate([side.take(members) for side in sides])
@@ -82,57 +77,78 @@ def merged(
         yield finding(program, fault, word(first), example, rows, count)
 
 
+def by_lines(program: Program, row: Index, other: Index | None, variant: NDArray[Any] | None) -> list[Index]:
+    """The positions that share a line of `row`, a line of `other` and a `variant`, each group by row."""
+    if not len(row):
+        return []
+    sides = [row] if other is None else [row, other]
+    numbers: dict[tuple[int, int], int] = {}
+    line = np.array([numbers.setdefault(site[:2], len(numbers)) for site in program.sources.sites])
+    keys = [line.take(program.site.take(side)) for side in sides] + ([] if variant is None else [variant])
+    order = np.lexsort((*sides[::-1], *keys))
+    starts = np.flatnonzero(run_starts(*(key.take(order) for key in keys)))
+    return np.split(order, starts[1:MOST_OF_A_KIND])
+
+
 def finding(
     program: Program, fault: Fault, wording: Wording, example: tuple[int, ...], rows: Index, count: int
 ) -> Finding:
-    site, *others = (program.sources.sites[program.site[row]] for row in example)
-    used = np.flatnonzero(np.bincount(program.core.take(rows)))
-    cores = core_list(program.cores[core] for core in used.tolist())
-    where = " ".join(filter(None, [f"{count:,} times" * (count > 1), cores and f"on {cores}"]))
+    """At the lines of the `example` rows."""
+    cores = [program.cores[core] for core in np.flatnonzero(np.bincount(program.core.take(rows))).tolist()]
+    code = [line for row in example for line in site_code(program, int(program.site[row]))]
+    places = [program.place(row) for row in example]
+    return finding_at(fault, wording, places, code, rows, cores=cores, count=count, example=example)
+
+
+def finding_at(
+    fault: Fault,
+    wording: Wording,
+    places: Sequence[Location],
+    code: Iterable[str],
+    rows: Index,
+    *,
+    cores: Iterable[str] = (),
+    count: int = 1,
+    example: tuple[int, ...] = (),
+) -> Finding:
+    place, *others = places
+    names = core_list(cores)
+    where = " ".join(filter(None, [f"{count:,} times" * (count > 1), names and f"on {names}"]))
     return Finding(
         fault.check,
         fault.severity,
         f"{wording.problem}{f' ({where})' * bool(where)}; {wording.cure}",
-        site.line,
+        place.line,
         fault.kind,
-        program.sources.files[site.file].name,
+        place.file,
         others[0].line if others else None,
+        others[0].file if others else "",
         wording.tensor.strip("`"),
-        cores,
+        names,
         count,
-        tuple(dict.fromkeys(line for row in example for line in _code(program, row))),
+        tuple(dict.fromkeys(code)),
         example,
         rows,
     )
 
 
-def _code(program: Program, row: int) -> Iterator[str]:
-    sources = program.sources
-    for depth, site in enumerate(islice(sources.stack(program.site[row]), _MOST_FRAMES)):
-        lines = sources.files[site.file].lines or ()
-        text = "".join(f": {text.strip()}" for text in lines[site.line - 1 : site.line])
-        yield f"{'called from ' * bool(depth)}{sources.files[site.file].name}, line {site.line}{text}"
+def site_code(program: Program, site: int) -> Iterator[str]:
+    """A line of code, and then its callers."""
+    for depth in range(_MOST_FRAMES):
+        yield f"{'called from ' * bool(depth)}{program.code.location(site)}"
+        if (site := program.sources.sites[site].caller) < 0:
+            return
 
 
 def core_list(names: Iterable[str]) -> str:
     """As in "AIC0, AIV0-47"."""
     parts = [re.split(r"(0|[1-9]\d*)$", name) for name in names if name]
     numbered = sorted((part[0], int(part[1])) for part in parts if len(part) > 1)
-    spans = [part[0] for part in parts if len(part) == 1]
+    spans = sorted(part[0] for part in parts if len(part) == 1)
     for (prefix, _), run in groupby(enumerate(numbered), lambda item: (item[1][0], item[1][1] - item[0])):
         first, *rest = (number for _, (_, number) in run)
         spans.append(f"{prefix}{first}-{rest[-1]}" if rest else f"{prefix}{first}")
     return ", ".join(spans[:_MOST_CORE_SPANS]) + " and others" * (len(spans) > _MOST_CORE_SPANS)
-
-
-def line_of(program: Program, row: int, seen_from: int) -> str:
-    """As in "line 9", with its file if that is not the file of row `seen_from`."""
-    site, here = (program.sources.sites[int(program.site[at])] for at in (row, seen_from))
-    return f"line {site.line}" + f" of {program.sources.files[site.file].name}" * (site.file != here.file)
-
-
-def instruction_of(program: Program, row: int) -> str:
-    return program.signatures[int(program.signature[row])].instruction
 
 
 def size_text(size: float) -> str:

@@ -6,9 +6,12 @@ from math import prod
 import numpy as np
 
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, merged, size_text
+from msot_jupyter.errors import one_of
+from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
-from msot_jupyter.ir.instructions import family
+from msot_jupyter.ir.conversion_advice import how_to_match
+from msot_jupyter.ir.instructions import dtypes_lacking, family
 from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ, READ_UNTIMED, Signature, X, Y, Z
@@ -17,6 +20,8 @@ _MEMORY = Fault("memcheck", ERROR, "wrong memory")
 _SHAPE = Fault("memcheck", ERROR, "shape mismatch")
 _AXES = Fault("memcheck", WARNING, "shape mismatch")
 _DTYPE = Fault("memcheck", ERROR, "dtype mismatch")
+_UNSUPPORTED = Fault("memcheck", ERROR, "unsupported dtype")
+_TOO_LARGE = Fault("memcheck", ERROR, "mmad too large")
 _OVERRUN = Fault("memcheck", ERROR, "access past a tensor")
 
 _CUBE_MEMORIES = {X: "L0A", Y: "L0B", Z: "BT"}
@@ -27,10 +32,10 @@ _UNPAIRED = {"vbitsort", "vgather", "vgatherb", "vmrgsort"}
 Complaint = tuple[Fault, int, str, str]
 
 
-def operand_findings(program: Program) -> Iterator[Finding]:
+def operand_findings(program: Program, chip: ChipSpec) -> Iterator[Finding]:
     by_kind: dict[tuple[Fault, int], dict[int, Complaint]] = {}
     for at, signature in enumerate(program.signatures):
-        for complaint in _complaints(signature):
+        for complaint in _complaints(signature, chip):
             by_kind.setdefault(complaint[:2], {})[at] = complaint
     for (fault, slot), complaints in by_kind.items():
         yield from _findings(program, fault, slot, complaints)
@@ -44,15 +49,16 @@ def _findings(
     def word(at: int) -> Wording:
         *_, problem, cure = complaints[int(program.signature[rows[at]])]
         name = program.name(int(rows[at]), slot)
-        return Wording(problem.format(name), cure, name)
+        return Wording(problem.replace("{}", name), cure, name)
 
     return merged(program, fault, word, rows)
 
 
-def _complaints(signature: Signature) -> Iterator[Complaint]:
+def _complaints(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
     if signature.path or signature.unit not in ("CUBE", "VECTOR") or (out := signature.operands[OUT]) is None:
         return
-    yield from _cube(signature) if signature.unit == "CUBE" else _vector(signature)
+    yield from _cube(signature, chip) if signature.unit == "CUBE" else _vector(signature)
+    yield from _unsupported(signature, chip)
     # A comparison's mask has one bit an element.
     is_mask = family(signature).startswith("vcmp")
     written = byte_count(out.elements, "UINT1" if is_mask else str(out.dtype))
@@ -64,7 +70,18 @@ def _complaints(signature: Signature) -> Iterator[Complaint]:
         yield _OVERRUN, OUT, problem, f"make the {'slice' if out.is_view else 'tensor'} larger"
 
 
-def _cube(signature: Signature) -> Iterator[Complaint]:
+def _unsupported(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
+    """A chip's description overrides the instruction table."""
+    name, given = signature.instruction, signature.operands[X] or signature.operands[OUT]
+    if name not in chip.dtypes:
+        if lacking := dtypes_lacking(signature):
+            yield _UNSUPPORTED, OUT, *lacking
+    elif given and given.dtype not in chip.dtypes[name]:
+        cure = f"it takes {one_of(chip.dtypes[name])}" if chip.dtypes[name] else "use another instruction"
+        yield _UNSUPPORTED, OUT, f"{chip.name} has no {name} of {given.dtype}", cure
+
+
+def _cube(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
     for slot, memory in _CUBE_MEMORIES.items():
         if (spec := signature.operands[slot]) and spec.memory != memory:
             cure = "sum in L0C, or load a bias into BT" if slot == Z else f"load it into {memory} first"
@@ -84,6 +101,10 @@ def _cube(signature: Signature) -> Iterator[Complaint]:
         problem = f"mmad of {shapes}: K is {x.shape[1]} in x but {y.shape[0]} in {{}}"
         turned = x.shape[1] == y.shape[1]
         yield _SHAPE, Y, problem, "load y with transpose=True" if turned else "slice both to the same K"
+    most, sizes = chip.limits["mmad_size"], {"m": x.shape[0], "k": x.shape[1], "n": y.shape[1]}
+    if large := [f"{axis} is {size:,}" for axis, size in sizes.items() if size > most]:
+        problem = f"mmad of {shapes}: {' and '.join(large)}, but one mmad takes at most {most:,}"
+        yield _TOO_LARGE, X, problem, "split it into smaller tiles"
     if bias and bias.elements < y.shape[1]:
         problem = f"mmad of {shapes} needs a bias of {y.shape[1]} elements, but {{}} has {bias.elements}"
         yield _SHAPE, Z, problem, "load one for each column"
@@ -105,7 +126,12 @@ def _vector(signature: Signature) -> Iterator[Complaint]:
     _, x, y, _ = signature.operands
     if x and y and signature.uses[Y] == READ and name not in _UNPAIRED:
         if x.dtype != y.dtype:
-            yield _DTYPE, Y, f"{name} takes {x.dtype} in x, but {{}} is {y.dtype}", "convert one with vconv"
+            yield (
+                _DTYPE,
+                Y,
+                f"{name} takes {x.dtype} in x, but {{}} is {y.dtype}",
+                how_to_match(x.dtype, y.dtype),
+            )
         if not _spreads(y, x):
             problem = f"{name} takes {list(x.shape)} in x, but {{}} is {list(y.shape)}"
             swap = _spreads(x, y)
@@ -118,7 +144,7 @@ def _spreads(y: Operand, x: Operand) -> bool:
     block = UB_BLOCK_BYTES * 8 // BITS[str(y.dtype)]
     if y.elements in (1, x.elements) or y.shape == x.shape[: len(y.shape)]:
         return True
-    if rows > 1 and y.elements == rows * block and y.shape[-1] in (block, y.elements):
+    if len(x.shape) > 1 and y.elements == rows * block and y.shape[-1] in (block, y.elements):
         return True
     lengths = zip(y.shape[::-1], (*x.shape[::-1], *[1] * len(y.shape)), strict=False)
     return all(own in (1, wanted) for own, wanted in lengths)

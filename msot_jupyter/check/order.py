@@ -5,33 +5,27 @@ Those are found for many instructions at once, by following the waits from lane 
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rows_at, run_starts, sorted_order
-from msot_jupyter.simulate.graph import Graph, Team
+from msot_jupyter.ir.columns import Index, Mask, run_starts, sorted_order
+from msot_jupyter.simulate.graph import Graph
 
 NONE = 1 << 40  # later than any row
 
 
 class Order:
-    """`lane` is that of each row. `backward` negates all rows, so that what follows is what came before."""
-
-    def __init__(self, graph: Graph, teams: Sequence[Team], *, backward: bool = False) -> None:
-        self._lane = graph.lane
-        waits = [[rows_at(rows, side) for side in plan.waits] for rows, plan in teams]
-        before, after = (np.concatenate([NO_ROWS, *(pair[side] for pair in waits)]) for side in range(2))
-        if backward:
-            before, after = after[::-1], before[::-1]
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self._lane = graph, graph.lane
+        before, after = graph.waits
         source, target = self._lane.take(before), self._lane.take(after)
         order = sorted_order(source << 16 | target)
         starts = np.flatnonzero(run_starts(source.take(order), target.take(order)))
-        sign = -1 if backward else 1
         # The waits from one lane to another rise at both ends, since none implies another.
         self._links: dict[int, list[tuple[int, Index, Index]]] = {}
         for members in np.split(order, starts)[1:]:
-            link = int(target[members[0]]), sign * before[members], np.append(sign * after[members], NONE)
+            link = int(target[members[0]]), before[members], np.append(after[members], NONE)
             self._links.setdefault(int(source[members[0]]), []).append(link)
 
     def followers(self, lane: int, rows: Index) -> Iterator[tuple[int, Index]]:
@@ -76,3 +70,18 @@ class Order:
                     if not open_pairs:
                         break
         return ordered
+
+    def returns_between(self, earlier: Index, later: Index) -> Mask:
+        """For pairs of rows on one lane: whether `later` waits, through other lanes, for `earlier` to end."""
+        found = np.zeros(len(earlier), bool)
+        lane = self._lane.take(earlier)
+        order = sorted_order(lane)
+        for pairs in np.split(order, np.flatnonzero(run_starts(lane.take(order))))[1:]:
+            home = int(lane[pairs[0]])
+            for here, first in self.followers(home, earlier.take(pairs)):
+                for there, before, after in self._links.get(here, ()):
+                    if there == home:
+                        found[pairs] |= after.take(before.searchsorted(first)) <= later.take(pairs)
+                if found.take(pairs).all():
+                    break
+        return found

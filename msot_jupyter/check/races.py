@@ -2,39 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from msot_jupyter.check.finding import (
-    ERROR,
-    WARNING,
-    Fault,
-    Finding,
-    Wording,
-    instruction_of,
-    line_of,
-    merged,
-)
+from msot_jupyter.check.blocks import waves
 from msot_jupyter.check.order import Order
-from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.hardware.core import UNITS
 from msot_jupyter.ir.accesses import Accesses
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_starts, sorted_order
+from msot_jupyter.ir.columns import (
+    NO_ROWS,
+    ROW_BITS,
+    ROW_MASK,
+    Index,
+    Mask,
+    first_of_run,
+    rank_in_group,
+    run_starts,
+    sorted_order,
+)
 from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.overlap import clusters, latest_overlap, next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.simulate.graph import Graph
-from msot_jupyter.trace import Ints
+from msot_jupyter.trace import Role
 
 RAW, WAR, WAW = range(3)
-_HAZARDS = (
-    (Fault("racecheck", ERROR, "RAW"), "may read it before {} has written it"),
-    (Fault("racecheck", ERROR, "WAR"), "may overwrite it before {} has read it"),
-    (Fault("racecheck", ERROR, "WAW"), "may write it before {} does"),
-)
 _BATCH = 1 << 18  # pairs; where every core reads from every other, all of them would take gigabytes
-_OVERWRITE = Fault("memcheck", WARNING, "cores overwrite each other")
+_SCALAR, _ALL = UNITS.index("SCALAR"), UNITS.index("ALL")
 
 
 class Conflicts(NamedTuple):
@@ -44,6 +40,10 @@ class Conflicts(NamedTuple):
     later: Index
     slot: Index  # of `later`
     hazard: Index
+    # Indices into UNITS: what makes each access. The scalar unit reads a tensor that is used as a scalar.
+    source: Index
+    target: Index
+    in_turn: Index  # 1 where they are ordered only because their blocks share cores
 
     def take(self, at: Index | Mask) -> "Conflicts":
         return Conflicts(*(column[at] for column in self))
@@ -55,12 +55,16 @@ class Conflicts(NamedTuple):
 
 
 def together(*parts: Conflicts) -> Conflicts:
-    return Conflicts(*(np.concatenate(column) for column in zip([NO_ROWS] * 4, *parts, strict=True)))
+    return Conflicts(
+        *(np.concatenate(column) for column in zip([NO_ROWS] * len(Conflicts._fields), *parts, strict=True))
+    )
 
 
-def _conflicts(uses: Accesses, earlier: Index, later: Index) -> Conflicts:
+def _conflicts(uses: Accesses, earlier: Index, later: Index, in_turn: Mask | bool = False) -> Conflicts:
     hazard = np.where(uses.is_write[later], np.where(uses.is_write[earlier], WAW, WAR), RAW)
-    return Conflicts(uses.row[earlier], uses.row[later], uses.slot[later], hazard)
+    source, target = uses.unit.take([earlier, later]).astype(np.int64)
+    rows = uses.row[earlier], uses.row[later]
+    return Conflicts(*rows, uses.slot[later], hazard, source, target, np.zeros_like(hazard) + in_turn)
 
 
 def conflicts_between_pipes(uses: Accesses) -> Conflicts:
@@ -76,53 +80,108 @@ def conflicts_between_pipes(uses: Accesses) -> Conflicts:
 
 
 def unordered(order: Order, conflicts: Conflicts) -> Conflicts:
-    conflicts = conflicts.take(~order.precedes(conflicts.earlier, conflicts.later))
-    return conflicts.take(~order.precedes(conflicts.later, conflicts.earlier))
+    """For conflicts within cores, each in the order of issue."""
+    graph = order.graph
+    # The scalar unit has read its operand before it issues anything more.
+    conflicts = conflicts.take(
+        (conflicts.source != _SCALAR) | (graph.unit.take(conflicts.earlier) == _SCALAR)
+    )
+    later = conflicts.later.copy()
+    at_issue = np.flatnonzero((conflicts.target == _SCALAR) & (graph.unit.take(later) != _SCALAR))
+    if len(at_issue):
+        holds = _latest_before(graph.program.core, np.isin(graph.unit, (_SCALAR, _ALL)), later.take(at_issue))
+        later[at_issue] = holds
+    is_ordered = later >= 0
+    is_ordered[is_ordered] = order.precedes(conflicts.earlier[is_ordered], later[is_ordered])
+    conflicts = conflicts.take(~is_ordered)
+    is_at_issue = (conflicts.target == _SCALAR) & (graph.unit.take(conflicts.later) != _SCALAR)
+    return conflicts.take(is_at_issue | ~order.precedes(conflicts.later, conflicts.earlier))
 
 
-def races_in_gm(graph: Graph, order: Order, uses: Accesses) -> tuple[Conflicts, Conflicts]:
+def _latest_before(group: NDArray[Any], chosen: Mask, rows: Index) -> Index:
+    """For each of `rows`, the latest chosen row before it in its group, or -1."""
+    keys = np.flatnonzero(chosen)
+    keys = np.sort(np.append(group.take(keys).astype(np.int64) << ROW_BITS | keys, -1))
+    own = group.take(rows).astype(np.int64)
+    found = keys.take(keys.searchsorted(own << ROW_BITS | rows) - 1)
+    return np.where(found >> ROW_BITS == own, found & ROW_MASK, -1)
+
+
+def copies_over_copies(uses: Accesses) -> Conflicts:
+    """For one core: each copy that writes over the destination of an earlier one on its own pipe."""
+    program = uses.table.program
+    signature = program.signature.take(uses.row)
+    is_copy = (
+        program.table(lambda one: one.path not in (None, "UB_TO_UB"), np.bool_).take(signature)
+        & uses.is_write
+    )
+    is_plain = is_copy & ~program.table(is_atomic, np.bool_).take(signature)
+    parts = []
+    for pipe in np.flatnonzero(np.bincount(uses.unit[is_copy])):
+        here = uses.unit == pipe
+        for asks, candidates in ((is_plain, is_copy), (is_copy & ~is_plain, is_plain)):
+            later, earlier = latest_overlap(uses.regions, uses.first, asks & here, candidates & here)
+            parts.append(_conflicts(uses, earlier, later))
+    return together(*parts)
+
+
+def without_barrier(order: Order, copies: Conflicts) -> Conflicts:
+    """A pipe starts a copy before the last has ended, unless a barrier or a round trip of flags holds it."""
+    if not len(copies.later):
+        return copies
+    program = order.graph.program
+    is_barrier = program.table(lambda one: one.role == Role.BARRIER, np.bool_).take(program.signature)
+    copies = copies.take(_latest_before(order.graph.lane, is_barrier, copies.later) < copies.earlier)
+    return copies.take(~order.returns_between(copies.earlier, copies.later))
+
+
+def races_in_gm(order: Order, uses: Accesses) -> tuple[Conflicts, Conflicts]:
     """The races, and the writes over another core's unread data. `uses` is by tensor, then as they ran."""
-    program = graph.program
+    program, wave = order.graph.program, waves(order.graph)
     atomic = program.table(is_atomic, np.bool_).take(program.signature.take(uses.row)) & (uses.slot == OUT)
     if not atomic.any():
-        return _races_among(graph, order, uses)
-    # Atomic stores never race with each other. So each meets plain writes as a read, and reads as a write.
-    with_writes, lost = _races_among(graph, order, uses.only(~(atomic & uses.is_write)))
-    with_reads, _ = _races_among(graph, order, uses.only(atomic == uses.is_write), writes_commute=True)
+        return _races_among(order, wave, uses)
+    # Atomics commute, so check them twice: as reads against writes, then as writes against reads.
+    with_writes, lost = _races_among(order, wave, uses.only(~(atomic & uses.is_write)))
+    with_reads, _ = _races_among(order, wave, uses.only(atomic == uses.is_write), writes_commute=True)
     return together(with_writes, with_reads), lost
 
 
 def _races_among(
-    graph: Graph, order: Order, uses: Accesses, *, writes_commute: bool = False
+    order: Order, wave: Index | None, uses: Accesses, *, writes_commute: bool = False
 ) -> tuple[Conflicts, Conflicts]:
-    uses = _shared(graph, uses)
+    graph = order.graph
+    actor = graph.lane if wave is None else wave << ROW_BITS | graph.lane
+    uses = _shared(actor, uses)
     if len(uses):
         cluster = clusters(uses.regions, uses.buffer)
-        uses = _shared(graph, replace(uses, buffer=cluster).take(sorted_order(cluster)))
+        uses = _shared(actor, replace(uses, buffer=cluster).take(sorted_order(cluster)))
     if not len(uses):
         return together(), together()
     row, is_write, core = uses.row, uses.is_write, graph.program.core.take(uses.row)
     suspects = []
     for earlier, later in _nearest_writes(uses, graph.lane.take(row), writes_commute):
-        races = ~order.precedes(row.take(earlier), row.take(later))
+        ordered = order.precedes(row.take(earlier), row.take(later))
+        in_turn = ordered & (wave is not None and wave[row[earlier]] != wave[row[later]])
         overwrites = is_write.take(earlier) & is_write.take(later) & (core.take(earlier) != core.take(later))
-        kept = np.flatnonzero(races | overwrites)
-        suspects.append([column.take(kept) for column in (earlier, later, races, overwrites)])
-    earlier, later, races, overwrites = map(np.concatenate, zip(*suspects, strict=True))
+        kept = np.flatnonzero(~ordered | in_turn | overwrites)
+        suspects.append([column.take(kept) for column in (earlier, later, ~ordered | in_turn, in_turn)])
+    earlier, later, races, in_turn = map(np.concatenate, zip(*suspects, strict=True))
+    overwrites = ~races
     if overwrites.any():
         next_read = np.full(len(uses), len(uses))
         write, read = next_overlap(uses.regions, uses.first, is_write, ~is_write)
         next_read[write] = read
-        overwrites &= races | (next_read[earlier] > later)
-    lost = _as_meant(uses, order, core, earlier[overwrites], later[overwrites], races[overwrites])
-    return _as_meant(uses, order, core, earlier[races], later[races], races[races]), lost
+        overwrites &= next_read[earlier] > later
+    meant = _as_meant(uses, order, wave, earlier[races], later[races])
+    return _conflicts(uses, *meant, in_turn[races]), _conflicts(uses, earlier[overwrites], later[overwrites])
 
 
-def _shared(graph: Graph, uses: Accesses) -> Accesses:
-    """Those in buffers that are written, and that several lanes use."""
-    lane = graph.lane.take(uses.row)
+def _shared(actor: Index, uses: Accesses) -> Accesses:
+    """Those in buffers that are written, and that several pipes or blocks use. `actor` tells rows apart."""
+    actor = actor.take(uses.row)
     return uses.only(
-        uses.sharing_a_buffer(lane != lane.take(uses.first)) & uses.sharing_a_buffer(uses.is_write)
+        uses.sharing_a_buffer(actor != actor.take(uses.first)) & uses.sharing_a_buffer(uses.is_write)
     )
 
 
@@ -160,77 +219,41 @@ def _nearest_writes(uses: Accesses, lane: Index, writes_commute: bool) -> Iterat
             earlier, later = [], []
 
 
-def _as_meant(uses: Accesses, order: Order, core: Ints, a: Index, b: Index, races: Mask) -> Conflicts:
-    """Which of a racing pair happened to run first says nothing, so it is the one that was issued first.
+def _as_meant(uses: Accesses, order: Order, wave: Index | None, a: Index, b: Index) -> tuple[Index, Index]:
+    """Each racing pair in the order that its author meant, since which happened to run first says nothing.
 
-    But a core that has been handed data by another, and races with more from it, is being overwritten.
+    Where one core runs both lines, as the blocks of a kernel do, that is their order in its code.
+    Otherwise it is the order of issue. But a core that has been handed data by another, and races with
+    more from it, is being overwritten.
     """
-    row, is_write = uses.row, uses.is_write
-    swap = races & (row[a] > row[b])
-    a, b = np.where(swap, b, a), np.where(swap, a, b)
-    doubt = np.flatnonzero(~is_write[b] & (core[a] != core[b]))
+    program, row, is_write = order.graph.program, uses.row, uses.is_write
+    block = program.core.astype(np.int64) if wave is None else wave << 16 | program.core
+    own = block.take(row)
+    a, b = np.where(row[a] > row[b], [b, a], [a, b])
+    across = np.flatnonzero(own[a] != own[b])
+    if not len(across):
+        return a, b
+    rows_a, rows_b = row[a[across]], row[b[across]]
+    twin_a, twin_b = _twins(program, block, np.array([rows_a, rows_b]), own[[b[across], a[across]]])
+    swap = np.where(twin_a >= 0, twin_a > rows_b, (twin_b >= 0) & (twin_b < rows_a))
+    doubt = np.flatnonzero((twin_a < 0) & (twin_b < 0) & ~is_write[b[across]])
     if len(doubt):
         writes = np.flatnonzero(is_write)
-        writer = uses.first << 16 | core
+        writer = uses.first << 32 | own
         writers, at = np.unique(writer[writes], return_index=True)
-        first_write = writes[at[writers.searchsorted(writer[a[doubt]])]]
-        doubt = doubt[order.precedes(row[first_write], row[b[doubt]])]
-        a[doubt], b[doubt] = b[doubt], a[doubt]
-    return _conflicts(uses, a, b)
+        first_write = writes[at[writers.searchsorted(writer[a[across[doubt]]])]]
+        swap[doubt] = order.precedes(row[first_write], rows_b[doubt])
+    swapped = across[swap]
+    a[swapped], b[swapped] = b[swapped], a[swapped]
+    return a, b
 
 
-def race_findings(program: Program, races: Conflicts) -> Iterator[Finding]:
-    for hazard in (RAW, WAR, WAW):
-        yield from _findings(program, hazard, races.take(races.hazard == hazard))
-
-
-def _findings(program: Program, hazard: int, races: Conflicts) -> Iterator[Finding]:
-    fault, phrase = _HAZARDS[hazard]
-    across = program.core.take(races.earlier) != program.core.take(races.later)
-
-    def word(at: int) -> Wording:
-        earlier, later, slot = (int(column[at]) for column in races[:3])
-        source, target = (_pipe(program, row, with_core=across[at]) for row in (earlier, later))
-        name, spec = program.name(later, slot), program.signatures[program.signature[later]].operands[slot]
-        line = line_of(program, later, later)
-        first = f"{line_of(program, earlier, later)}'s {instruction_of(program, earlier)} on {source}"
-        race = f"{fault.kind} race on {name}{f' in {spec.memory}' if spec and name[0] == '`' else ''}"
-        second = f"{line}'s {instruction_of(program, later)} on {target}"
-        if (
-            spec
-            and spec.memory == "GM"
-            and any(is_atomic(program.signatures[program.signature[row]]) for row in (earlier, later))
-        ):
-            cure = "put sync_all(), or a set_flag and its wait_flag, between them"
-            return Wording(
-                f"{race}: {second} and {first} are in no order, and only one is atomic", cure, name
-            )
-        problem = f"{race}: {second} {phrase.format(first)}"
-        cure = f"add set_flag/wait_flag from {source} to {target} before {line}"
-        if across[at] and hazard != RAW:
-            other = ", or the other way if the read wants the new data"
-            cure = f"give each core its own part, or {cure}" if hazard == WAW else cure + other
-        return Wording(problem, cure, name)
-
-    return merged(program, fault, word, races.later, races.earlier, races.slot * 2 + across)
-
-
-def _pipe(program: Program, row: int, *, with_core: bool) -> str:
-    """As a flag spells it."""
-    pipe = PIPE_OF_UNIT[program.signatures[program.signature[row]].unit]
-    core = program.cores[program.core[row]]
-    return f"{core}_{pipe}" if with_core and core else pipe
-
-
-def overwrite_findings(program: Program, lost: Conflicts) -> Iterator[Finding]:
-    def word(at: int) -> Wording:
-        earlier, later, slot = (int(column[at]) for column in lost[:3])
-        first, second = (program.cores[program.core[row]] or "the unnamed core" for row in (earlier, later))
-        name = program.name(later, slot)
-        problem = (
-            f"cores overwrite each other in {name}: {second} writes bytes that {first} writes "
-            f"at {line_of(program, earlier, later)}, so one result is lost"
-        )
-        return Wording(problem, 'give each core its own part, or sum with atomic="add"', name)
-
-    return merged(program, _OVERWRITE, word, lost.later, lost.earlier)
+def _twins(program: Program, block: Index, rows: Index, others: Index) -> Index:
+    """For each row, the same pass of the same instruction in another block, or its last pass there, or -1."""
+    passes = np.flatnonzero(np.isin(program.site, np.unique(program.site.take(rows))))
+    group = program.site.take(passes).astype(np.int64) << 32 | block.take(passes)
+    number = rank_in_group(group).take(passes.searchsorted(rows))
+    order = np.argsort(group, kind="stable")
+    wanted = program.site.take(rows).astype(np.int64) << 32 | others
+    low, high = (group.take(order).searchsorted(wanted, side) for side in ("left", "right"))
+    return np.where(low < high, passes.take(order).take(np.minimum(low + number, high - 1)), -1)

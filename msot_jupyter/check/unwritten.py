@@ -12,12 +12,11 @@ from msot_jupyter.check.finding import (
     Fault,
     Finding,
     Wording,
-    instruction_of,
-    line_of,
     merged,
     size_text,
 )
 from msot_jupyter.check.padding import is_padding
+from msot_jupyter.check.spelling import call, core_of, instruction_of, is_ascend_c, line_of, step_of
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Index, Mask
@@ -61,7 +60,7 @@ def foreign_findings(graph: Graph) -> Iterator[Finding]:
 
     def word(at: int) -> Wording:
         name = program.name(read[at], slot[at])
-        reader, writer = (program.cores[program.core[row[at]]] or "the unnamed core" for row in (read, write))
+        reader, writer = (core_of(program, row[at]) for row in (read, write))
         problem = (
             f"{reader} reads {name}, which only {writer} writes, at {line_of(program, write[at], read[at])}, "
             "but a core cannot reach another's on-chip memory"
@@ -119,11 +118,52 @@ def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> W
     scale = BITS[spec.dtype] / 8 / spec.itemsize  # below 1 for a dtype narrower than a byte
     problem = f"{instruction_of(program, row)} reads {size_text(size * scale)} of {name}, "
     if missing == size:
-        cure = "clear it with vector_dup first" if slot == OUT else "write it first"
-        cure = _WORKSPACE_CURE if spec.memory == "GM" else f"{cure}, or declare it with is_inited=True"
+        later, cure = _filled_later(program, uses, read), _cure_of_empty(program, spec.memory, slot)
+        if later is not None:
+            step = step_of(program, later, row)
+            problem += f"which only {step} writes, later"
+            return Wording(problem, f"move it after {line_of(program, later, row)}", name)
         return Wording(f"{problem}none of which has been written", cure, name)
     writer = line_of(program, writes.row[-1], row)
-    problem += f"but {size_text(missing * scale)} of that were never written: {writer} writes only a part"
+    problem += f"but {size_text(missing * scale)} of that were never written: "
+    if (lost := _left_behind(program, uses, read, int(writes.row[0]))) is not None:
+        new, old = step_of(program, writes.row[0], row), step_of(program, lost, row)
+        problem += f"{new} writes over a part of what {old} wrote, so {name} rotates to its next buffer "
+        problem += "and leaves the rest behind"
+        return Wording(problem, f"declare {name} with buffers=1, or write parts that do not overlap", name)
+    problem += f"{writer} writes only a part"
     if is_padding:
-        return Wording(f"{problem}. The rest does not reach GM", "slice it to skip work on the padding", name)
+        cure = "count only the valid elements" if is_ascend_c(program) else "slice it"
+        return Wording(f"{problem}. The rest does not reach GM", f"{cure} to skip work on the padding", name)
     return Wording(problem, "read only what is written, or fill the rest first", name)
+
+
+def _cure_of_empty(program: Program, memory: str, slot: int) -> str:
+    cure = f"clear it with {call(program, 'vector_dup')} first" if slot == OUT else "write it first"
+    if is_ascend_c(program):
+        return cure
+    return _WORKSPACE_CURE if memory == "GM" else f"{cure}, or declare it with is_inited=True"
+
+
+def _filled_later(program: Program, uses: Accesses, read: int) -> int | None:
+    """The row of the next write to what a read finds empty, if moving the read after it would fill it."""
+    later = np.arange(read + 1, uses.first.searchsorted(uses.first[read], "right"))
+    later = later[(uses.is_write & ~uses.in_place).take(later)]
+    later = later[uses.regions.take(later).contains(uses.regions.take(np.full(len(later), read)))]
+    rows = uses.row.take(later)
+    return int(rows[0]) if len(rows) and program.core[rows[0]] == program.core[uses.row[read]] else None
+
+
+def _left_behind(program: Program, uses: Accesses, read: int, moving_write: int) -> int | None:
+    """If a write moved on to the read's buffer as it fell on another line's data: that line's row."""
+    if uses.operand_at(read).storage.buffers == 1:
+        return None
+    allocation = program.allocation(uses.row[read], uses.slot[read])
+    writes = np.flatnonzero(uses.is_write & ~uses.in_place & (uses.row < moving_write))
+    writes = writes[(uses.allocation(writes) == allocation) & (uses.first.take(writes) != uses.first[read])]
+    if not len(writes):
+        return None
+    last = writes[[uses.row.take(writes).argmax()]]
+    row = int(uses.row[last[0]])
+    holds_all = uses.regions.take(last).contains(uses.regions.take(np.array([read])))[0]
+    return row if holds_all and program.site[row] != program.site[moving_write] else None

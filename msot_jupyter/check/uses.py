@@ -10,9 +10,9 @@ import numpy as np
 
 from msot_jupyter.ir.accesses import GM, Accesses
 from msot_jupyter.ir.buffers import by_buffer
-from msot_jupyter.ir.columns import Mask
+from msot_jupyter.ir.columns import Index, Mask
 from msot_jupyter.ir.operand import Validity
-from msot_jupyter.simulate.simulation import Simulation
+from msot_jupyter.simulate.graph import Graph
 
 
 class CoreUses(NamedTuple):
@@ -21,21 +21,19 @@ class CoreUses(NamedTuple):
     in_gm: Accesses  # by tensor, as issued
 
 
-def core_uses(simulation: Simulation) -> Iterator[CoreUses]:
-    graph, core = simulation.graph, simulation.program.core
-    before, after = graph.waits
-    backward = (before > after) & (core.take(before) == core.take(after))
-    out_of_order = set(np.unique(core.take(after[backward])).tolist())
+def core_uses(graph: Graph, start: Index) -> Iterator[CoreUses]:
+    """`start` has the times of some schedule.
+
+    Accesses follow the order of issue, so that timing plays no part, unless flags make a core run in another.
+    """
+    core = graph.program.core
+    setting, wait = graph.flags.pairs.T
+    out_of_order = set(core.take(wait[(setting > wait) & (core.take(setting) == core.take(wait))]).tolist())
     for at in range(len(graph.core_rows)):
-        yield uses_of_core(simulation, at, as_issued=at not in out_of_order)
-
-
-def uses_of_core(simulation: Simulation, core: int, *, as_issued: bool = True) -> CoreUses:
-    """Findings follow the order of issue wherever the core can run in it, so that timing plays no part."""
-    accesses = simulation.graph.accesses(core)
-    in_gm = accesses.memory == GM
-    on_chip = by_buffer(accesses.only(~in_gm))[0].in_program()
-    if not as_issued:
-        on_chip = on_chip.take(np.lexsort((simulation.times.start.take(on_chip.row), on_chip.buffer)))
-    starts_empty = on_chip.validity(np.arange(len(on_chip))) != Validity.VALID
-    return CoreUses(on_chip, starts_empty, accesses.only(in_gm).in_program())
+        accesses = graph.accesses(at)
+        in_gm = accesses.memory == GM
+        on_chip = by_buffer(accesses.only(~in_gm))[0].in_program()
+        if at in out_of_order:
+            on_chip = on_chip.take(np.lexsort((start.take(on_chip.row), on_chip.buffer)))
+        starts_empty = on_chip.validity(np.arange(len(on_chip))) != Validity.VALID
+        yield CoreUses(on_chip, starts_empty, accesses.only(in_gm).in_program())

@@ -31,7 +31,7 @@ PIPE_OF_UNIT = {
 MEMORIES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "FB", "BT")
 
 # msKPP's machine: Atlas A2, except that it copies within UB on MTE3. A chip's own is `ChipSpec.unit_of_path`.
-UNIT_OF_PATH = {**A2_CORES["cube"].paths, **A2_CORES["vector"].paths, "UB_TO_UB": "MTE3"}
+UNIT_OF_PATH = {**A2_CORES["vector"].paths, **A2_CORES["cube"].paths, "UB_TO_UB": "MTE3"}
 
 # (path, source format, destination format): layouts that change on the way.
 FORMAT_CONVERSIONS = (

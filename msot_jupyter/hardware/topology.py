@@ -19,6 +19,18 @@ class CoreKind:
 
 
 A2_CORES = {
+    "vector": CoreKind(
+        "AIV",
+        ("SCALAR", "MTE2", "VECTOR", "MTE3"),
+        ("UB",),
+        {"GM_TO_UB": "MTE2", "UB_TO_GM": "MTE3", "UB_TO_UB": "VECTOR"},
+        {
+            "SCALAR": ("VECTOR", "MTE2", "MTE3"),
+            "VECTOR": ("SCALAR", "MTE2", "MTE3"),
+            "MTE2": ("SCALAR", "VECTOR", "MTE3"),
+            "MTE3": ("SCALAR", "VECTOR", "MTE2"),
+        },
+    ),
     "cube": CoreKind(
         "AIC",
         ("SCALAR", "MTE1", "CUBE", "FIXP", "MTE2", "MTE3"),
@@ -41,18 +53,6 @@ A2_CORES = {
             "MTE2": ("CUBE", "MTE1", "MTE3", "FIXP"),
             "MTE3": ("MTE1", "MTE2", "FIXP"),
             "FIXP": ("CUBE", "MTE1", "MTE2", "MTE3"),
-        },
-    ),
-    "vector": CoreKind(
-        "AIV",
-        ("SCALAR", "MTE2", "VECTOR", "MTE3"),
-        ("UB",),
-        {"GM_TO_UB": "MTE2", "UB_TO_GM": "MTE3", "UB_TO_UB": "VECTOR"},
-        {
-            "SCALAR": ("VECTOR", "MTE2", "MTE3"),
-            "VECTOR": ("SCALAR", "MTE2", "MTE3"),
-            "MTE2": ("SCALAR", "VECTOR", "MTE3"),
-            "MTE3": ("SCALAR", "VECTOR", "MTE2"),
         },
     ),
 }

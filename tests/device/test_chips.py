@@ -114,7 +114,7 @@ def test_another_family_of_chips_is_data(tmp_path):
         ("name = 3", "name is text"),
         ('base = "310P"', "unknown chip '310P'"),
         ('base = "bad.toml"', "base is the name of a known chip"),
-        ("[cores.scalar]", "cores has no 'scalar'; it has cube, vector"),
+        ("[cores.scalar]", "cores has no 'scalar'; it has vector, cube"),
         ('[cores.cube]\npipes = ["M"]', "cores.cube.pipes takes MTE1, .*, not 'M'"),
         ('[cores.vector.flags]\nMTE2 = "VECTOR"', "cores.vector.flags.MTE2 is a list"),
         ('[cores.vector.paths]\nUB_TO_L1 = "MTE3"', "path_gb_per_s must give its bandwidth"),

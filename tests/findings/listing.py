@@ -58,7 +58,7 @@ class Listing:
 
 def profile_of(listing, timing="mskpp"):
     tensors = {
-        name: Tensor(memory, dtype, list(shape), "ND", buffers=buffers)
+        name: Tensor(memory, dtype, list(shape), "ND", buffers=buffers if buffers > 1 else None)
         for name, (memory, shape, dtype, buffers) in listing.tensors.items()
     }
 

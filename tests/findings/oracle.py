@@ -34,6 +34,12 @@ def faults(listing):
     for a, b in combinations(touches, 2):
         if a.step != b.step and _conflict(a, b) and not ordered(a, b) and not ordered(b, a):
             found.add("race")
+        if listing.sync == "manual" and _overlap_in_one_pipe(listing, a, b, before):
+            found.add("race")
+    if "race" not in found and listing.sync == "manual" and any(_overtaken(steps, before)):
+        found.add("flag set twice")
+    if any(wait is None or wait > again for wait, again in _overtaken(steps, before)):
+        found.add("flag set twice")
     for touch in touches:
         core, tensor, _ = touch.buffer
         others = [other for other in touches if other.buffer == touch.buffer]
@@ -63,6 +69,30 @@ def _conflict(a, b):
     return a.buffer == b.buffer and (a.writes or b.writes) and not a.elements.isdisjoint(b.elements)
 
 
+def _overlap_in_one_pipe(listing, a, b, before):
+    """Two copies to the same place, where no step of another pipe comes between."""
+    first, second = listing.steps[a.step], listing.steps[b.step]
+    lane = first.core, pipe_of(listing, first)
+    if not (a.writes and b.writes and _conflict(a, b) and first.name == second.name == "load"):
+        return False
+    between = (listing.steps[at] for at in before[b.step] if a.step in before[at])
+    is_held = any((step.core, pipe_of(listing, step)) != lane or _is_own_flag(step) for step in between)
+    return lane == (second.core, pipe_of(listing, second)) and not is_held
+
+
+def _is_own_flag(step):
+    return step.name == "wait_flag" and step.option[:2] == step.option[2:4]
+
+
+def _overtaken(steps, before):
+    """Each wait within a core, or None for a missing one, that the next set of its flag may come before."""
+    sets, waits = _flags(steps)
+    for key in [key for key in sets if key[0] == key[2]]:
+        for wait, again in zip([*waits[key], *[None] * len(sets[key])], sets[key][1:], strict=False):
+            if wait not in before[again]:
+                yield wait, again
+
+
 def _reaches(write, read, others, ordered):
     between = [one.elements for one in others if one.writes and ordered(write, one) and ordered(one, read)]
     return ordered(write, read) and (write.elements & read.elements).difference(*between)
@@ -71,6 +101,8 @@ def _reaches(write, read, others, ordered):
 def pipe_of(listing, step):
     if step.name == "load":
         return PIPE_FROM[listing.tensors[step.regions[1].tensor].memory]
+    if step.name == "wait_flag" and step.option[0] != step.core:
+        return "S"  # a wait for another core holds every pipe
     if step.name.endswith("flag"):
         return step.option[1 if step.name == "set_flag" else 3]
     return {"mmad": "M", "pipe_barrier": "ALL"}.get(step.name, "V")
@@ -97,7 +129,7 @@ def closure(listing, touches):
     needs = {at: set() for at in range(len(steps))}
     pipes = [pipe_of(listing, step) for step in steps]
     for a, b in combinations(needs, 2):
-        if steps[a].core == steps[b].core and (pipes[a] == pipes[b] or "ALL" in (pipes[a], pipes[b])):
+        if steps[a].core == steps[b].core and (pipes[a] in (pipes[b], "S", "ALL") or pipes[b] == "ALL"):
             needs[b].add(a)
     sets, waits = _flags(steps)
     for key, waiting in waits.items():
@@ -106,7 +138,7 @@ def closure(listing, touches):
         for setting, wait in zip(sets[key], waiting, strict=False):
             needs[wait].add(setting)
     if listing.sync == "auto":
-        for a, b in combinations(_early_reads_moved(touches), 2):
+        for a, b in combinations(touches, 2):
             same_core = steps[a.step].core == steps[b.step].core
             if a.step != b.step and same_core and _conflict(a, b) and (a.buffer[0] or not b.writes):
                 needs[b.step].add(a.step)
@@ -117,21 +149,6 @@ def closure(listing, touches):
     except CycleError:
         return None
     return before
-
-
-def _early_reads_moved(touches):
-    """An on-chip read with no write before it counts as issued just after the first one after it."""
-    reading = {(touch.step, touch.buffer[:2]) for touch in touches if not touch.writes}
-
-    def time(at):
-        read = touches[at]
-        writes = [other for other, touch in enumerate(touches) if touch.writes and _conflict(touch, read)]
-        if read.writes or not read.buffer[0] or not writes or writes[0] < at:
-            return at
-        fresh = (one for one in writes if (touches[one].step, read.buffer[:2]) not in reading)
-        return next(fresh, at) + 0.5
-
-    return [touches[at] for at in sorted(range(len(touches)), key=time)]
 
 
 def _flags(steps):
@@ -145,6 +162,8 @@ def _flags(steps):
 def _flag_faults(listing):
     sets, waits = _flags(listing.steps)
     found = {"unpaired flag" for key in sets if len(sets[key]) > len(waits[key])}
+    if any(key[0] == key[2] and key[1] == key[3] for key in [*sets, *waits]):
+        found.add("no such flag")
     lanes = defaultdict(list)
     for step in listing.steps:
         lanes[step.core, pipe_of(listing, step)].append(step)

@@ -165,7 +165,7 @@ def test_msot_check_covers_every_chip_and_launch(msot):
     status, printed = msot("check", after=launch)
     assert status == 1
     assert "model 1 on Ascend910B1: no findings" in printed
-    assert "model 2 (clash) on Ascend910B1: 1 error, 1 warning" in printed
+    assert "model 2 (clash) on Ascend910B1: 1 error\n" in printed
 
 
 def test_msot_check_does_not_pass_a_script_without_a_model(tmp_path, capsys):

@@ -19,13 +19,30 @@ def test_a_declared_size_counts_though_only_a_part_is_used():
     )
 
 
-@pytest.mark.parametrize("tiles", [2, 40])
+@pytest.mark.parametrize("tiles", [1, 2, 40])
 def test_buffers_that_do_not_fit_together(tiles):
     model = add(n=32768 * 8 * tiles, tile=32768)
     (found,) = quick_findings(profile(model).run)
     assert (found.kind, found.cores, found.tensor) == ("buffer overflow", "AIV0-7", "x, y, z")
     assert "384 KiB at once: `x` 2 × 64 KiB" in found.message
     assert not findings(add(n=32768 * 8 * tiles, tile=32768, buffers=1))
+
+
+def test_queues_keep_their_space_although_they_are_used_in_turn():
+    source = """
+        first = Tensor("UB", {0})
+        second = Tensor("UB", {0})
+        for x in (first, second):
+            x.load(gm(65536))
+            gm(65536).load(x)
+    """
+    assert "256 KiB at once" in only(source.format("buffers=1")).message
+    assert not findings(source.format(""))
+
+
+def test_l0_counts_whole_blocks():
+    found = only('mmad(loaded("L0A", 17, 1920), loaded("L0B", 1920, 16), Tensor("L0C"), True)()')
+    assert "takes 120 KiB in whole blocks, but L0A holds 64 KiB" in found.message
 
 
 def test_tiles_that_are_used_in_reverse_must_all_be_held():
@@ -46,7 +63,7 @@ def test_sums_that_are_kept_each_hold_l0c():
         for total in sums[::-1]:
             gm(128, 128, dtype="FP32").load(total)
     """)
-    assert "L0C holds 128 KiB, but every schedule needs 192 KiB" in found.message
+    assert "L0C holds 128 KiB, but the core needs 192 KiB" in found.message
 
 
 def test_only_the_cores_that_overflow_are_named():

@@ -6,7 +6,7 @@ from tests.findings.oracle import faults
 
 # What the sanitizer leaves unsaid beside a finding that explains it.
 FOLLOWS_FROM = {
-    "race": {"uninitialised read", "loaded and never used"},
+    "race": {"uninitialised read", "loaded and never used", "cores overwrite each other"},
     "access past a tensor": {"uninitialised read"},
 }
 

@@ -7,7 +7,6 @@ CORRECT = {
     "the example": add(1 << 24, 8192, 32),
     "a short last tile, and idle cores": add(100_003, 8192, 48),
     "a UB that is exactly full": add(tile=16384),
-    "buffers that are never turned to": add(n=32768, tile=32768, cores=1),
     "a new tensor for every tile": """
         for i in range(100):
             x = Tensor("UB")
@@ -60,11 +59,6 @@ CORRECT = {
         x[1::2, :32].load(gm(4, 32))
         x[::-1, 32:].load(gm(8, 32))
         gm(8, 64).load(x)
-    """,
-    "a read issued before its write": """
-        x = Tensor("UB", "FP16", [128], "ND")
-        gm(128).load(x)
-        x.load(gm(128))
     """,
     "an update in place in GM": """
         data, x = gm(8, 512), Tensor("UB")

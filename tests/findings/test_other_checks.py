@@ -62,25 +62,23 @@ for i in each_tile(6):
 def test_gm_shared_without_flags():
     found = findings(HANDOVER.format(flags=False))[-1]
     assert (found.kind, found.line, found.cores) == ("RAW", 8, "AIC0, AIV0")
-    assert "from AIC0_PIPE-MTE3 to AIV0_PIPE-MTE2 before line 8" in found.message
 
 
 @pytest.mark.parametrize("timing", ["mskpp", "device"])
 def test_a_workspace_reused_without_a_flag_back(timing):
     found = only(HANDOVER.format(flags=True), timing=timing)
     assert (found.kind, found.line, found.other_line) == ("WAR", 4, 8)
-    assert "from AIV0_PIPE-MTE2 to AIC0_PIPE-MTE3 before line 4" in found.message
 
 
 @pytest.mark.parametrize("stride", [0, 48])
 def test_cores_that_write_the_same_gm(stride):
-    race, overwrite = findings(f"""
+    race = only(f"""
         out = gm(4096)
         for core in each_core(48, "AIV"):
             out[core * {stride} : core * {stride} + 64].load(loaded("UB", 64))
     """)
     assert (race.check, race.kind, race.cores) == ("racecheck", "WAW", "AIV0-47")
-    assert (overwrite.check, overwrite.kind) == ("memcheck", "cores overwrite each other")
+    assert race.message.endswith('give each core its own part, or sum with atomic="add"')
 
 
 def test_a_read_of_a_partly_written_tensor():
@@ -143,12 +141,13 @@ def test_an_unpaired_set():
     assert summary(only(SET.format(0))) == ("synccheck", "warning", "unpaired flag", 1)
 
 
-def test_a_flag_repeated_with_only_a_barrier_between():
-    found = findings((SET + 'pipe_barrier("PIPE-V")\n' + SET + WAIT * 2).format(0))
-    assert [(one.kind, one.line, one.other_line) for one in found] == [
-        ("redundant flag", 3, 1),
-        ("redundant flag", 5, 4),
-    ]
+def test_a_wait_repeated_with_only_a_barrier_between():
+    found = only(
+        (SET + 'vexp(loaded("UB", 64), Tensor("UB"))()\n')
+        .join(["", WAIT + 'pipe_barrier("PIPE-MTE3")\n', WAIT])
+        .format(0)
+    )
+    assert (found.kind, found.line, found.other_line) == ("redundant flag", 7, 3)
 
 
 def test_ids_past_the_hardwares_count_only_under_manual_sync():

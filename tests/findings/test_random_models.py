@@ -67,7 +67,11 @@ def test_findings_are_the_oracles(seed, timing):
     if found == {"refused"}:
         assert expected & {"uninitialised read", "deadlock"}
         return
-    exact = {"race", "deadlock", "output never written", "unpaired flag", "redundant flag"}
+    exact = {"race", "deadlock", "output never written", "unpaired flag", "no such flag"}
+    if not expected & {"deadlock", "flag set twice"}:
+        exact |= {"redundant flag"}
+    if "deadlock" not in expected:
+        exact |= {"flag set twice"}
     if "race" not in expected:
         exact |= {"uninitialised read"}
         assert found & {"loaded and never used", "cores overwrite each other"} <= expected
@@ -79,10 +83,10 @@ def test_happens_before_is_the_transitive_closure(seed):
     listing = replace(random_listing(seed), sync="manual")
     if kinds_found(listing) == {"refused"}:
         return
-    graph, before = profile_of(listing).run.simulation.graph, closure(listing, [])
+    graph, before = profile_of(listing).run.simulation.on_chip.graph, closure(listing, [])
     a, b = np.indices((len(before), len(before))).reshape(2, -1)
     expected = [one == other or one in before[other] for one, other in zip(a, b, strict=True)]
-    assert Order(graph, graph.teams).precedes(a, b).tolist() == expected
+    assert Order(graph).precedes(a, b).tolist() == expected
 
 
 def crowded_listing(seed):
@@ -122,9 +126,23 @@ def least_peak(listing):
     return from_here(frozenset())
 
 
-def test_a_live_set_is_an_error_only_if_no_schedule_fits():
+def peak_as_issued(listing):
+    steps = {}
+    for touch in touches_of(listing):
+        if touch.buffer[0]:
+            steps.setdefault(touch.buffer[1], []).append(touch.step)
+    sizes = {name: 2 * prod(listing.tensors[name].shape) for name in steps}
+    return max(
+        sum(sizes[name] for name, own in steps.items() if own[0] <= at <= own[-1])
+        for at in range(len(listing.steps))
+    )
+
+
+def test_a_live_set_is_an_error_if_no_schedule_fits_and_never_if_the_order_of_issue_does():
     listings = [crowded_listing(seed) for seed in range(300)]
-    overflows = np.array([least_peak(listing) > 192 * 1024 for listing in listings])
+    never_fits = np.array([least_peak(listing) > 192 * 1024 for listing in listings])
+    fits_as_issued = np.array([peak_as_issued(listing) <= 192 * 1024 for listing in listings])
     reported = np.array([bool(quick_findings(profile_of(listing).run)) for listing in listings])
-    assert not (reported & ~overflows).any()
-    assert reported.sum() == overflows.sum() > 30
+    assert reported[never_fits].all()
+    assert not reported[fits_as_issued].any()
+    assert min(never_fits.sum(), fits_as_issued.sum()) > 30

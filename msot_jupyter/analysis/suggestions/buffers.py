@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.check.footprint import peak, reserved_bytes
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.accesses import GM, Accesses
 from msot_jupyter.ir.buffers import refills
@@ -14,6 +13,7 @@ from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, rows_at, run_start
 from msot_jupyter.ir.operand import UNLIMITED
 from msot_jupyter.ir.overlap import latest_overlap
 from msot_jupyter.ir.source_code import Location
+from msot_jupyter.simulate.room import reserved_bytes
 from msot_jupyter.simulate.simulation import Simulation
 
 _MOST_NAMED = 16  # tensors of one declaration whose names are looked up
@@ -75,7 +75,7 @@ class Buffering:
             for memory in np.unique(core.memory[grows]).tolist():
                 here = core.memory == memory
                 size = (core.size * (core.buffers + grows))[here]
-                if peak(core.first_row[here], core.last_row[here], size)[0] > capacity[MEMORIES[memory]]:
+                if _peak(core.first_row[here], core.last_row[here], size) > capacity[MEMORIES[memory]]:
                     return False
         return True
 
@@ -176,3 +176,11 @@ def _is_covered(accesses: Accesses, first: Index, group: Index, reads: Mask, fil
         is_solid = (total == high - low + 1)[own] & (last[own] < read)
         covered[read] = is_solid & (low[own] <= regions.low[read]) & (regions.high[read] <= high[own])
     return covered
+
+
+def _peak(first: Index, last: Index, size: Index) -> int:
+    """The most that is held at once."""
+    change = np.zeros(int(last.max(initial=0)) + 2, np.int64)
+    np.add.at(change, first, size)
+    np.subtract.at(change, last + 1, size)
+    return int(change.cumsum().max())

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 from threading import Lock
+from typing import Any
 
 from msot_jupyter.check.ledger import Entry, Ledger
 from msot_jupyter.interfaces.scripts import (
@@ -69,7 +70,7 @@ def _check_script(args: Namespace, ledger: Ledger) -> int:
 
 def _print_stop(error: Exception) -> None:
     if isinstance(error, NeverWrittenError):  # refused before there is a Profile
-        place = error.places[0]
+        place: Any = error.places[0]
         where = f"{place.file}:{place.line}"
         print(f"{where}: error (initcheck): {error.cause}\n    {place}")
     elif not isinstance(error, DeadlockError):  # which is among the findings

@@ -1,0 +1,72 @@
+"""How findings name lines, pipes and calls, in the language that the kernel was written in."""
+
+from pathlib import PurePath
+
+from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.ir.program import Program
+from msot_jupyter.trace import Site
+
+_ASCEND_C_CALLS = {
+    "load": "copy",
+    "get_value": "GetValue",
+    "set_value": "SetValue",
+    "set_flag": "SetFlag",
+    "wait_flag": "WaitFlag",
+    "pipe_barrier": "PipeBarrier",
+    "sync_all": "SyncAll",
+    "vector_dup": "Duplicate",
+    "vconv": "Cast",
+    "mmad": "Mmad",
+}
+
+
+def is_ascend_c(program: Program) -> bool:
+    return program.code.language == "Ascend C"
+
+
+def call(program: Program, instruction: str) -> str:
+    return _ASCEND_C_CALLS.get(instruction, instruction) if is_ascend_c(program) else instruction
+
+
+def instruction_of(program: Program, row: int) -> str:
+    return call(program, program.signatures[int(program.signature[row])].instruction)
+
+
+def pipe(program: Program, unit: str) -> str:
+    name = PIPE_OF_UNIT.get(unit, "PIPE_ALL")
+    return name.replace("-", "_") if is_ascend_c(program) else name
+
+
+def barrier(program: Program, unit: str = "ALL") -> str:
+    name = pipe(program, unit)
+    return f"PipeBarrier<{name}>()" if is_ascend_c(program) else f'pipe_barrier("{name}")'
+
+
+def hard_event(source: str, target: str) -> str:
+    """As in HardEvent::MTE2_V."""
+    return "HardEvent::" + "_".join(PIPE_OF_UNIT[unit].removeprefix("PIPE-") for unit in (source, target))
+
+
+def core_of(program: Program, row: int) -> str:
+    return program.cores[program.core[row]] or "the unnamed core"
+
+
+def site_of(program: Program, row: int) -> Site:
+    return program.sources.sites[int(program.site[row])]
+
+
+def line_of(program: Program, row: int, seen_from: int) -> str:
+    """As in "line 9". It names its file unless that holds both row `seen_from` and the code that ran it."""
+    sources, site = program.sources, site_of(program, row)
+    *_, outermost = sources.stack(int(program.site[seen_from]))
+    if site.file == site_of(program, seen_from).file == outermost.file:
+        return f"line {site.line}"
+    name = sources.files[site.file].name
+    is_unique = sum(PurePath(one.name).name == PurePath(name).name for one in sources.files) == 1
+    return f"line {site.line} of {PurePath(name).name if is_unique else name}"
+
+
+def step_of(program: Program, row: int, seen_from: int) -> str:
+    """As in "line 9's load", or "the load of line 9 of Cell In[2]"."""
+    line, instruction = line_of(program, row, seen_from), instruction_of(program, row)
+    return f"the {instruction} at {line}" if " of " in line else f"{line}'s {instruction}"
