@@ -15,8 +15,8 @@ from msot_jupyter.ir.columns import (
     Index,
     Mask,
     Rows,
-    first_of_run,
     rows_at,
+    run_lengths,
     run_starts,
 )
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
@@ -175,9 +175,14 @@ class Accesses:
         return np.where(said < 0, self.table.validity.take(self.operand.take(at)), said)
 
     @cached_property
+    def heads(self) -> Index:
+        """The position of each buffer's first access."""
+        return np.flatnonzero(run_starts(self.buffer))
+
+    @cached_property
     def first(self) -> Index:
         """The position of the first access to the same buffer."""
-        return first_of_run(run_starts(self.buffer))
+        return self.heads.repeat(run_lengths(self.heads, len(self)))
 
     def sharing_a_buffer(self, chosen: Mask) -> Mask:
         """The accesses to the same buffer as any of the chosen."""

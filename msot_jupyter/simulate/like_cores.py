@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.ir.accesses import STEPS, Accesses, AccessTable
 from msot_jupyter.ir.buffers import pins_within
-from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, run_lengths, run_starts
+from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, run_lengths
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.program import Program
 
@@ -67,37 +67,67 @@ class _Pattern:
     """One core's accesses, and a quick test of whether those of another with the same likenesses overlap so.
 
     Overlaps stay the same when allocations are renumbered, or when all the accesses to one are moved along
-    it. If those all start at the same byte, they all overlap, so their shapes do not matter either.
+    it. Shapes do not matter where all start at the same byte, nor where all meet every write, as when a
+    tile of any size is loaded whole and read in parts.
     """
 
     def __init__(self, accesses: Accesses, pins: Index, by_allocation: list[NDArray[Any]]) -> None:
         self._accesses, self._pins, self._by_allocation = accesses, pins, by_allocation
 
     @cached_property
-    def _outline(self) -> tuple[Index, Index, Index, Index, Accesses]:
+    def _outline(self) -> "_Outline":
         accesses = self._accesses
-        heads = np.flatnonzero(run_starts(accesses.first))
-        counts = run_lengths(heads, len(accesses))
-        flat = accesses.slot * len(accesses.table.program) + accesses.row
         apart = accesses.offset - accesses.offset.take(accesses.first)
-        return flat, heads, counts, apart, accesses.only(accesses.sharing_a_buffer(apart != 0))
+        scattered = np.flatnonzero(accesses.sharing_a_buffer(apart != 0))
+        own = accesses.take(scattered)
+        is_free = _meet_every_write(own, own.offset, own.shape)
+        flat = accesses.slot * len(accesses.table.program) + accesses.row
+        free = scattered[is_free]
+        return _Outline(flat, apart, accesses.take(scattered[~is_free]), free, accesses.take(free))
 
     def fits(self, rows: Rows, pins: Index) -> bool:
-        flat, heads, counts, apart, scattered = self._outline
-        table, row = self._accesses.table, self._accesses.row
+        accesses, (flat, apart, exact, free_at, free) = self._accesses, self._outline
+        table, row, first = accesses.table, accesses.row, accesses.first
+
+        def shapes_of(own: Accesses) -> Index:
+            return table.shape.take(table.program.signature[rows].take(own.row) * STEPS + own.operand % STEPS)
+
         at = flat + rows.start if isinstance(rows, slice) else flat - row + rows.take(row)
         address = table.program.address.ravel().take(at)
-        starts = address.take(heads)
-        address -= apart
-        if np.count_nonzero(address - starts.repeat(counts)) or pins.tobytes() != self._pins.tobytes():
+        misplaced = address - apart != address.take(first)
+        misplaced[free_at] = ~_meet_every_write(free, address.take(free_at), shapes_of(free))
+        if (
+            misplaced.any()
+            or pins.tobytes() != self._pins.tobytes()
+            or (shapes_of(exact) != exact.shape).any()
+        ):
             return False
-        if len(scattered):
-            operand = table.program.signature[rows].take(scattered.row) * STEPS + scattered.operand % STEPS
-            if (table.shape.take(operand) != scattered.shape).any():
-                return False
-        allocations = starts >> OFFSET_BITS
+        allocations = address.take(accesses.heads) >> OFFSET_BITS
         for column in self._by_allocation:
-            if (column.take(allocations) != column.take(self._accesses.buffer.take(heads))).any():
+            if (column.take(allocations) != column.take(accesses.buffer.take(accesses.heads))).any():
                 return False
         allocations.sort()
         return not np.count_nonzero(allocations[1:] == allocations[:-1])
+
+
+class _Outline(NamedTuple):
+    flat: Index  # where each access's address is in the Program's, if the core's rows began at 0
+    apart: Index  # its offset from the first access to its allocation
+    exact: Accesses  # those whose shapes matter
+    free_at: Index  # where those are that meet every write, whatever their offsets
+    free: Accesses
+
+
+def _meet_every_write(accesses: Accesses, address: Index, shape: Index) -> Mask:
+    """For each access, whether its allocation's writes are unbroken, and all its accesses start in each."""
+    if not len(accesses):
+        return np.zeros(0, bool)
+    shapes, heads, is_write = accesses.table.shapes, accesses.heads, accesses.is_write
+    reach = np.where(shapes.has_gaps | (shapes.first != 0), 0, shapes.span).take(shape)
+    never = np.iinfo(np.int64).max
+    first_byte = np.maximum.reduceat(np.where(is_write, address, -1), heads)
+    stop = np.minimum.reduceat(np.where(is_write, address + reach, never), heads)
+    meet: Mask = (first_byte == np.minimum.reduceat(address, heads)) & (
+        np.maximum.reduceat(address, heads) < stop
+    )
+    return meet.repeat(run_lengths(heads, len(accesses)))

@@ -80,7 +80,7 @@ class Holders:
     def __init__(self, accesses: Accesses) -> None:
         """The accesses are by buffer."""
         self._accesses, table = accesses, accesses.table
-        heads = np.flatnonzero(run_starts(accesses.buffer))
+        heads = accesses.heads
         allocation, operand = accesses.allocation(heads), accesses.operand.take(heads)
         is_queue, buffers = table.is_queue.take(operand), table.buffers.take(operand)
         if table.changed_buffers is not None:

@@ -83,8 +83,7 @@ class Plan:
         delays: list[int] = (-due.take(self._heads)).tolist()
         gaps = end.take(self._source) - due.take(self._target)
         for previous, needed, gap in zip(self._previous.data, self._needed.data, gaps.data, strict=True):
-            own = delays[previous]
-            imposed = delays[needed] + gap
+            own, imposed = delays[previous], delays[needed] + gap
             delays.append(own if own > imposed else imposed)
         start += int64s(delays).take(self._in_force)
         if len(self.stuck):

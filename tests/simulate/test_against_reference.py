@@ -183,3 +183,32 @@ def test_cores_that_are_nearly_twins_get_their_own_schedules(seed):
         model(language)
     times = chip.profile.run.simulation.times
     assert times.start.tolist() == slow_starts(reference.predecessors(), (times.end - times.start).tolist())
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 2**32))
+def test_cores_that_load_ragged_tiles_and_read_them_in_parts_get_their_own_schedules(seed):
+    def model(lang):
+        gm = lang.Tensor("GM", "FP16", [4, 8], "ND")
+        for core in range(4):
+            tile = lang.Tensor("UB", "FP16", [4, 8], "ND", True, buffers=1 + seed % 2)
+            own = Random(seed + core)
+            with lang.Core(f"c{core}"):
+                for step in range(8):
+                    random = own if own.random() < 0.2 else Random(seed + step)
+                    if Random(seed - step).random() < 0.4:
+                        key = (
+                            slice(random.choice([0] * 5 + [1]), random.choice([2, 4, 4])),
+                            slice(random.choice([8] * 5 + [4])),
+                        )
+                        tile[key].load(gm[key])
+                    else:
+                        row, column = random.choice([0, 1, 1, 3]), random.randrange(7)
+                        lang.Tensor("GM", "FP16", [2], "ND").load(tile[row, column : column + 2])
+
+    reference = Reference("auto")
+    model(reference)
+    with Chip(timing="mskpp") as chip:
+        model(language)
+    times = chip.profile.run.simulation.times
+    assert times.start.tolist() == slow_starts(reference.predecessors(), (times.end - times.start).tolist())
