@@ -7,19 +7,30 @@ Those fits use the model made linear at the shipped figures, or each would take 
 """
 
 import argparse
-from itertools import combinations, groupby
+from itertools import combinations, compress, groupby
 from pathlib import Path
 
 import numpy as np
-from device_rows import Row, library_rows, tiling_rows
+from device_rows import Row, all_rows
 from fit_device import NOT_FITTED, Recorded, shipped, step
 from scipy.optimize import least_squares
 
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE
 from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.simulate.simulation import Simulation
+from msot_jupyter.simulate.timing.device.likely import kernel_class
 
 FOLDS = 10
+# The columns of tilings.csv that give a pipe's time, as the mean over the cores.
+PIPES = {
+    "aic_mac_time_us": "CUBE",
+    "aic_mte1_time_us": "MTE1",
+    "aic_mte2_time_us": "MTE2",
+    "aic_fixpipe_time_us": "FIXP",
+    "aiv_vec_time_us": "VECTOR",
+    "aiv_mte2_time_us": "MTE2",
+    "aiv_mte3_time_us": "MTE3",
+}
 COLOURS = {"matmul": "#0072b2", "attention": "#d55e00", "by rows": "#009e73", "elementwise": "#cc79a7"}
 
 
@@ -45,7 +56,7 @@ def roofline(simulations: list[Simulation], measured: np.ndarray) -> np.ndarray:
 
     def ideal_us(simulation: Simulation) -> tuple[float, float]:
         program, chip = simulation.program, simulation.settings.chip
-        moved = sum(byte_count(one.spec.count, one.spec.dtype) for one in simulation.arguments)
+        moved = sum(one.operand.bytes for one in simulation.arguments)
         cycles = program.table(
             lambda one: one.unit == "CUBE" and one.work / CUBE_MACS_PER_CYCLE[one.operands[1].dtype], float
         )
@@ -97,6 +108,42 @@ def print_pairs(rows: list[Row], predicted: np.ndarray) -> None:
     print(f"Pairs in the right order: {len(pairs) - len(wrong)} of {len(pairs)}. Missed: {', '.join(wrong)}")
 
 
+def print_pipes(rows: list[Row]) -> None:
+    """No pipe's time is fitted."""
+    errors: dict[str, list[float]] = {}
+    for row in rows:
+        if given := [column for column in PIPES if row.fields[column]]:
+            busy = row.model().pipes.groupby("unit", observed=True).busy_us.mean()
+            for column in given:
+                errors.setdefault(column, []).append(np.log(busy[PIPES[column]] / float(row.fields[column])))
+    every = np.concatenate(list(errors.values()))
+    each = ", ".join(f"{column[:-8]} {percent(np.array(own))}" for column, own in errors.items())
+    print(f"{len(every)} times of pipes: {percent(every)} ({each})")
+
+
+def print_ranges(recorded: Recorded, errors: np.ndarray, folds: np.ndarray) -> None:
+    """The table for likely.py, and how many rows lie in a range that is taken from the other folds."""
+    like = np.array(
+        [
+            kernel_class(one.program, one.settings, one.times.duration / one.times.chip.mhz)
+            for one in recorded.simulations
+        ]
+    )
+
+    def bounds(rows: np.ndarray) -> np.ndarray:
+        # These quantiles allow for the size of the sample, so a new kernel falls inside four times in five.
+        return np.quantile(-errors[rows], [0.1, 0.9], method="weibull")
+
+    inside = []
+    for name, fold, error in zip(like, folds, errors, strict=True):
+        low, high = bounds((like == name) & (folds != fold))
+        inside.append(low <= -error <= high)
+    for name in np.unique(like):
+        low, high = np.exp(bounds(like == name))
+        print(f'"{name}": ({low - 0.005:.2f}, {high + 0.005:.2f}),  # {(like == name).sum()} kernels')
+    print(f"Inside their range: {np.mean(inside):.0%}")
+
+
 def plot(rows: list[Row], predicted: np.ndarray) -> str:
     def at(us: float) -> float:
         return round(np.log10(us) * 85)
@@ -137,12 +184,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
-    library, tilings = library_rows(), tiling_rows()
-    recorded, own = Recorded(library + tilings), slice(len(library))
+    recorded = Recorded(all_rows())
+    source = np.array([row.source for row in recorded.rows])
+    own, tiled = source == "library", source == "tilings"
+    library, tilings = (list(compress(recorded.rows, rows)) for rows in (own, tiled))
     measured = recorded.measured
     errors = recorded.predicted(shipped()) - measured
     slopes = recorded.slopes(shipped())
-    op = np.array([row.op for row in library] + ["tilings"] * len(tilings))
+    op = np.where(own, [row.op for row in recorded.rows], source)
     by_kernel, by_operator = (
         left_out(recorded, folds, errors, slopes) for folds in (kernel_folds(recorded.rows), op)
     )
@@ -156,13 +205,16 @@ def main() -> None:
         "Ten folds": by_kernel[own],
         "Operator left out": by_operator[own],
         "TileSim": tilesim,
-        "Roofline": roofline(recorded.simulations[own], measured[own]),
+        "Roofline": roofline(list(compress(recorded.simulations, own)), measured[own]),
     }
     print_table(groups, {name: predicted - measured[own] for name, predicted in columns.items()})
-    print(f"\nAs shipped: library {percent(errors[own])}, tilings {percent(errors[own.stop :])}")
-    for name, predicted in (("ten folds", by_kernel), ("all left out", by_operator)):
-        print(f"{len(tilings)} tilings, {name}: {percent((predicted - measured)[own.stop :])}")
-    print_pairs(tilings, (errors + measured)[own.stop :])
+    for name in np.unique(source):
+        rows = source == name
+        shown = [percent(one[rows]) for one in (errors, by_kernel - measured, by_operator - measured)]
+        print(f"{rows.sum()} rows of {name}: as shipped, ten folds, and left out: {', '.join(shown)}")
+    print_pairs(tilings, by_kernel[tiled])
+    print_pipes(tilings)
+    print_ranges(recorded, by_kernel - measured, kernel_folds(recorded.rows))
     if args.plot:
         args.plot.write_text(plot(library, by_kernel[own]), "utf-8")
 

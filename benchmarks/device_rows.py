@@ -27,6 +27,7 @@ class Row(NamedTuple):
     measured_us: float
     model: Callable[..., Profile]
     fields: dict[str, str]
+    source: str = "library"
 
 
 def _read(name: str) -> list[dict[str, str]]:
@@ -51,14 +52,18 @@ def library_rows() -> list[Row]:
 def tiling_rows() -> list[Row]:
     """tilings.csv: kernels whose tiling is known."""
     return [
-        Row(row["id"], row["op"], float(row["task_duration_us"]), partial(_tiled, row), row)
+        Row(row["id"], row["op"], float(row["task_duration_us"]), partial(_tiled, row), row, "tilings")
         for row in _read("tilings.csv")
         if row["id"] not in NOT_MODELABLE
     ]
 
 
-def _gm(dtype: str, *shape: int) -> Tensor:
-    return Tensor("GM", dtype, list(shape), "ND")
+def all_rows() -> list[Row]:
+    return library_rows() + tiling_rows()
+
+
+def _gm(dtype: str, *shape: int, format: str = "ND") -> Tensor:
+    return Tensor("GM", dtype, list(shape), format)
 
 
 def _tiled(row: dict[str, str]) -> Profile:
@@ -69,6 +74,8 @@ def _tiled(row: dict[str, str]) -> Profile:
     }
     chip = row["chip"] or next(chip for note, chip in CHIP_OF_NOTE.items() if note in row["chip_note"])
     launch = {"chip": chip, "cache": "warm" if row["cache"] == "repeated" else "cold"}
+    if "l2_bypass" in t:
+        launch["cache"] += ",x=bypass,y=bypass"
     shape, dtype = json.loads(row["input_shapes"])[0], row["input_dtypes"].split(";")[0]
     blocks = int(float(row["block_dim"]))
     if row["op"] in ("Add", "Mul", "Relu"):
@@ -83,7 +90,7 @@ def _tiled(row: dict[str, str]) -> Profile:
     if row["op"] == "MatMul":
         m, n, k = (int(float(row[axis])) for axis in "mnk")
         turned = "trans_b" in t or given.get("b") == "col"
-        b = _gm(dtype, n, k) if turned else _gm(dtype, k, n)
+        b = _gm(dtype, n, k) if turned else _gm(dtype, k, n, format="NZ" if given.get("b") == "zN" else "ND")
         return tiled_matmul[blocks](_gm(dtype, m, k), b, _gm(given["out"], m, n), turned, t, **launch)
     copy = kernel(_copy, kind="vector" if row["op"] == "CopyGmToUB" else "cube")
     return copy[blocks](_gm(dtype, *shape), row["op"].removeprefix("CopyGmTo"), t, **launch)

@@ -39,7 +39,8 @@ class Chip:
     sync
         With "auto" (the default), data orders the pipes of a core. With "manual", only flags and barriers do.
     cache
-        What L2 holds at launch: "cold" (the default), "warm" or "in_model".
+        What L2 holds at launch: "cold" (the default), "warm", "in_model" or "bypass"; or a dict of these by
+        the name of a tensor, with "*" for the rest.
     """
 
     default_timing = "device"
@@ -51,7 +52,7 @@ class Chip:
         *,
         timing: str | None = None,
         sync: str | None = None,
-        cache: str | None = None,
+        cache: str | Mapping[str, str] | None = None,
     ) -> None:
         self._surroundings = surroundings.current()
         given = {"chip": name, "timing": timing, "sync": sync, "cache": cache}
@@ -151,7 +152,7 @@ class Chip:
         from msot_jupyter.simulate.deadlock import deadlock_error
         from msot_jupyter.simulate.simulation import simulate
 
-        simulation = replace(simulate(program, self.settings), arguments=self.arguments)
+        simulation = simulate(program, self.settings, arguments=self.arguments)
         profile = Profile(Run(simulation.trace(self.model_name), simulation))
         self._end(profile.run)
         if simulation.graph.stuck:

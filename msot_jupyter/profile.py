@@ -66,6 +66,11 @@ class Profile:
         return float(self.run.trace.duration_us)
 
     @property
+    def likely_us(self) -> tuple[float, float] | None:
+        """For a prediction by the device timing, the range that holds four measurements in five."""
+        return self.run.trace.likely_us
+
+    @property
     def cycles(self) -> int | None:
         """The duration in cycles, if the clock is known."""
         return to_cycles(self.run, self.duration_us)

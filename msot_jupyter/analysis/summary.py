@@ -37,8 +37,10 @@ def microseconds(time: float) -> str:
 
 
 def duration_text(run: Run) -> str:
-    cycles = to_cycles(run, run.trace.duration_us)
-    return microseconds(run.trace.duration_us) + ("" if cycles is None else f" ({counted(cycles, 'cycle')})")
+    cycles, likely = to_cycles(run, run.trace.duration_us), run.trace.likely_us
+    more = [f"{likely[0]:,.{likely[0] < 20:d}f} to {likely[1]:,.{likely[0] < 20:d}f}"] if likely else []
+    more += [] if cycles is None else [counted(cycles, "cycle")]
+    return microseconds(run.trace.duration_us) + (f" ({'; '.join(more)})" if more else "")
 
 
 def facts(run: Run) -> list[str]:

@@ -1,11 +1,12 @@
 """The options that say how a model is simulated, for magics and commands alike."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any
 
 from msot_jupyter.hardware.chips import find_chip
 from msot_jupyter.profile import Profile
-from msot_jupyter.simulate.settings import CHOICES
+from msot_jupyter.simulate.settings import CHOICES, split_cache
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -18,7 +19,11 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sync", choices=CHOICES["sync"], help="with manual, only flags and barriers order the pipes"
     )
-    parser.add_argument("--cache", choices=CHOICES["cache"], help="what L2 holds at launch")
+    parser.add_argument(
+        "--cache",
+        metavar="STATE",
+        help="what L2 holds at launch: cold, warm, in_model or bypass; or by tensor, as in in_model,w=cold",
+    )
     parser.add_argument(
         "--cache-hit",
         type=float,
@@ -35,6 +40,7 @@ def model_options(args: Namespace) -> dict[str, Any]:
         for name in ("chip", *CHOICES, "hit_ratio")
         if getattr(args, name) is not None
     }
+    split_cache(options.get("cache", "cold"))
     if not 0 <= options.get("hit_ratio", 0) <= 1:
         raise ValueError(f"--cache-hit is a number from 0 to 1, not {args.hit_ratio}")
     return options | ({"chip": find_chip(args.chip)} if "chip" in options else {})
@@ -44,9 +50,10 @@ def overruled(options: dict[str, Any], profile: Profile) -> str | None:
     """A warning if the model's own code chose otherwise than the options."""
     assert profile.run.simulation is not None
     settings = profile.run.simulation.settings
+    asked = replace(settings, **options)
     flags = [
         f"--{name}".replace("hit_ratio", "cache-hit")
-        for name, value in options.items()
-        if getattr(settings, name) != value
+        for name in options
+        if getattr(settings, name) != getattr(asked, name)
     ]
     return f"The model's own Chip overrides {' and '.join(flags)}." if flags else None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Index = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 Rows = slice | Index  # a slice where they are contiguous, which saves copying columns
 
 NO_ROWS: Index = np.empty(0, np.int64)

@@ -51,8 +51,14 @@ class Launch:
         for name, value in self.keywords.items():
             if name in _SIZES:
                 self.keywords[name] = count(value, name)
-        self.chip: ChipSpec = Chip(self.keywords.pop("chip", None)).settings.chip
+        self._settings = Chip(self.keywords.pop("chip", None), cache=self.keywords.get("cache")).settings
+        self.chip: ChipSpec = self._settings.chip
         self.block_dim: int | None = self.keywords.pop("block_dim", None)
+
+    def has_weights(self, name: str) -> None:
+        """In a network, no recent kernel has touched that tensor, so it is cold unless `cache` names it."""
+        if self._settings.cache == "in_model":
+            self.keywords["cache"] = {"*": "in_model", name: "cold", **self._settings.cache_of}
 
     def run(self, kernel: Any, block_dim: int, *tensors: Tensor | None, **defaults: Any) -> Profile:
         launch = kernel[self.block_dim or block_dim]

@@ -27,6 +27,7 @@ def matmul(
     m, n, k = count(m, "m"), count(n, "n"), count(k, "k")
     dtype, launch = known_dtype(dtype, (*FLOATS, "INT8")), Launch(keywords)
     transpose_b = switch(transpose_b, "transpose_b")
+    launch.has_weights("b")
     tile_m, tile_n = _best_tile(m, n, k, transpose_b, launch)
     blocks = min(ceil_div(m, tile_m) * ceil_div(n, tile_n), launch.chip.cube_cores)
     b = gm(dtype, n, k) if transpose_b else gm(dtype, k, n)

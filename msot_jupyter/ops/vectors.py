@@ -15,6 +15,7 @@ from msot_jupyter.tiling import ceil_div, split_into_equal_by_parts
 Shape = int | Sequence[int]
 
 _LEAST_SHARE = 4096  # elements; a core with fewer would not repay its launch
+_LEAST_ROW = 256  # elements; a shorter row takes about as long
 
 
 def _blocks(elements: int, launch: Launch) -> int:
@@ -31,7 +32,11 @@ def _rowwise(
 ) -> Profile:
     (*outer, length), dtype, launch = lengths(shape), known_dtype(dtype), Launch(keywords)
     rows = prod(outer)
-    blocks = split_into_equal_by_parts(rows, _blocks(rows * length // parts, launch)).split_count
+    # As in the library, a reduction gives rows to every core, and SwiGLU counts elements.
+    cores = (
+        launch.chip.vector_cores if parts == 1 else _blocks(rows * max(length // parts, _LEAST_ROW), launch)
+    )
+    blocks = split_into_equal_by_parts(rows, cores).split_count
     x, y = gm(dtype, rows, length), gm(dtype, rows, length // parts)
     return launch.run(kernel, blocks, x, *[gm(dtype, length) for _ in range(weights)], y)
 

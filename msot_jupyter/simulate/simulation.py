@@ -109,6 +109,7 @@ class Simulation:
             program.sources,
             l2_hit_rate=times.l2_hit_rate,
             notes=[*program.notes, *times.notes],
+            likely_us=times.likely_us if self.ran is None else None,
         )
         if self.ran is None:
             return replace(trace, ranges=time_ranges(self.graph, times.start, times.end))
@@ -117,7 +118,11 @@ class Simulation:
         return replace(trace, events=events, duration=int(events.end.max(initial=0)), notes=notes)
 
 
-def simulate(program: Program, settings: Settings, graph: Graph | None = None) -> Simulation:
+def simulate(
+    program: Program, settings: Settings, graph: Graph | None = None, arguments: Sequence[Argument] = ()
+) -> Simulation:
     """`graph` may be that of an earlier simulation with the same timing, `sync`, `buffers` and capacities."""
+    if arguments and settings.cache_of:
+        settings = replace(settings, arguments=[(one.name, one.allocation) for one in arguments])
     graph = graph or Graph(program, settings)
-    return Simulation(graph.program, settings, graph, _TIMINGS[settings.timing](graph, settings))
+    return Simulation(graph.program, settings, graph, _TIMINGS[settings.timing](graph, settings), arguments)

@@ -57,6 +57,7 @@ class Trace:
     notes: Sequence[str] = ()  # what a reader of the result must know, such as "this chip is uncalibrated"
     series: Mapping[str, Series] = field(default_factory=dict)  # a file's: GM_TO_UB, TOTAL_TO_GM, ...
     report: Report = field(default_factory=Report)  # empty for a model
+    likely_us: tuple[float, float] | None = None  # of a prediction: it holds four measurements in five
     # What `duration` is the time of. Files that lack the task's give "the slowest core" or another part.
     duration_of: str = TASK
     errors: Sequence[str] = ()  # of a saved model: what the sanitizer found when it was saved

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.hardware.chips import ChipSpec
-from msot_jupyter.hardware.device import LIMITS, parameters_of
+from msot_jupyter.hardware.device import LIMITS, Parameters
 from msot_jupyter.profile import Profile, read
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.simulate.timing.device import device_times
@@ -87,7 +87,7 @@ def calibrate(pairs: Iterable[tuple[Profile, Measured]], name: str | None = None
         trial = described(figures)
         return np.log([duration_us(one, trial) / us for one, us in zip(simulations, measured, strict=True)])
 
-    now = parameters_of(chip)._asdict()
+    now = Parameters(**chip.parameters)._asdict()
     figures = prior = np.log([chip.hbm_tb_per_s, *[max(now[key], 0.01) for key in _PARAMETERS]])
     low, high = np.log(np.maximum([(0, 1e3), *[LIMITS[key] for key in _PARAMETERS]], 0.01)).T
     errors = errors_of(figures)

@@ -1,6 +1,8 @@
 """Small models for the tests of the device timing."""
 
-from msot_jupyter import Chip, Tensor, each_core, each_tile, vexp
+from hypothesis import strategies as st
+
+from msot_jupyter import Chip, Core, Tensor, each_core, each_tile, set_flag, vexp, wait_flag
 
 MIB = 1 << 20
 
@@ -45,6 +47,54 @@ def passes(mib, count, **options):
             local = Tensor("UB")
             for i in each_tile(count * tiles):
                 local.load(x[core, i % tiles])
+
+    return timed(body, **options)
+
+
+caches = st.sampled_from(["cold", "warm", "in_model"])
+ROWS, COLUMNS = 24, 64
+
+
+def plans():
+    """For each of some groups of like cores: their number, how far apart their tiles lie, and their steps."""
+    step = st.tuples(
+        st.sampled_from(["load", "load", "store", "compute", "flag"]),
+        st.integers(0, 2),  # the tensor
+        st.integers(0, 8),  # the tile's top, height, left and width
+        st.integers(1, 8),
+        st.sampled_from([0, 16, 24]),
+        st.sampled_from([8, 32, COLUMNS]),
+    )
+    group = st.tuples(st.integers(1, 3), st.sampled_from([0, 1, 4]), st.lists(step, min_size=2, max_size=8))
+    return st.lists(group, min_size=1, max_size=3)
+
+
+DECLARATIONS = {
+    "plain": lambda: [gm(ROWS, COLUMNS) for _ in range(3)],
+    "reversed": lambda: [gm(ROWS, COLUMNS) for _ in range(3)][::-1],
+    "joined": lambda: [joined[at] for joined in [gm(3, ROWS, COLUMNS)] for at in (1, 0, 2)],
+    "padded": lambda: [gm(9 * ROWS, COLUMNS)[ROWS:] for _ in range(3)],
+}
+
+
+def run_plan(plan, declared="plain", after=lambda core: None, **options):
+    def body():
+        tensors = DECLARATIONS[declared]()
+        cores = [(at * apart, steps) for count, apart, steps in plan for at in range(count)]
+        for core, (shift, steps) in enumerate(cores):
+            with Core(f"AIV{core}"):
+                local = Tensor("UB", "FP16", [8, COLUMNS], "ND", is_inited=True)
+                for action, tensor, top, height, left, width in steps:
+                    tile = tensors[tensor][shift + top : shift + top + height, left : left + width]
+                    part = local[:height, : tile.size[1]]
+                    if action == "compute":
+                        vexp(part, part)()
+                    elif action == "flag":
+                        set_flag("PIPE-V", "PIPE-MTE2", 0)
+                        wait_flag("PIPE-V", "PIPE-MTE2", 0)
+                    else:
+                        part.load(tile) if action == "load" else tile.load(part)
+                after(core)
 
     return timed(body, **options)
 

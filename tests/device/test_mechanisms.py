@@ -7,6 +7,9 @@ import pytest
 from msot_jupyter import (
     Core,
     DeadlockError,
+    ModelError,
+    kernel,
+    on_vectors,
     Tensor,
     each_core,
     each_tile,
@@ -47,19 +50,22 @@ def start_up_us(body, **options):
     return timed(body, **options).events.start_us.min()
 
 
-def test_in_a_network_start_up_grows_with_the_kinds_of_instruction():
-    def us(instructions, cache, lengths=(64,)):
-        def body():
-            for length in lengths:
-                for instruction in instructions:
-                    instruction(ready("UB", length), ready("UB", length), Tensor("UB"))()
+def test_in_a_network_each_core_starts_later():
+    def delay(cores):
+        alone, in_model = (stream(cores, 1, cache=cache).events.start_us.min() for cache in ("warm", "in_model"))
+        return in_model - alone
 
-        return start_up_us(body, cache=cache)
+    assert 0 < 10 * delay(1) < delay(48) < 3
 
-    varied = [vadd, vsub, vmul, vdiv, vmax, vmin]
-    assert us([vadd], "in_model") == us([vadd] * 6, "in_model") < us(varied, "in_model") - 0.5
-    assert us(varied, "in_model", range(1, 20)) == us(varied, "in_model")
-    assert us(varied, "warm") == us([vadd], "warm")
+
+def test_a_small_vector_instruction_adds_little_to_a_cube_kernel():
+    @kernel(kind="mix")
+    def multiply(vectors):
+        mmad(ready("L0A", 64, 64), ready("L0B", 64, 64), Tensor("L0C"), True)()
+        for _ in on_vectors() if vectors else ():
+            vexp(ready("UB", 64), Tensor("UB"))()
+
+    assert 1 < multiply[24](True).duration_us - multiply[24](False).duration_us < 5
 
 
 def test_cube_and_vector_cores_take_longer_to_start_together():
@@ -233,3 +239,65 @@ def test_a_deadlock_is_still_reported():
     with pytest.raises(DeadlockError) as caught:
         timed(body)
     assert len(caught.value.profile.events) == 1
+
+
+def test_weights_in_nz_load_faster_than_strided_ones():
+    def load(format):
+        weights = Tensor("GM", "FP16", [1024, 1536], format)
+        return alone(lambda: Tensor("L1", format="NZ").load(weights[:128, :64]))
+
+    assert load("NZ") < 0.75 * load("ND")
+
+
+@pytest.mark.parametrize(
+    ("cache", "expected"),
+    [({"x": "warm"}, 0.25), ({"*": "warm", "x": "cold"}, 0.75), ("warm, weights=cold", 0.25), ("weights=warm", 0.75)],
+)
+def test_each_tensor_can_have_its_own_state_at_launch(cache, expected):
+    @kernel
+    def loads(x, weights):
+        Tensor("UB").load(x)
+        Tensor("UB").load(weights)
+
+    def body():
+        x = Tensor("GM", "FP16", [1024], "ND")
+        weights = Tensor("GM", "FP16", [3072], "ND")
+        Tensor("UB").load(x)
+        Tensor("UB").load(weights)
+
+    assert hit_rate(loads[1](gm(1024), gm(3072), cache=cache)) == pytest.approx(expected)
+    assert hit_rate(timed(body, cache=cache)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("cache", "message"),
+    [
+        ({"w": "cold"}, "cache names 'w', which is no tensor in GM .* 'x', 'y' or 'z'"),
+        ({"x": "hot"}, "cache is 'cold', .* not 'hot'"),
+        ({0: "cold"}, "names of tensors"),
+        ("cold,warm", "two states"),
+        (["cold"], "cache is 'cold'"),
+    ],
+)
+def test_a_bad_state_is_refused(cache, message):
+    with pytest.raises(ModelError, match=message):
+        ops.add(64, cache=cache)
+
+
+def test_a_network_s_weights_are_cold_and_its_activations_warm():
+    assert hit_rate(ops.matmul(1, 16, 4096, cache="in_model")) == pytest.approx(1 / 17, abs=0.01)
+    assert hit_rate(ops.matmul(1, 16, 4096, cache="in_model,b=warm")) > 0.99
+
+
+def test_reads_that_bypass_l2_never_hit_and_leave_it_to_the_writes():
+    assert hit_rate(passes(16, 4, cache="bypass")) == 0
+    plain, bypassing = (ops.add([8192, 8192], cache=cache).duration_us for cache in ("cold", "x=bypass,y=bypass"))
+    assert bypassing < 0.85 * plain
+
+
+def test_a_prediction_comes_with_its_range():
+    profile = ops.add([4096, 4096])
+    low, high = profile.likely_us
+    assert 0.6 * profile.duration_us < low < profile.duration_us < high < 1.6 * profile.duration_us
+    assert f"µs ({low:.0f} to {high:.0f}; " in str(profile)
+    assert ops.add(64, timing="mskpp").likely_us is profile.on_core("AIV0").likely_us is None

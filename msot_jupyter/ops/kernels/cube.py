@@ -2,6 +2,7 @@
 
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
 from msot_jupyter.ops.kernels.common import item_bytes, shape_of
+from msot_jupyter.ops.kernels.overheads import set_up
 from msot_jupyter.tiling import ceil_div, last_pow2
 
 L1_BYTES, L0_BYTES, L0C_BYTES = 512 << 10, 64 << 10, 128 << 10
@@ -61,6 +62,7 @@ def matmul(
     m, n = shape_of(c, "c", "m", "n")
     _, k = shape_of(a, "a", m, "k")
     shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
+    set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
     cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
     down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
     for turn in each_tile(ceil_div(down * across - block_idx(), block_num())):

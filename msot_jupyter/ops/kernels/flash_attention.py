@@ -33,6 +33,7 @@ from msot_jupyter import (
 )
 from msot_jupyter.ops.kernels.common import convert, shape_of
 from msot_jupyter.ops.kernels.cube import Cube
+from msot_jupyter.ops.kernels.overheads import set_up, spend
 from msot_jupyter.ops.kernels.steps import SLOTS, Step, Steps, only_if
 from msot_jupyter.tiling import ceil_align, ceil_div
 
@@ -73,6 +74,7 @@ def attention(
             for dtype, columns in (("FP32", width), (q.dtype, width), ("FP32", dim))
         ]
     )
+    set_up("attention")
     _on_cube(q, k, v, work, steps, Cube(q.dtype, tile_q, CUBE_COLUMNS, buffers=buffers))
     for sub in on_vectors():
         half = Half(sub, work, buffers)
@@ -103,6 +105,7 @@ def _on_cube(q: Tensor, k: Tensor, v: Tensor, work: Workspace, steps: Steps, cub
         for step in steps.at(number - 1):
             for sub in range(2):
                 wait_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, from_core=vector_core(sub))
+            spend("attention_step")
             weights = work.weights[step.slot, : step.rows, : step.keys]
             values = v[step.head, step.first_key : step.first_key + step.keys]
             for part in _parts(v.size[2], CUBE_COLUMNS):

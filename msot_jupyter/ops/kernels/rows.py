@@ -20,6 +20,13 @@ def largest_tile(dtype: str | None, queues: int, in_fp32: int) -> int:
     return floor_align(UB_BYTES // (queues * item_bytes(dtype) + in_fp32 * 4), PADDING)
 
 
+def row_tiling(x: Tensor, tile: int | None, buffers: int | None, in_fp32: int) -> tuple[int, int]:
+    """The tile and the buffers of `Rows`. By default, a row that only fits with single buffers gets those."""
+    double, single = (largest_tile(x.dtype, queues, in_fp32) for queues in (4, 2))
+    buffers = buffers or (1 if not tile and double < x.size[1] <= single else 2)
+    return tile or largest_tile(x.dtype, 2 * buffers, in_fp32), buffers
+
+
 class Tiles:
     """This block's rows, up to `tile` elements at a time: some short rows, or a piece of a long one."""
 

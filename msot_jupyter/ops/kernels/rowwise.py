@@ -2,15 +2,17 @@
 
 from msot_jupyter import Tensor, kernel, vadd, vadds, vdiv, vexp, vmul, vmuls, vsqrt, vsub
 from msot_jupyter.ops.kernels.common import shape_of
-from msot_jupyter.ops.kernels.rows import Rows, Tiles, fetch, largest_tile, store
+from msot_jupyter.ops.kernels.overheads import set_up
+from msot_jupyter.ops.kernels.rows import Rows, Tiles, fetch, largest_tile, row_tiling, store
 
 
 @kernel
-def softmax(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> None:
+def softmax(x: Tensor, y: Tensor, tile: int | None = None, buffers: int | None = None) -> None:
     """y = exp(x) / sum(exp(x))."""
     shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
+    set_up("softmax")
     top, total = Tensor("UB", "FP32"), Tensor("UB", "FP32")
-    for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 1), buffers):
+    for rows in Rows(x, y, *row_tiling(x, tile, buffers, 1)):
         rows.apply(vsub, rows.maximum(top))
         rows.apply(vexp)
         rows.apply(vdiv, rows.sum(total))
@@ -23,13 +25,14 @@ def rms_norm(
     y: Tensor,
     epsilon: float = 1e-6,
     tile: int | None = None,
-    buffers: int = 2,
+    buffers: int | None = None,
 ) -> None:
     """y = x / sqrt(mean(x^2) + epsilon) * gamma."""
     _, length = shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
     shape_of(gamma, "gamma", length)
+    set_up("norm")
     total = Tensor("UB", "FP32")
-    for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 3), buffers, gamma):
+    for rows in Rows(x, y, *row_tiling(x, tile, buffers, 3), gamma):
         _normalise(rows, total, length, epsilon)
         rows.apply(vmul, gamma)
 
@@ -42,14 +45,15 @@ def layer_norm(
     y: Tensor,
     epsilon: float = 1e-5,
     tile: int | None = None,
-    buffers: int = 2,
+    buffers: int | None = None,
 ) -> None:
     """y = (x - mean(x)) / sqrt(variance(x) + epsilon) * gamma + beta."""
     _, length = shape_of(y, "y", *shape_of(x, "x", "rows", "columns"))
     shape_of(gamma, "gamma", length)
     shape_of(beta, "beta", length)
+    set_up("norm")
     mean, total = Tensor("UB", "FP32"), Tensor("UB", "FP32")
-    for rows in Rows(x, y, tile or largest_tile(x.dtype, 2 * buffers, 4), buffers, gamma, beta):
+    for rows in Rows(x, y, *row_tiling(x, tile, buffers, 4), gamma, beta):
         column = rows.sum(mean)
         vmuls(mean, 1 / length, mean)()
         rows.apply(vsub, column)
@@ -72,6 +76,7 @@ def swiglu(x: Tensor, y: Tensor, tile: int | None = None, buffers: int = 2) -> N
     """y = a * sigmoid(a) * b, where a and b are the two halves of each row of x."""
     count, half = shape_of(y, "y", "rows", "columns")
     shape_of(x, "x", count, 2 * half)
+    set_up("swiglu")
     tiles = Tiles(y, tile or largest_tile(x.dtype, 3 * buffers, 2), buffers)
     a_queue, b_queue, y_queue = tiles.queue(), tiles.queue(), tiles.queue()
     left, right = x[:, :half], x[:, half:]

@@ -25,6 +25,7 @@ class Times(NamedTuple):
     l2_hit_rate: float | None = None
     notes: Sequence[str] = ()
     l2_miss: NDArray[np.float32] | None = None  # as in Events
+    likely_us: tuple[float, float] | None = None  # as in Trace
 
 
 def mskpp_costs(program: Program, hit_ratio: float) -> Index:

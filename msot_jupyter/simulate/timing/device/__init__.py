@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from msot_jupyter.hardware.device import parameters_of
+from msot_jupyter.hardware.device import Parameters
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.settings import Settings
+from msot_jupyter.simulate.timing.device.likely import kernel_class, likely_us
 from msot_jupyter.simulate.timing.device.run import DeviceRun
 from msot_jupyter.simulate.timing.device.start_up import start_up_cycles
 from msot_jupyter.simulate.timing.times import Times
@@ -13,7 +14,7 @@ from msot_jupyter.simulate.timing.times import Times
 
 def device_times(graph: Graph, settings: Settings) -> Times:
     chip = settings.chip
-    parameters = parameters_of(chip)
+    parameters = Parameters(**chip.parameters)
     launch = start_up_cycles(graph.program, settings, parameters)
     notes = [] if chip.calibrated else [f"{chip.name} is uncalibrated: no kernel measured on it was fitted"]
     if not len(graph.program):
@@ -23,4 +24,5 @@ def device_times(graph: Graph, settings: Settings) -> Times:
     start, end = (np.where(start == NEVER, NEVER, times + launch) for times in (start, end))
     item = run.streams.item
     duration, l2_miss = max(int(end.max()), launch), run.l2_miss.take(item)
-    return Times(start.take(item), end.take(item), duration, chip, run.hit_rate, notes, l2_miss)
+    likely = likely_us(duration / chip.mhz, kernel_class(graph.program, settings, duration / chip.mhz), chip)
+    return Times(start.take(item), end.take(item), duration, chip, run.hit_rate, notes, l2_miss, likely)

@@ -16,8 +16,9 @@ from msot_jupyter.hardware.device import (
 )
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.instructions import INSTRUCTIONS
-from msot_jupyter.ir.operand import Operand
+from msot_jupyter.ir.operand import Operand, Runs
 from msot_jupyter.ir.signature import Signature
+from msot_jupyter.simulate.timing.device.banks import is_placed, repeats_of, widest
 from msot_jupyter.simulate.timing.mskpp.cycles import vector_curve
 
 _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
@@ -26,16 +27,18 @@ _FRACTAL_BYTES = CUBE_BLOCK * UB_BLOCK_BYTES
 class Cost(NamedTuple):
     cycles: float  # that it holds its pipe for, if L2 has the data
     # The rest is for transfers to and from GM.
+    layout: Runs | None = None
     writes: bool = False
     bytes: float = 0
     traffic: float = 0  # the bytes that it is worth to L2 and HBM, with what its rows waste
     lines: float = 0  # of L2
-    tensor_bytes: float = 0  # of the whole tensor in GM
     port: float = 0  # the cycles that its traffic takes to pass the core's port
 
 
 def cost_of(signature: Signature, chip: ChipSpec, parameters: Parameters) -> Cost:
     out, x, y, _ = signature.operands
+    if signature.unit == "SCALAR":
+        return Cost(_scalar_cycles(signature, parameters))
     if out is None:
         return Cost(signature.work)
     if signature.unit == "VECTOR" and not signature.path:
@@ -78,18 +81,24 @@ def _in_fractals(matrix: Operand) -> int:
     return _up(rows, CUBE_BLOCK) * _up(-(-columns * bits // 8), UB_BLOCK_BYTES)
 
 
-def _run(spec: Operand) -> tuple[int, int]:
-    """How many elements lie side by side, and a step that the starts of all such runs are multiples of."""
-    if not spec.is_view or spec.covers:
-        return spec.elements, 0
-    run, pitch = 1, 0
-    for length, step in zip(reversed(spec.shape), reversed(spec.strides), strict=True):
-        stride = step // spec.itemsize
-        if length > 1 and not pitch and stride == run:
-            run *= length
-        elif length > 1:
-            pitch = gcd(pitch, stride) or 1
-    return run, pitch
+def _scalar_cycles(signature: Signature, parameters: Parameters) -> float:
+    if signature.instruction == "scalar_code":
+        return signature.work * parameters.scalar_block_cycles
+    each = {"GM": parameters.scalar_gm_cycles, "UB": parameters.scalar_ub_cycles}
+    accesses = sum(one.elements * each.get(one.memory, 1) for one in signature.operands if one)
+    return accesses or signature.work
+
+
+def _run(operand: Operand) -> int:
+    """How many of its elements lie side by side."""
+    if not operand.is_view or operand.covers:
+        return operand.elements
+    run = 1
+    for length, stride in zip(reversed(operand.shape), reversed(operand.strides), strict=True):
+        if length > 1 and stride != run * operand.itemsize:
+            break
+        run *= length
+    return run
 
 
 def _vector_cycles(
@@ -97,18 +106,18 @@ def _vector_cycles(
 ) -> float:
     """A repeat takes 256 bytes of one row, so a shorter row wastes the rest."""
     row = INSTRUCTIONS[signature.instruction]
-    dtype, out_dtype = str(x.dtype), str(out.dtype)
-    run, extra = signature.work, 0.0
+    lanes = VECTOR_BYTES_PER_CYCLE * 8 // max(BITS[x.dtype], BITS[out.dtype])
+    each = _repeat_cycles(row.family or row.name, x.dtype, out.dtype, lanes)
+    if is_placed(out):  # banks.py adds the real conflicts, in place of the usual one between two sources
+        return repeats_of(widest(signature)) * max(each - (y is not None), 1) + VECTOR_ISSUE_CYCLES
+    run = signature.work
     if not row.sized_by_output:
-        run = min(_run(x)[0], _run(out)[0] if out.elements == x.elements else run)
+        run = min(_run(x), _run(out) if out.elements == x.elements else run)
         if row.name in ("vcadd", "vcmax", "vcmin"):
             run = min(run, signature.options)
         elif y and 1 < y.elements < x.elements:  # y is broadcast, row by row
-            run, extra = min(run, x.shape[-1]), parameters.broadcast_cycles
-    lanes = VECTOR_BYTES_PER_CYCLE * 8 // max(BITS[dtype], BITS[out_dtype])
-    repeats = signature.work / run * (_up(run, lanes) // lanes)
-    each = _repeat_cycles(row.family or row.name, dtype, out_dtype, lanes) + extra
-    return repeats * each + VECTOR_ISSUE_CYCLES
+            run, each = min(run, x.shape[-1]), each + parameters.broadcast_cycles
+    return signature.work / run * (_up(run, lanes) // lanes) * each + VECTOR_ISSUE_CYCLES
 
 
 @cache
@@ -119,21 +128,21 @@ def _repeat_cycles(name: str, dtype: str, out_dtype: str, lanes: int) -> float:
 
 
 def _gm_cost(path: str, moved: int, out: Operand, x: Operand, chip: ChipSpec, parameters: Parameters) -> Cost:
-    gm, local = (out, x) if out.memory == "GM" else (x, out)
-    bits = BITS[str(gm.dtype)]
-    (run, pitch), (local_run, _) = _run(gm), _run(local)
-    if local.memory == "UB" and local_run < run:  # the rows are padded in UB
-        run, pitch = local_run, gcd(pitch, local_run)
+    writes = out.memory == "GM"
+    gm, local = (out, x) if writes else (x, out)
+    rows, pitch = gm.runs.number, gcd(*[stride for stride, _ in gm.runs.axes])
+    if gm.format == "NZ" and len(gm.shape) > 1:  # it is stored as columns one block wide, each in one piece
+        rows, pitch = min(-(-moved // (gm.shape[-2] * UB_BLOCK_BYTES)), moved if rows > 1 else 1), 0
+    elif local.memory == "UB" and local.runs.number > rows:  # the rows are padded in UB
+        rows, pitch = local.runs.number, gcd(pitch, local.runs.length)
     traffic, least = float(moved), float(TRANSFER_ISSUE_CYCLES)
-    rows = x.elements / run
     if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.
-        reach = min(1 << (-(-run * bits // 8) - 1).bit_length(), L2_LINE_BYTES)
-        aligned = gcd(pitch * bits // 8, L2_LINE_BYTES)
+        reach = min(1 << (-(-moved // rows) - 1).bit_length(), L2_LINE_BYTES)
+        aligned = gcd(pitch, L2_LINE_BYTES)
         traffic += rows * (max(reach - aligned, 0) + parameters.row_bytes)
         realigns = aligned < UB_BLOCK_BYTES and local.memory == "UB"
         least = max(least, rows * (parameters.unaligned_row_cycles if realigns else parameters.row_cycles))
-    port = traffic / (_peak(path, chip) * parameters.port_efficiency)
-    lines = max(traffic / L2_LINE_BYTES, rows)
-    tensor_bytes = gm.storage.size
-    return Cost(max(port, least), gm is out, moved, traffic, lines, tensor_bytes, port)
+    efficiency = parameters.write_efficiency if writes else parameters.port_efficiency
+    port = traffic / (_peak(path, chip) * efficiency)
+    return Cost(max(port, least), gm.runs, writes, moved, traffic, max(traffic / L2_LINE_BYTES, rows), port)

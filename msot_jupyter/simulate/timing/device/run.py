@@ -1,135 +1,114 @@
-"""Schedules a Program a few times over, each time with better costs for its transfers."""
+"""Schedules a Program twice: with no contention, to learn what L2 serves, and then with bandwidth shared."""
 
-from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.hardware.device import SAME_LINE_CYCLES, Parameters
-from msot_jupyter.ir.columns import Index
+from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.ir.columns import Floats, Index
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.settings import Settings
+from msot_jupyter.simulate.timing.device.banks import conflict_cycles
 from msot_jupyter.simulate.timing.device.costs import cost_of
 from msot_jupyter.simulate.timing.device.l2 import Service, serve
-from msot_jupyter.simulate.timing.device.reuse import Floats, Transfers, find_touches
-from msot_jupyter.simulate.timing.device.sharing import Overlaps
+from msot_jupyter.simulate.timing.device.sharing import demand, shared_cycles
 from msot_jupyter.simulate.timing.device.streams import Streams
+from msot_jupyter.simulate.timing.device.transfers import Transfers, find_transfers
 from msot_jupyter.trace import Role
 
-_ROUNDS = 2
-_SETTLED = 0.01  # a round that would change the transfers' costs by less is not worth scheduling
-_WINDOW_TRANSFERS = 8  # write-backs are spread over the time of this many typical transfers
+
+class Requests(NamedTuple):
+    """What each transfer needs of the memory system."""
+
+    cycles: Index  # if no other were under way
+    latency: Index
+    hbm: Index  # its demands, as in sharing.py
+    l2: Index
 
 
 class DeviceRun:
-    """Times the items of `streams`. A unit that a what-if makes faster also asks that much less of memory."""
+    """Times the items of `streams`, in cycles from when the cores start."""
 
     def __init__(self, graph: Graph, settings: Settings, parameters: Parameters) -> None:
-        self.program = program = graph.program
-        self.settings, self.parameters, self.chip = settings, parameters, settings.chip
-        self.streams = streams = Streams(graph)
+        program = graph.program
+        self.settings, self.parameters = settings, parameters
+        costs = [cost_of(one, settings.chip, parameters) for one in program.signatures]
+        conflicts = conflict_cycles(program, settings.chip.capacity["UB"])
+        self.streams = streams = Streams(graph, conflicts)
+        self._roles = program.table(lambda signature: signature.role, np.int8)
+        # A unit that a what-if makes faster also asks that much less of memory.
+        self._speeds = program.table(lambda signature: settings.faster.get(signature.unit, 1), np.float64)
+        alone = np.array([cost.cycles for cost in costs])
+        self.cycles = _whole(alone / self._speeds).take(streams.signature)
+        if conflicts is not None:
+            self.cycles[streams.item] = _whole(
+                (alone.take(program.signature) + conflicts) / self._speeds.take(program.signature)
+            )
+        self.transfers = find_transfers(program, settings, streams, costs, self.cycles)
         self.hit_rate: float | None = None
-        self.l2_miss = np.zeros(len(streams.weight), np.float32)
-        costs = np.array([cost_of(one, self.chip, parameters) for one in program.signatures], np.float64).T
-        speed = program.table(lambda signature: settings.faster.get(signature.unit, 1), np.float64)
-        self.cost = _whole(costs[0] / speed).take(streams.signature)
-        item = np.flatnonzero(costs[1:].any(axis=0).take(streams.signature))
-        signature = streams.signature.take(item)
-        writes, *figures = costs[1:].take(signature, 1)
-        self.transfers = Transfers(item, streams.weight.take(item), writes > 0, *figures)
-        self.speed = speed.take(signature)
-        self.pipes = streams.lanes_of(item)
-        # Cycles a byte, if one transfer had the whole of HBM or of L2.
-        self.hbm_pace = self.chip.mhz / (self.chip.hbm_tb_per_s * 1e6)
-        self.l2_pace = self.chip.mhz / (self.chip.l2_tb_per_s * 1e6)
+        self.l2_miss = np.zeros(len(self.cycles), np.float32)
 
     def times(self) -> tuple[Index, Index]:
-        """The start and end of each item, in cycles from when the cores start."""
-        streams, transfers, cost = self.streams, self.transfers, self.cost
-        start = streams.starts(cost)
-        if not len(transfers.item) or start.min() == NEVER:
-            return start, start + cost
-        in_time = start.take(transfers.item).argsort(kind="stable")
-        touches = find_touches(self.program, streams, transfers, in_time)
-        service = serve(touches, transfers, in_time, self.settings, self.parameters)
+        """The start and end of each item."""
+        streams, transfers, cycles = self.streams, self.transfers, self.cycles.copy()
+        start = streams.starts(cycles)
+        if transfers is None or start.min() == NEVER:
+            return start, start + cycles
+        item = transfers.item
+        requests = self.requests(transfers, start.take(item))
+        latency = np.zeros_like(cycles)
+        cycles[item], latency[item] = requests.cycles, requests.latency
+
+        # Where a flag does the waiting, the latency of the transfer after it counts from that flag.
+        work, lag = None, latency
+        if (self._roles == Role.WAIT).any():
+            role = self._roles.take(streams.signature)
+            work = streams.next_on_lane(role == Role.WORK)
+            latency = latency.take(work)
+            lag = np.where(role == Role.SET, 0, latency)
+        hbm, l2 = requests.hbm * transfers.weight, requests.l2 * transfers.weight
+        cycles = shared_cycles(streams, cycles, lag, item, hbm, l2)
+        start = streams.starts(cycles, lag)
+        end = start + cycles
+
+        # Transfers that follow one another hide their latency. Where the pipe stood idle, it is part of them.
+        shown = np.minimum(streams.idle_before(start, end, work), latency)
+        return start - shown, end if work is None else np.where(role == Role.WORK, end, end - shown)
+
+    def requests(self, transfers: Transfers, start: Index) -> Requests:
+        """`start` is when each transfer would start on a chip with no contention."""
+        chip, parameters = self.settings.chip, self.parameters
+        miss, waits, rivals = service = serve(
+            transfers, start, chip.l2_bytes, self.settings.hit_ratio, parameters
+        )
+        self._note(transfers, service)
+        speed = self._speeds.take(self.streams.signature.take(transfers.item))
+        read_miss = np.where(transfers.writes, 0, waits)
+        port = transfers.port * (1 + read_miss * parameters.miss_slowdown) / speed
+        turns = rivals * transfers.lines * parameters.same_line_cycles / speed
+        cycles = _whole(np.maximum(port, transfers.cycles) + turns)
+
+        read_ns = parameters.hit_latency_ns * (1 - waits) + parameters.miss_latency_ns * waits
+        ns = np.where(transfers.writes, parameters.write_latency_ns, read_ns)
+        # The cycles for which it would hold a path of 1 TB/s.
+        work = transfers.traffic * (chip.mhz / 1e6) / speed
+        hbm = work * miss * np.where(transfers.writes, parameters.write_back_cost, 1)
+        l2_reads = parameters.l2_read_bytes_per_cycle * chip.cube_cores * chip.mhz / 1e6
+        return Requests(
+            cycles,
+            _whole(ns * (chip.mhz / 1000) / speed),
+            demand(hbm / (chip.hbm_tb_per_s * parameters.hbm_efficiency), cycles),
+            demand(
+                work / np.where(transfers.writes, chip.l2_tb_per_s, min(l2_reads, chip.l2_tb_per_s)), cycles
+            ),
+        )
+
+    def _note(self, transfers: Transfers, service: Service) -> None:
         self.l2_miss[transfers.item] = service.miss
         read = np.where(transfers.writes, 0, transfers.moved)
         if read.any():
-            self.hit_rate = min(max(1 - float((read * service.miss).sum() / read.sum()), 0), 1)
-
-        lag = np.zeros(len(cost), np.int64)
-        lag[transfers.item] = self._latency(service.miss)
-        # Where a flag does the waiting, the transfer after it is the one that is late.
-        late, roles = None, self.program.table(lambda signature: signature.role, np.int8)
-        if (roles == Role.WAIT).any():
-            role = roles.take(streams.signature)
-            late = streams.next_on_lane(role == Role.WORK)
-            lag = np.where(role == Role.SET, 0, lag.take(late))
-        start = self._share(start, service, lag)
-
-        # Transfers that follow one another hide their latency. It shows only where the pipe stood idle.
-        shown = np.minimum(streams.idle_before(start, cost), lag)
-        if late is None:
-            start -= shown
-            cost += shown
-        else:
-            cost += np.bincount(late, shown, len(cost)).astype(np.int64)
-            start = streams.starts(cost)
-        return self._stretch(start, start + cost, service.miss)
-
-    def _latency(self, miss: Floats) -> Index:
-        parameters = self.parameters
-        read_ns = parameters.hit_latency_ns * (1 - miss) + parameters.miss_latency_ns * miss
-        ns = np.where(self.transfers.writes, parameters.write_latency_ns, read_ns)
-        return _whole(ns * (self.chip.mhz / 1000) / self.speed)
-
-    def _share(self, start: Index, service: Service, lag: Index) -> Index:
-        """A transfer queues at HBM behind those that it meets, and then passes through L2 with them."""
-        parameters, transfers, cost = self.parameters, self.transfers, self.cost
-        item, traffic = transfers.item, transfers.traffic / self.speed
-        taking_turns = service.rivals * transfers.lines * SAME_LINE_CYCLES / self.speed
-        least, port = cost.take(item) + taking_turns, transfers.port / self.speed + taking_turns
-        # The cycles for which each transfer has the whole of HBM, of L2's read ports and of L2.
-        read_ports = parameters.l2_read_bytes_per_cycle * self.chip.cube_cores
-        works = [
-            traffic * service.miss * self.hbm_pace,
-            np.where(transfers.writes, 0, traffic / read_ports),
-            traffic * self.l2_pace,
-        ]
-        # No transfer gets less than an equal share, so L2 matters only where that is slower than the port.
-        works[1:] = [work for work in works[1:] if (work * self.pipes > port).any()]
-        for done in range(_ROUNDS):
-            first, before = start.take(item), cost.take(item)
-            overlaps = Overlaps(first, first + before)
-            hbm, *l2 = (np.minimum(overlaps.met(one * transfers.weight), one * self.pipes) for one in works)
-            shared = _whole(np.maximum(reduce(np.maximum, l2, port) + hbm, least))
-            if done and np.abs(shared - before).sum() < _SETTLED * before.sum():
-                break
-            cost[item] = shared
-            start = self.streams.starts(cost, lag)
-        return start
-
-    def _stretch(self, start: Index, end: Index, miss: Floats) -> tuple[Index, Index]:
-        """Slows everything wherever the transfers still ask for more than there is."""
-        transfers = self.transfers
-        first, last = start.take(transfers.item), end.take(transfers.item)
-        moved = transfers.moved / self.speed
-        hbm = moved * miss * self.hbm_pace
-        peaks = [np.where(transfers.writes, 0, hbm), moved * self.l2_pace]
-        buffered, lengths = hbm * transfers.traffic / transfers.bytes, last - first
-        if (np.maximum(buffered, peaks[1]) * self.pipes <= lengths * transfers.weight).all():
-            return start, end  # each is within an equal share
-        overlaps = Overlaps(first, last)
-        delays = overlaps.spreading(peaks, buffered, int(_WINDOW_TRANSFERS * lengths.mean()) + 1)
-        if delays[-1] < 0.5:
-            return start, end
-        start, end = _delayed(start, end, overlaps.times, delays)
-        overlaps = Overlaps(start.take(transfers.item), end.take(transfers.item))
-        return _delayed(start, end, overlaps.times, overlaps.levelling(peaks))
-
-
-def _delayed(start: Index, end: Index, times: Index, delays: Floats) -> tuple[Index, Index]:
-    return start + _whole(np.interp(start, times, delays)), end + _whole(np.interp(end, times, delays))
+            self.hit_rate = round(1 - float(read @ service.miss / read.sum()), 6)
 
 
 def _whole(cycles: Floats) -> Index:

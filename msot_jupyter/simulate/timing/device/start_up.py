@@ -1,36 +1,23 @@
-"""The time before a kernel's first instruction, from what its cores go on to do."""
+"""The time before a kernel's first instruction."""
 
-import numpy as np
-
-from msot_jupyter.hardware.device import MIX_LAUNCH_NS, PREFETCHED_KINDS, Parameters
+from msot_jupyter.hardware.device import MIX_LAUNCH_NS, Parameters
 from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.settings import Settings
-from msot_jupyter.trace import Role
+
+_CUBE_MEMORIES = {"L1", "L0A", "L0B", "L0C"}
 
 
 def start_up_cycles(program: Program, settings: Settings, parameters: Parameters) -> int:
-    cores = len(program.cores)
-    ns = parameters.launch_ns + parameters.launch_ns_per_core * cores
+    each_core = parameters.launch_ns_per_core
+    if settings.cache == "in_model":
+        each_core += parameters.in_model_ns_per_core
+    ns = parameters.launch_ns + each_core * len(program.cores)
     if _is_mix(program):
-        ns += MIX_LAUNCH_NS + parameters.mix_ns_per_core * cores
-    if settings.cache == "in_model":  # other kernels have run since, and evicted this one's code
-        fetched = max(_longest_code(program) - PREFETCHED_KINDS, 0)
-        ns += parameters.in_model_ns_per_core * cores + parameters.fetch_ns_per_kind * fetched
+        ns += MIX_LAUNCH_NS + parameters.mix_ns_per_core * len(program.cores)
     return round(ns * settings.chip.mhz / 1000)
 
 
 def _is_mix(program: Program) -> bool:
-    """Whether both the cube and the vector unit work, which takes both kinds of core."""
-    unit = program.table(lambda one: one.unit if one.role == Role.WORK else "", np.str_)
-    return all((unit == name).take(program.signature).any() for name in ("CUBE", "VECTOR"))
-
-
-def _longest_code(program: Program) -> int:
-    """The most kinds of instruction on one core. Unlike lines or sizes, no way of looping changes it."""
-    numbers: dict[str, int] = {}
-    kind = program.table(
-        lambda one: numbers.setdefault(one.name, len(numbers) + 1) if one.role == Role.WORK else 0
-    )
-    runs = np.zeros((len(program.cores), len(numbers) + 1), bool)
-    runs[program.core, kind.take(program.signature)] = True
-    return int(runs[:, 1:].sum(axis=1).max(initial=0))
+    """Whether the launch takes both kinds of core."""
+    memories = {operand.memory for one in program.signatures for operand in one.operands if operand}
+    return "UB" in memories and bool(memories & _CUBE_MEMORIES)

@@ -2,76 +2,59 @@
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Index, Mask, Rows, Twins, run_starts
-from msot_jupyter.ir.program import Program
-from msot_jupyter.simulate.graph import Graph
+from msot_jupyter.ir.columns import Floats, Index, Mask, Rows, Twins, run_starts
+from msot_jupyter.simulate.graph import Graph, Team
 from msot_jupyter.simulate.schedule import Plan
 
 
-def _alike_signatures(program: Program) -> Index:
-    """For each signature, the first that costs the same: flags that differ only in their cores are alike."""
-    first: dict[object, int] = {}
-    return np.array(
-        [
-            first.setdefault((signature.role, signature.unit), at) if signature.role else at
-            for at, signature in enumerate(program.signatures)
-        ]
-    )
+def twins_of(graph: Graph, conflicts: Floats | None) -> list[list[Team]]:
+    """Like teams are twins if their conflicts between banks are the same too."""
+    if conflicts is None:
+        return graph.like_teams
+    sorts: dict[tuple[int, bytes], list[Team]] = {}
+    for at, alike in enumerate(graph.like_teams):
+        for team in alike:
+            sorts.setdefault((at, conflicts[team.rows].tobytes()), []).append(team)
+    return list(sorts.values())
 
 
 class Streams:
     """A Program's rows, with each set of twin teams as one. An *item* stands for one row of each twin."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, conflicts: Floats | None) -> None:
         program = graph.program
-        twins: Twins[list[Rows]] = Twins()
-        self._plans: list[tuple[Plan, slice]] = []
-        self.twins: list[tuple[list[Rows], slice]] = []  # the rows of each twin, and their items
         self.item = np.empty(len(program), np.int64)  # of each row
-        signatures, lanes = [], []
+        self._plans: list[tuple[Plan, slice]] = []
+        signatures, lanes, weights = [], [], []
         count = 0
-        alike_signature = _alike_signatures(program)
-        for rows, plan in graph.teams:
-            signature = alike_signature.take(program.signature[rows])
-            alike = twins.get(list, signature, tag=plan)
-            if not alike:
-                items = slice(count, count + len(signature))
-                count = items.stop
-                self._plans.append((plan, items))
-                self.twins.append((alike, items))
-                signatures.append(signature)
-                lanes.append(program.core[rows].astype(np.int32) << 4 | graph.unit[rows])
-            alike.append(rows)
-        self.weight = np.empty(count)  # how many rows each item stands for
-        for alike, items in self.twins:
-            self.weight[items] = len(alike)
-            numbers = np.arange(items.start, items.stop)
-            for rows in alike:
-                self.item[rows] = numbers
-        self.signature: Index = np.concatenate(signatures)
-        lane = np.concatenate(lanes)
-        self.by_lane = np.argsort(lane.astype(np.uint16), kind="stable")
-        self.heads = run_starts(lane.take(self.by_lane))  # in the order of `by_lane`
-        self.lane = lane
+        for twins in twins_of(graph, conflicts):
+            rows, plan = twins[0]
+            signatures.append(program.signature[rows])
+            lanes.append(program.core[rows].astype(np.int32) << 4 | graph.unit[rows])
+            weights.append(len(twins))
+            items = np.arange(count, count + len(lanes[-1]))
+            self._plans.append((plan, slice(count, count + len(items))))
+            count += len(items)
+            for team in twins:
+                self.item[team.rows] = items
+        self.weight: Index = np.repeat(weights, list(map(len, lanes)))  # how many rows each item stands for
+        self.signature: Index = np.concatenate(signatures, dtype=np.int64)
+        self.lane: Index = np.concatenate(lanes)
+        self.by_lane = np.argsort(self.lane.astype(np.uint16), kind="stable")
+        self.heads = run_starts(self.lane.take(self.by_lane))  # in the order of `by_lane`
 
-    def starts(self, cost: Index, lag: Index | None = None) -> Index:
+    def starts(self, cycles: Index, lag: Index | None = None) -> Index:
         return np.concatenate(
-            [plan.starts(cost[items], None if lag is None else lag[items]) for plan, items in self._plans]
+            [
+                plan.starts(cycles[items], None if lag is None else lag[items])
+                for plan, items in self._plans
+            ]
         )
 
-    def lanes_of(self, items: Index) -> float:
-        """How many pipes, of all the cores, run these items."""
-        lanes = np.zeros(self.lane.max() + 1)
-        lanes[self.lane.take(items)] = self.weight.take(items)
-        return float(lanes.sum())
-
-    def idle_before(self, start: Index, cost: Index) -> Index:
-        """For each item, the time since the one before it on its lane ended."""
-        free = np.roll((start + cost).take(self.by_lane), 1)
-        free[self.heads] = 0
-        idle = start.copy()
-        idle[self.by_lane] -= free
-        return idle
+    @property
+    def waits(self) -> Index:
+        """The items `before` and `after`, as in Plan."""
+        return np.hstack([np.array(plan.waits) + items.start for plan, items in self._plans])
 
     def next_on_lane(self, wanted: Mask) -> Index:
         """For each item, the first wanted one from it onwards on its lane, or itself if there is none."""
@@ -80,3 +63,15 @@ class Streams:
         found = np.empty(count, np.int64)
         found[self.by_lane] = self.by_lane.take(np.minimum.accumulate(at[::-1])[::-1])
         return np.where((self.lane.take(found) == self.lane) & wanted.take(found), found, np.arange(count))
+
+    def idle_before(self, start: Index, end: Index, group: Index | None) -> Index:
+        """For each item, how long its lane has stood idle since the last item of another group."""
+        free = np.roll(end.take(self.by_lane), 1)
+        free[self.heads] = 0
+        gaps = start.take(self.by_lane) - free
+        if group is not None:
+            total = gaps.cumsum()
+            gaps = total - np.maximum.accumulate((total - gaps) * run_starts(group.take(self.by_lane)))
+        idle = np.empty_like(start)
+        idle[self.by_lane] = gaps
+        return idle

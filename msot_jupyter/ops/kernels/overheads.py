@@ -1,0 +1,29 @@
+"""The scalar work of the library's kernels, which their tiling does not show.
+
+benchmarks/fit_device.py fits these figures together with the device timing's. The elementwise kernels
+show none.
+"""
+
+from msot_jupyter import block_num, scalar_work
+
+CYCLES: dict[str, float] = {
+    # Before the first load, each core reads its tiling and sets up its queues.
+    "matmul": 543,
+    "quantised_matmul": 7350,
+    "attention": 14800,
+    "softmax": 3520,
+    "norm": 1890,
+    "swiglu": 3000,
+    # All cores fetch the same code and tiling, so with this many blocks that takes twice as long.
+    "doubling_blocks": 12.4,
+    # For each product of a tile of queries and a tile of keys.
+    "attention_step": 1000,
+}
+
+
+def spend(kind: str) -> None:
+    scalar_work(round(CYCLES[kind]))
+
+
+def set_up(kind: str) -> None:
+    scalar_work(round(CYCLES[kind] * (1 + block_num() / CYCLES["doubling_blocks"])))
