@@ -16,7 +16,6 @@ from fit_device import NOT_FITTED, Recorded, shipped, step
 from scipy.optimize import least_squares
 
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE
-from msot_jupyter.hardware.dtypes import byte_count
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.simulate.timing.device.likely import kernel_class
 

@@ -19,7 +19,8 @@ from msot_jupyter import (
     read,
     vrelu,
 )
-from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.hardware.device import OWN_PARAMETERS, Parameters
+from msot_jupyter.ops.kernels.overheads import CYCLES
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Trace
 
@@ -173,5 +174,7 @@ def test_a_core_s_paths_follow_its_clock():
 
 def test_the_manual_gives_the_shipped_figures():
     page = (Path(__file__).parents[2] / "docs" / "timing.md").read_text("utf-8")
-    listed = {name: float(value) for name, value in re.findall(r"(?m)^\| `(\w+)` \| ([\d.]+) \|", page)}
-    assert listed == Parameters()._asdict()
+    listed = {name: float(value) for name, value in re.findall(r"(?m)^\| `(\S+)` \| ([\d.]+) \|", page)}
+    owners = {"ops": CYCLES, **OWN_PARAMETERS}
+    own = {f"{owner}.{name}": value for owner, figures in owners.items() for name, value in figures.items()}
+    assert listed == Parameters()._asdict() | own

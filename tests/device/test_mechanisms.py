@@ -8,23 +8,18 @@ from msot_jupyter import (
     Core,
     DeadlockError,
     ModelError,
-    kernel,
-    on_vectors,
     Tensor,
     each_core,
     each_tile,
     find_chip,
+    kernel,
     mmad,
+    on_vectors,
     ops,
     set_flag,
     vadd,
     vcadd,
-    vdiv,
     vexp,
-    vmax,
-    vmin,
-    vmul,
-    vsub,
     wait_flag,
 )
 from msot_jupyter.simulate.simulation import simulate
@@ -52,7 +47,9 @@ def start_up_us(body, **options):
 
 def test_in_a_network_each_core_starts_later():
     def delay(cores):
-        alone, in_model = (stream(cores, 1, cache=cache).events.start_us.min() for cache in ("warm", "in_model"))
+        alone, in_model = (
+            stream(cores, 1, cache=cache).events.start_us.min() for cache in ("warm", "in_model")
+        )
         return in_model - alone
 
     assert 0 < 10 * delay(1) < delay(48) < 3
@@ -251,7 +248,12 @@ def test_weights_in_nz_load_faster_than_strided_ones():
 
 @pytest.mark.parametrize(
     ("cache", "expected"),
-    [({"x": "warm"}, 0.25), ({"*": "warm", "x": "cold"}, 0.75), ("warm, weights=cold", 0.25), ("weights=warm", 0.75)],
+    [
+        ({"x": "warm"}, 0.25),
+        ({"*": "warm", "x": "cold"}, 0.75),
+        ("warm, weights=cold", 0.25),
+        ("weights=warm", 0.75),
+    ],
 )
 def test_each_tensor_can_have_its_own_state_at_launch(cache, expected):
     @kernel
@@ -291,7 +293,9 @@ def test_a_network_s_weights_are_cold_and_its_activations_warm():
 
 def test_reads_that_bypass_l2_never_hit_and_leave_it_to_the_writes():
     assert hit_rate(passes(16, 4, cache="bypass")) == 0
-    plain, bypassing = (ops.add([8192, 8192], cache=cache).duration_us for cache in ("cold", "x=bypass,y=bypass"))
+    plain, bypassing = (
+        ops.add([8192, 8192], cache=cache).duration_us for cache in ("cold", "x=bypass,y=bypass")
+    )
     assert bypassing < 0.85 * plain
 
 

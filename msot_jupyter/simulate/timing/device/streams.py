@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Floats, Index, Mask, Rows, Twins, run_starts
+from msot_jupyter.ir.columns import Floats, Index, Mask, run_starts
 from msot_jupyter.simulate.graph import Graph, Team
 from msot_jupyter.simulate.schedule import Plan
 
@@ -45,10 +45,7 @@ class Streams:
 
     def starts(self, cycles: Index, lag: Index | None = None) -> Index:
         return np.concatenate(
-            [
-                plan.starts(cycles[items], None if lag is None else lag[items])
-                for plan, items in self._plans
-            ]
+            [plan.starts(cycles[items], None if lag is None else lag[items]) for plan, items in self._plans]
         )
 
     @property
