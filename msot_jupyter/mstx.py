@@ -92,9 +92,7 @@ class annotate:  # noqa: N801 - msTX's spelling
         return self
 
     def __exit__(self, *exception: object) -> None:
-        range_id = self._open.pop()
-        if not open_recorder().abandoned:  # or this would hide the error that left the loop
-            range_end(range_id)
+        range_end(self._open.pop())
 
     def __call__(self, function: Callable[_P, _R]) -> Callable[_P, _R]:
         @wraps(function)

@@ -47,3 +47,17 @@ def cell(shell, capsys):
         return shown
 
     return run
+
+
+@pytest.fixture
+def traced(monkeypatch):
+    """How many instructions tracing issued, for each nest in turn."""
+    from msot_jupyter.model.tracing.body import Nest
+
+    counts, unroll_into = [], Nest.unroll_into
+
+    def counting(nest, add_chunk):
+        unroll_into(nest, lambda columns, pins: (counts.append(columns.shape[1]), add_chunk(columns, pins)))
+
+    monkeypatch.setattr(Nest, "unroll_into", counting)
+    return counts

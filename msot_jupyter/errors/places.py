@@ -3,7 +3,7 @@
 import linecache
 import os
 import sys
-from itertools import islice
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Place(NamedTuple):
     @property
     def span(self) -> tuple[int | None, ...]:
         """First line, last line, first column and last column."""
-        return next(islice(self.code.co_positions(), self.offset // 2, None))
+        return _positions(id(self.code), self.code)[self.offset // 2]
 
     @property
     def line(self) -> int:
@@ -34,6 +34,11 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return describe_line(self.code.co_filename, self.line)
+
+
+@lru_cache(maxsize=64)
+def _positions(_identity: int, code: CodeType) -> list[tuple[int | None, ...]]:
+    return list(code.co_positions())
 
 
 def describe_line(filename: str, line: int) -> str:

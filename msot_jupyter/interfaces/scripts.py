@@ -1,7 +1,7 @@
 """For commands: runs a model's file as `python model.py` would, with `import mskpp` giving ours."""
 
+import ast
 import gc
-import runpy
 import sys
 import threading
 import traceback
@@ -9,12 +9,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path
+from types import ModuleType
 
 from msot_jupyter.errors.tracebacks import users_part
 from msot_jupyter.interfaces import stand_ins
 from msot_jupyter.interfaces.options import add_model_options, model_options, overruled
 from msot_jupyter.model import language
 from msot_jupyter.model.surroundings import Surroundings, surrounded_in_every_thread
+from msot_jupyter.model.tracing.syntax_trees import compile_model
 from msot_jupyter.profile import Profile
 
 
@@ -52,7 +54,7 @@ def run_script(args: Namespace, surroundings: Surroundings) -> None:
     try:
         with surrounded_in_every_thread(surroundings):
             try:
-                runpy.run_path(args.script, run_name="__main__")
+                _run_as_main(args.script)
             except SystemExit as stop:
                 if stop.code:
                     raise
@@ -60,6 +62,16 @@ def run_script(args: Namespace, surroundings: Surroundings) -> None:
     finally:
         sys.argv, sys.path = argv, search_path
         stand_ins.uninstall()
+
+
+def _run_as_main(path: str) -> None:
+    code = compile_model(ast.parse(Path(path).read_bytes(), path), path)
+    ours, script = sys.modules["__main__"], ModuleType("__main__")
+    script.__file__, sys.modules["__main__"] = path, script
+    try:
+        exec(code, vars(script))
+    finally:
+        sys.modules["__main__"] = ours
 
 
 def _finish_threads(earlier: set[threading.Thread]) -> None:

@@ -1,6 +1,6 @@
 """Makes a Program from the rows that a front end issues."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -112,8 +112,12 @@ def assemble(
     pins: Index,
     validity: NDArray[np.int8],
     faults: Sequence[Noticed] = (),
+    site_key: Callable[[int], Hashable] = int,
 ) -> Program:
-    """Drops the rows that do no work, and keeps only the signatures, cores and sites that the rest use."""
+    """Drops the rows that do no work, and keeps only the signatures, cores and sites that the rest use.
+
+    Sites with the same key become one.
+    """
     idle = _idle_rows(signatures, columns)
     found, notes = _ranges(columns, signatures, cores, describe, idle)
     queues = _queues(columns, signatures, idle)
@@ -123,6 +127,12 @@ def assemble(
         pins[:, ::2] -= idle.searchsorted(pins[:, ::2])
     signature, used_signatures = _in_order_of_use(columns[0], len(signatures), np.int32)
     site, used_sites = _in_order_of_use(columns[1] & _SITE_MASK, site_count, np.int32)
+    first_with: dict[Hashable, int] = {}
+    firsts = [first_with.setdefault(site_key(one), one) for one in used_sites]
+    if len(first_with) < len(used_sites):
+        used_sites = list(first_with.values())
+        number = {old: new for new, old in enumerate(used_sites)}
+        site = np.array([number[first] for first in firsts], np.int32).take(site)
     core, used_cores = _in_order_of_use(columns[1] >> SITE_BITS, len(cores), np.int16)
     if faults:
         used_sites = list(dict.fromkeys([*used_sites, *(fault.site for fault in faults)]))

@@ -1,5 +1,7 @@
 """Turns what a Recorder collected into a Program."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from msot_jupyter.errors import ModelError
@@ -15,8 +17,6 @@ from msot_jupyter.model.tracing.traced import Traced
 
 def finish(recorder: Recorder) -> Program:
     recorder.check_usable()
-    if recorder.body:
-        raise ModelError("a traced loop did not run to its end; loop with range")
     recorder.flush()
     if len(recorder.chunks) != 1 or not recorder.chunks[0].flags.carray:
         joined = np.empty((ROW, recorder.flushed), np.int64)
@@ -35,10 +35,11 @@ def finish(recorder: Recorder) -> Program:
         lambda used: PythonCode(*recorder.sites.describe(used), recorder.origins),
         np.concatenate([np.empty((0, 3), np.int64), *recorder.pin_chunks]),
         validity,
+        site_key=recorder.sites.source_key,
     )
     recorder.scope.written = np.zeros(len(validity), bool)
     recorder.scope.written[program.address[OUT] >> OFFSET_BITS if len(validity) else []] = True
-    return program
+    return replace(program, notes=[*program.notes, *recorder.histories.notes()])
 
 
 def _count_in_bytes(columns: Index, signatures: list[Signature]) -> None:

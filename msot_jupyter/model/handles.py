@@ -32,7 +32,7 @@ def may_predate(program: Program, places: Sequence[Place], row: int, slot: int, 
         return is_view
     written = _expression(program, write_place, write_row, OUT)
     # A handle that is written through follows its tensor to the next buffer.
-    follows = ast.unparse(written) if written and write_place.code is place.code else None
+    follows = ast.unparse(written) if written and _function(write_place) == _function(place) else None
     write_line, line = _line_of_write(program, place, row, write_row), place.line
     assignments = list(_assignments(nodes_around(place)))
     while True:
@@ -52,6 +52,10 @@ def may_predate(program: Program, places: Sequence[Place], row: int, slot: int, 
                 return is_view and line < write_line
             if line < write_line:
                 return True
+
+
+def _function(place: Place) -> tuple[str, str]:
+    return place.code.co_filename, place.code.co_name
 
 
 def _expression(program: Program, place: Place, row: int, slot: int) -> ast.expr | None:

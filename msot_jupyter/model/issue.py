@@ -9,13 +9,13 @@ from typing import Any
 
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.ir.builder import ROW
-from msot_jupyter.ir.limits import check_instruction_count
 from msot_jupyter.ir.signature import OUT
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.operand import ABSENT, Operand, Version
 from msot_jupyter.model.operation import Operation
 from msot_jupyter.model.recorder import FLUSH_AT, Recorder, open_recorder
 from msot_jupyter.model.spec import Spec
+from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.varying import Varying, every
 
 
@@ -105,9 +105,10 @@ def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -
         recorder.set_spec(root, recorder.lift(_typed_like, recorder.spec_of(root), spec))
     elif recorder.body is None:
         recorder.known_issues[operation, out._spec, *specs] = signature, spec, rotates
-    if recorder.body:
-        check_instruction_count(len(recorder.rows) // ROW * recorder.body.level.size)
+    if recorder.body and recorder.nest:
+        recorder.nest.check_instructions(len(recorder.rows) // ROW * recorder.body.level.size)
         if spec is not None:
+            recorder.nest.doubtful_shapes.discard(out)
             recorder.body.note_write(out, out._spec)
     return signature, spec, rotates
 
@@ -145,7 +146,7 @@ def _follow_buffers(
             if operand._version is not None:
                 in_place = in_place or (operand._root or operand) is root
                 if operand._version.ended:
-                    _pin(recorder, slot, operand._version.ended)
+                    _pin(recorder, slot, operand._version)
     if out._version is None or root._version is None:
         return out
     if type(operation) is Varying:
@@ -153,7 +154,7 @@ def _follow_buffers(
     else:
         accumulates = (operation.accumulates,)
     if out._version.ended and (in_place or True in accumulates):
-        _pin(recorder, OUT, out._version.ended)
+        _pin(recorder, OUT, out._version)
     result = out._handle(out._spec, out._address)
     moves_on = not in_place and False in accumulates
     if recorder.body:
@@ -169,6 +170,8 @@ def _follow_buffers(
         recorder.set_spec(root, out._spec)
     if moves_on:
         if recorder.body:
+            if out._version.ended and out not in recorder.body.born and not recorder.body.level.always_runs:
+                raise UntraceableError("only some passes write through a view that keeps an older buffer")
             recorder.body.moved.setdefault(root, root._version)
         root._version.ended = recorder.position()
         result._version = root._version = Version()
@@ -178,13 +181,10 @@ def _follow_buffers(
     return result
 
 
-def _pin(recorder: Recorder, slot: int, ended: tuple[Any, int]) -> None:
-    ended_in, ended_at = ended
-    if ended_in is not None and not ended_in.is_open:
-        raise ModelError(
-            "this view or result keeps a buffer that a traced loop has since moved on from; "
-            "slice the tensor again after writing it, or loop with range"
-        )
+def _pin(recorder: Recorder, slot: int, version: Any) -> None:
+    ended_in, ended_at = version.ended
+    if recorder.nest and (version in recorder.nest.doubtful_versions or (ended_in and not ended_in.is_open)):
+        raise UntraceableError("a view or a result keeps a buffer from an earlier pass")
     body, row = recorder.position()
     if body is None:
         recorder.pins += (row, slot, ended_at)

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple, NoReturn, overload
 
 from msot_jupyter.chip import Chip
 from msot_jupyter.errors import ModelError, ModelTypeError, one_of
-from msot_jupyter.errors.places import is_ready_model
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.ir.signature import MAX_EVENT_ID
 from msot_jupyter.model import surroundings
@@ -25,7 +24,7 @@ from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, literal
 from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.synchronisation import barrier_operation, flag_operation, next_block_operation
-from msot_jupyter.model.tracing.loops import each_tile
+from msot_jupyter.model.tracing.loops import own_passes, run_blocks
 from msot_jupyter.model.tracing.traced import Int, as_int
 from msot_jupyter.profile import Profile
 from msot_jupyter.trace import Role
@@ -111,21 +110,24 @@ class Kernel:
             "cube": chip.cube_cores,
             "mix": min(chip.cube_cores, chip.vector_cores // VECTORS_PER_BLOCK),
         }[self.kind]
-        # The ready models' tests trace them twice, so a prediction need not.
-        open_recorder().checks_loops = not is_ready_model(caller.f_code)
-        for index in each_tile(count):
-            place = index % cores if count > cores else index
-            with Core(_home_kind(self.kind), place):
-                token = _BLOCK.set(_Block(self.kind, index, count, place, cores, open_recorder().core))
-                try:
-                    # A core takes its next block only when every pipe has finished the last.
-                    for _ in each_tile((index >= cores) * 1) if count > cores else ():
-                        _next_block(caller)
-                        for _ in on_vectors() if self.kind == "mix" else ():
+
+        def run(function: Callable[..., object]) -> None:
+            __tracebackhide__ = True
+            for index in own_passes(count):
+                place = index % cores if count > cores else index
+                with Core(_home_kind(self.kind), place):
+                    token = _BLOCK.set(_Block(self.kind, index, count, place, cores, open_recorder().core))
+                    try:
+                        # A core takes its next block only when every pipe has finished the last.
+                        for _ in own_passes((index >= cores) * 1) if count > cores else ():
                             _next_block(caller)
-                    self.function(*bound.args, **bound.kwargs)
-                finally:
-                    _BLOCK.reset(token)
+                            for _ in on_vectors() if self.kind == "mix" else ():
+                                _next_block(caller)
+                        function(*bound.args, **bound.kwargs)
+                    finally:
+                        _BLOCK.reset(token)
+
+        run_blocks(run, self.function, bound.arguments, count)
 
 
 def _home_kind(kind: str) -> str:
@@ -173,7 +175,7 @@ def _block(user: str, *kinds: str) -> _Block:
 
 
 def block_idx() -> Any:
-    """This block's number, from 0. Like the index of `each_tile`, it stands for every block at once."""
+    """This block's number, from 0."""
     return _block("block_idx").number
 
 
@@ -233,9 +235,9 @@ def sync_all() -> None:
         _drain(caller)
 
     # Each core reports to the first, which then releases them all.
-    for _ in each_tile((block.number == 0) * 1):
+    for _ in own_passes((block.number == 0) * 1):
         meet(*((role, other) for role in (Role.WAIT, Role.SET) for other in others))
-    for _ in each_tile((block.number != 0) * 1):
+    for _ in own_passes((block.number != 0) * 1):
         meet((Role.SET, first), (Role.WAIT, first))
     for _ in on_vectors() if block.kind == "mix" else ():
         meet((Role.SET, first), (Role.WAIT, first))

@@ -31,14 +31,16 @@ class PythonCode(SourceCode):
         return _location(place.code, place.line)._replace(column=place.span[2] or 0)
 
     def declarations(self, allocations: Index) -> Index:
-        origins, numbers = self._origins, dict[tuple[int, int], int]()
-        return np.array(
-            [
-                numbers.setdefault((id(origins[at]), origins[at + 1]), len(numbers))
-                for at in (allocations * 2).tolist()
-            ],
-            np.int64,
-        )
+        origins, firsts = self._origins, dict[tuple[int, int], int]()
+        first = [
+            firsts.setdefault((id(origins[2 * at]), origins[2 * at + 1]), at) for at in allocations.tolist()
+        ]
+        # Tracing runs a copy of the code, so two Places may be one declaration.
+        numbers, number_of = dict[tuple[Any, ...], int](), {}
+        for at in firsts.values():
+            place = self._origin(at)
+            number_of[at] = numbers.setdefault((place.code.co_filename, place.span), len(numbers))
+        return np.fromiter(map(number_of.__getitem__, first), np.int64, len(first))
 
     def variables(self, allocation: int) -> tuple[str, ...]:
         return handles.declared_names(self._origin(allocation))

@@ -23,7 +23,10 @@ from msot_jupyter.ir.signature import Signature
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.sites import SiteTable
 from msot_jupyter.model.spec import Scope, Spec
-from msot_jupyter.model.tracing.body import Body
+from msot_jupyter.model.tracing.body import Body, Nest
+from msot_jupyter.model.tracing.history import Histories
+from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.traced import index_of
 from msot_jupyter.model.tracing.varying import lift, now
 
 # Rows leave the Python list for numpy while they are still in the processor's cache.
@@ -42,9 +45,7 @@ class Recorder:
         self.chunks: list[NDArray[np.int64]] = earlier.chunks.copy() if earlier else []
         self.pin_chunks: list[NDArray[np.int64]] = earlier.pin_chunks.copy() if earlier else []
         self.flushed: int = earlier.flushed if earlier else 0
-        self.in_bytes: int = (
-            self.flushed
-        )  # the rows whose addresses `finish` has turned from elements to bytes
+        self.in_bytes = self.flushed  # the rows whose offsets `finish` has turned from elements to bytes
         self.range_count: int = earlier.range_count if earlier else 0
         # range_push's stack of ids, by domain.
         self.pushed: dict[str, tuple[int, ...]] = earlier.pushed.copy() if earlier else {}
@@ -56,8 +57,8 @@ class Recorder:
         self._stack_base = 0
         self.site_base: Any = 0
         self.body: Body | None = None  # the innermost traced loop
-        self.checks_loops = True  # for state carried from pass to pass
-        self.abandoned: Place | None = None  # a traced loop that was left early
+        self.nest: Nest | None = None  # the attempt to trace that it belongs to
+        self.histories = Histories()
 
         self.checked: dict[tuple[Any, ...], tuple[int, Spec | None]] = {}  # what each rule gave
         # Short cuts for plain code, by the operands' Specs. Only this Chip's Specs are ever keys, and a
@@ -95,6 +96,10 @@ class Recorder:
         """Where the next row will be."""
         return self.body, len(self.rows) // ROW + (0 if self.body else self.flushed)
 
+    def issued(self) -> int:
+        """How many rows there are, outside any traced loop."""
+        return self.flushed + len(self.rows) // ROW
+
     def flush(self) -> None:
         if self.body is None and self.rows:
             columns = int64s(self.rows).reshape(-1, ROW).T
@@ -113,12 +118,6 @@ class Recorder:
             raise ModelError(
                 'no Chip is open; put the model in a %%kpp cell or under `with Chip("Ascend910B1"):`'
             )
-        if self.abandoned:
-            raise ModelError(
-                "a traced loop was left early, by break, return or an exception, but it stands for "
-                "every pass at once; give each_tile the count that you want, or loop with range",
-                [self.abandoned],
-            )
 
     def lift(self, function: Callable[..., Any], *arguments: Any) -> Any:
         errors: list[ModelError] = []
@@ -127,7 +126,7 @@ class Recorder:
 
     def lift_here(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Leaves out the passes of outer loops in which the innermost one makes none."""
-        passes = self.body.level.index * 0 if self.body else 0
+        passes = index_of(self.body.level) * 0 if self.body else 0
         return lift(lambda _, *given: function(*given), passes, *arguments, defer=self.defer)
 
     def defer(self, error: ModelError) -> None:
@@ -136,6 +135,8 @@ class Recorder:
         self.body.error = self.body.error or error
 
     def spec_of(self, tensor: Operand) -> Any:
+        if self.nest and tensor in self.nest.doubtful_shapes:
+            raise UntraceableError("a result's shape is carried from one pass to the next")
         if self.body:
             self.body.note_read(tensor)
         return now(tensor._spec)

@@ -2,7 +2,7 @@
 
 import linecache
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from types import CodeType, FrameType
 
 from msot_jupyter.errors.places import Place, file_label, is_ours
@@ -17,26 +17,28 @@ class SiteTable:
         self._bases: list[int] = earlier._bases.copy() if earlier else []
         self._stacks: list[tuple[CodeType, list[Place]]] = earlier._stacks.copy() if earlier else []
         self.size: int = earlier.size if earlier else 0
+        self.skipped: FrameType | None = None  # it waits at a loop while a copy of that loop is traced
 
     def base(self, frame: FrameType, top: FrameType | None) -> int:
         """`top` is the frame that opened the Chip, whose callers are no part of the model."""
         key: tuple[int, ...] = (id(frame.f_code),)
-        caller = frame
+        callers, caller = [], frame
         while caller is not top and (outer := caller.f_back):
             caller = outer
-            key += (id(caller.f_code), caller.f_lasti)
+            if caller is not self.skipped:
+                key += (id(caller.f_code), caller.f_lasti)
+                callers.append(caller)
         base = self._by_stack.get(key)
         if base is None:
             base = self._by_stack[key] = self.size
-            callers: list[Place] = []
-            caller = frame
-            while len(callers) < len(key) // 2 and caller.f_back:
-                caller = caller.f_back
-                callers.append(Place(caller.f_code, caller.f_lasti))
             self._bases.append(base)
-            self._stacks.append((frame.f_code, callers))
+            self._stacks.append((frame.f_code, [Place(one.f_code, one.f_lasti) for one in callers]))
             self.size += len(frame.f_code.co_code)
         return base
+
+    def source_key(self, site: int) -> Hashable:
+        """The same for a site and for its like in the copy of the code that tracing runs."""
+        return tuple((place.code.co_filename, place.span) for place in self.stack(site))
 
     def stack(self, site: int) -> list[Place]:
         """The user's frames, innermost first."""

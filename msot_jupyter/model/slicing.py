@@ -1,5 +1,6 @@
 """numpy's basic indexing, with bounds that may be traced."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from msot_jupyter.errors import ModelError, ModelIndexError, ModelTypeError
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.spec import Spec
+from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.traced import Int, Traced, apply, as_int
 from msot_jupyter.model.tracing.varying import Varying, every, lift, number
 
@@ -44,7 +46,7 @@ def axes_of(spec: Any, field: str) -> list[Any]:
     if type(spec) is not Varying:
         return list(getattr(spec, field))
     if len(set(map(len, shapes))) > 1:
-        raise ModelError("this tensor's number of axes changes from pass to pass; loop with range")
+        raise UntraceableError("a tensor's number of axes changes from pass to pass")
     return [
         number(lift(lambda one, axis: getattr(one, field)[axis], spec, axis))
         for axis in range(len(shapes[0]))
@@ -72,11 +74,9 @@ def _span(part: slice, length: Int) -> tuple[Int, Int, int]:
     start, stop, step = (
         None if b is None else as_int(b, "a slice bound") for b in (part.start, part.stop, part.step)
     )
-    if isinstance(step, Traced):
-        raise ModelError("a slice's step cannot depend on the index of a traced loop; loop with range")
     if step == 0:
         raise ModelError("a slice's step cannot be zero")
-    step = step or 1
+    step = 1 if step is None else operator.index(step)
     if Traced not in (type(start), type(stop), type(length)):
         span = range(*slice(start, stop, step).indices(length))
         return max(span.start, 0), len(span), step

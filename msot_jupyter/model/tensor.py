@@ -1,5 +1,6 @@
 """Tensor: a declared block of memory, or a view of one."""
 
+import operator
 from collections.abc import Sequence
 from functools import lru_cache
 from sys import _getframe
@@ -20,7 +21,9 @@ from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
 from msot_jupyter.model.slicing import axes_of, cut
 from msot_jupyter.model.spec import Spec, declaration
 from msot_jupyter.model.synchronisation import without_tensors
-from msot_jupyter.model.tracing.traced import Int, Traced, as_bool, as_int
+from msot_jupyter.model.tracing.body import enclosing
+from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.traced import Int, as_bool, as_int, serial_of
 from msot_jupyter.model.tracing.varying import Varying, every
 from msot_jupyter.model.transfers import load_operation
 
@@ -99,12 +102,10 @@ class Tensor(Operand):
     def _declare(self, recorder: Recorder, frame: FrameType, key: object, *arguments: Any) -> None:
         memory, dtype, size, format, is_inited, buffers = arguments
         is_inited = as_bool(is_inited, "is_inited")
-        buffers = None if buffers is None else as_int(buffers, "buffers")
-        if isinstance(buffers, Traced):
-            raise ModelError("buffers cannot depend on the index of a traced loop")
+        buffers = None if buffers is None else operator.index(as_int(buffers, "buffers"))
         declared = recorder.lift(declaration, memory, dtype, format, is_inited, buffers, *lengths_of(size))
         self._spec = recorder.lift(recorder.scope.fresh, declared)
-        self._version = Version() if every(self._spec)[0].rotates else None
+        self._version = Version() if _agreed(self._spec, "rotates") else None
         origin, body = Place(frame.f_code, frame.f_lasti), recorder.body
         if body is None:
             self._address = recorder.new_addresses(origin)
@@ -115,9 +116,8 @@ class Tensor(Operand):
         first = level.remember(
             ("tensor", id(level), body.next_name()), lambda: recorder.new_addresses(origin, level.size)
         )
-        self._address = level.serial * (1 << OFFSET_BITS) + first
+        self._address = serial_of(level) * (1 << OFFSET_BITS) + first
         body.born.add(self)
-        body.new_tensors += 1
 
     def __getitem__(self, key: Any) -> Self:
         recorder = open_recorder()
@@ -220,12 +220,6 @@ class Tensor(Operand):
             return recorder.lift_here(lambda option: option, spec)  # perhaps only where a loop is skipped
         return spec
 
-    def _agreed(self, field: str) -> Any:
-        values = {getattr(spec, field) for spec in every(self._current())}
-        if len(values) > 1:
-            raise ModelError(f"this tensor's {field} changes from pass to pass; loop with range")
-        return values.pop()
-
     def _redeclare(self, **changes: Any) -> None:
         """msKPP's attributes can be assigned, which amends the declaration."""
 
@@ -245,15 +239,15 @@ class Tensor(Operand):
 
     @property
     def mem_type(self) -> str:
-        return str(self._agreed("memory"))
+        return str(_agreed(self._current(), "memory"))
 
     @property
     def is_inited(self) -> bool:
-        return all(spec.declared.is_inited for spec in every(self._current()))
+        return bool(_agreed(self._current(), "declared.is_inited"))
 
     @property
     def dtype(self) -> str | None:
-        dtype: str | None = self._agreed("dtype")
+        dtype: str | None = _agreed(self._current(), "dtype")
         return dtype
 
     @dtype.setter
@@ -262,7 +256,7 @@ class Tensor(Operand):
 
     @property
     def format(self) -> str | None:
-        format: str | None = self._agreed("format")
+        format: str | None = _agreed(self._current(), "format")
         return format
 
     @format.setter
@@ -287,7 +281,8 @@ class Tensor(Operand):
 
     def is_complete(self) -> bool:
         """Whether dtype, size and format are all known."""
-        return all(None not in (spec.dtype, spec.shape, spec.format) for spec in every(self._current()))
+        known = {None not in (spec.dtype, spec.shape, spec.format) for spec in every(self._current())}
+        return _only(known) is True
 
     def set_valid(self) -> None:
         """Say that the data is already there, so that a read needs no write."""
@@ -307,6 +302,11 @@ class Tensor(Operand):
             root._spec.scope.validity.pop(root, None)
             root._redeclare(validity=validity)
         else:
+            for body in enclosing(recorder.body):
+                if root in body.born:
+                    break
+                if not body.level.always_runs:
+                    raise UntraceableError("only some passes set a tensor's validity")
             recorder.scope.validity[root] = root._address, validity
 
     def is_valid(self) -> bool:
@@ -322,6 +322,16 @@ class Tensor(Operand):
         spec = every(self._spec)[-1]
         size = None if spec.shape is None else list(spec.shape)
         return f"Tensor({spec.memory!r}, {spec.dtype!r}, {size}, {spec.format!r})"
+
+
+def _agreed(spec: Any, field: str) -> Any:
+    return _only(set(map(operator.attrgetter(field), every(spec))))
+
+
+def _only(values: set[Any]) -> Any:
+    if len(values) > 1:
+        raise UntraceableError("a tensor's type changes from pass to pass")
+    return values.pop()
 
 
 def lengths_of(size: Any) -> list[Int]:

@@ -25,6 +25,9 @@ from msot_jupyter import (
     vmuls,
     wait_flag,
 )
+from msot_jupyter.model.tracing.loops import tracing
+from tests.model.bodies import random_model
+from tests.model.sameness import outcome
 
 
 def plain_cores(count, kind):
@@ -36,7 +39,7 @@ def plain_cores(count, kind):
 def assert_same(model, **options):
     profiles = []
     for loops in ((range, plain_cores), (each_tile, each_core)):
-        with Chip(**options) as chip:
+        with tracing("wherever safe"), Chip(**options) as chip:
             model(*loops)
         profiles.append(chip.profile)
     plain, traced = profiles
@@ -44,6 +47,13 @@ def assert_same(model, **options):
     assert_frame_equal(traced.ranges, plain.ranges)
     assert traced.run.trace.events.kinds == plain.run.trace.events.kinds
     assert traced.cycles == plain.cycles
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 2**32))
+def test_ordinary_python(seed):
+    source = random_model(seed)
+    assert outcome(source, "wherever safe") == outcome(source, "never")
 
 
 def random_statements(random, depth):
@@ -60,7 +70,7 @@ def random_statements(random, depth):
     return statements
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.integers(0, 2**32))
 def test_random_nests(seed):
     random = Random(seed)

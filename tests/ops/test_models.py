@@ -2,14 +2,13 @@
 
 import csv
 import json
-from functools import partial
-from importlib import import_module
 
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
 from msot_jupyter import ModelError, ops
+from msot_jupyter.model.tracing.loops import tracing
 
 VECTOR_OPS = sorted(set(ops.__all__) - {"kernels", "matmul", "attention"})
 
@@ -66,16 +65,15 @@ SHAPES = [([3001, 1010], "FP16"), ([3, 70002], "FP32"), ([99, 9002], "BF16")]
 
 
 @pytest.mark.parametrize("name", [*VECTOR_OPS, *SIZES])
-def test_checking_the_traced_loops_changes_nothing(name, monkeypatch):
-    """A launch relies on this to trace a ready model only once."""
-    calls = [partial(getattr(ops, name), *arguments) for arguments in SIZES.get(name, SHAPES)]
-    unchecked = [call() for call in calls]
-    monkeypatch.setattr(import_module("msot_jupyter.model.kernel"), "is_ready_model", lambda code: False)
-    for call, expected in zip(calls, unchecked, strict=True):
-        checked = call()
-        assert checked.cycles == expected.cycles
-        assert_frame_equal(checked.events, expected.events)
-        np.testing.assert_array_equal(*(one.run.simulation.program.address for one in (checked, expected)))
+def test_tracing_changes_nothing(name, traced):
+    """A launch relies on this to trace a ready model with no guard."""
+    for arguments in SIZES.get(name, SHAPES):
+        fast = getattr(ops, name)(*arguments)
+        assert traced.pop() >= len(fast.events)
+        with tracing("never"):
+            plain = getattr(ops, name)(*arguments)
+        assert fast.cycles == plain.cycles
+        assert_frame_equal(fast.events, plain.events)
 
 
 def test_a_causal_mask_skips_tiles():

@@ -22,6 +22,7 @@ from msot_jupyter.interfaces.magics.common import MagicParser, offer_names, user
 from msot_jupyter.interfaces.options import add_model_options, overruled
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.surroundings import Surroundings, surrounded
+from msot_jupyter.model.tracing.syntax_trees import compile_model
 from msot_jupyter.profile import Profile
 
 
@@ -68,7 +69,7 @@ class ModelCell:
     def compiled(self, tree: ast.Module) -> CodeType:
         """The cell's own tree, or a changed copy."""
         with users_errors(), _syntax_errors():
-            return compile(tree, self.filename, "exec")
+            return compile_model(tree, self.filename)
 
 
 def run_model(

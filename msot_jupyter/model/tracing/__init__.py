@@ -1,1 +1,1 @@
-"""Runs a loop's body once, with an index that holds every pass."""
+"""Runs all the passes of a loop at once, where that provably gives what plain Python would."""

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.tracing.body import Body
-from msot_jupyter.model.tracing.traced import Level, Traced, values_at
+from msot_jupyter.model.tracing.levels import Level
+from msot_jupyter.model.tracing.traced import Traced, serial_of, values_at
 from msot_jupyter.model.tracing.varying import Varying, lift, now, same
 
 
@@ -59,7 +60,7 @@ def _varies_within(spec: Any, level: Level) -> bool:
 
 def _last_writers(body: Body, tensor: Operand) -> NDArray[np.int64]:
     """For each pass, the last one up to it that writes the tensor, or -1."""
-    passes, serial = body.written[tensor], body.level.serial.values
+    passes, serial = body.written[tensor], serial_of(body.level).values
     if passes is True:
         return serial
     return np.maximum.accumulate(np.where(values_at(passes, body.level), serial, -1))

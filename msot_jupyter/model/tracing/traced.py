@@ -2,156 +2,121 @@
 
 import operator
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any, NoReturn, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from msot_jupyter.errors import ModelError, ModelTypeError
-from msot_jupyter.ir.limits import check_instruction_count
+from msot_jupyter.errors import ModelTypeError
+from msot_jupyter.model.tracing import exactness
+from msot_jupyter.model.tracing.exactness import WIDEST, Width, magnitude, narrower, width_of
+from msot_jupyter.model.tracing.levels import Level, UntraceableError
 
-_DIVISIONS = {np.floor_divide, np.remainder, np.true_divide}
-# numpy adds bools as `or`; Python adds them as numbers.
-_ARITHMETIC = {np.add, np.subtract, np.multiply, np.negative, np.power, *_DIVISIONS}
-
-
-class Level:
-    """Every pass of one loop, over every pass of the loops around it, as one flat list."""
-
-    def __init__(self, parent: "Level | None", count: "Int") -> None:
-        self.parent, self.count = parent, count
-        self.depth: int = parent.depth + 1 if parent else 1
-        self.is_open = False
-        self.children: dict[int, Level] = {}
-        # A body is traced more than once. Remembering each result makes the later traces free.
-        self.results: dict[tuple[Any, ...], Any] = parent.results if parent else {}
-        runs = parent.size if parent else 1
-        if isinstance(count, Traced):
-            counts = np.maximum(values_at(count, parent), 0)
-            check_instruction_count(counts.sum(dtype=float))
-        else:
-            check_instruction_count(count * runs)
-            counts = np.full(runs, max(count, 0))
-        self.counts: NDArray[np.int64] = counts  # passes, for each pass of the parent
-        self.stops: NDArray[np.int64] = self.counts.cumsum()
-        self.size: int = int(self.stops[-1])
-        self.always_runs = bool(self.counts.all())
-
-    @cached_property
-    def firsts(self) -> NDArray[np.int64]:
-        """For each pass, the first pass of the same run of the loop."""
-        return (self.stops - self.counts).repeat(self.counts)
-
-    @cached_property
-    def serial(self) -> "Traced":
-        return Traced(self, np.arange(self.size))
-
-    @cached_property
-    def index(self) -> "Traced":
-        return Traced(self, self.serial.values - self.firsts)
-
-    def innermost_open(self) -> "Level":
-        """The loop that is being traced: this one, or one inside it."""
-        return next((child.innermost_open() for child in self.children.values() if child.is_open), self)
-
-    def release(self) -> None:
-        """At the end of a nest. Reference cycles would hold its arrays until the next full collection."""
-        self.results.clear()
-        vars(self).pop("serial", None)
-        vars(self).pop("index", None)
-        while self.children:
-            self.children.popitem()[1].release()
-
-    def remember(self, key: tuple[Any, ...], compute: Callable[[], Any], *keep: object) -> Any:
-        """`keep` holds on to the objects whose ids are in the key."""
-        known = self.results.get(key)
-        if known is None:
-            known = self.results[key] = compute(), keep
-        return known[0]
+KINDS = {bool: "b", int: "i", float: "f"}
 
 
-def _refusal(doing: str, cure: str) -> ModelError:
-    return ModelError(f"{doing} the index of each_tile or each_core, which holds every pass at once; {cure}")
+def _operator(ufunc: Any) -> Any:
+    return lambda self, *other: apply(ufunc, self, *other)
 
 
-def _operators(ufunc: np.ufunc) -> tuple[Any, Any]:
-    """An operator and its reflection. The commonest skip numpy's dispatch, which costs more than they do."""
+def _operators(ufunc: Any) -> tuple[Any, Any]:
+    """An operator and its reflection."""
     return lambda self, other: apply(ufunc, self, other), lambda self, other: apply(ufunc, other, self)
 
 
-class Traced(NDArrayOperatorsMixin):
+class Traced:
     """A number that differs from pass to pass. After its loop it stands for the last pass, as in Python."""
 
-    __slots__ = ("level", "values")
-    __hash__ = None  # type: ignore[assignment]  # `i in {1, 2}` would be False in silence
+    __slots__ = ("bound", "level", "values", "width")
     __add__, __radd__ = _operators(np.add)
     __sub__, __rsub__ = _operators(np.subtract)
     __mul__, __rmul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__ = _operators(np.true_divide)
+    __floordiv__, __rfloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__ = _operators(np.remainder)
+    __pow__, __rpow__ = _operators(np.power)
+    __lshift__, __rlshift__ = _operators(np.left_shift)
+    __rshift__, __rrshift__ = _operators(np.right_shift)
+    __and__, __rand__ = _operators(np.bitwise_and)
+    __or__, __ror__ = _operators(np.bitwise_or)
+    __xor__, __rxor__ = _operators(np.bitwise_xor)
+    __neg__, __pos__, __abs__, __invert__ = map(_operator, (np.negative, np.positive, np.absolute, np.invert))
+    __lt__, __le__, __gt__, __ge__ = map(_operator, (np.less, np.less_equal, np.greater, np.greater_equal))
+    __eq__, __ne__ = map(_operator, (np.equal, np.not_equal))  # so it cannot be hashed
 
-    def __init__(self, level: Level, values: NDArray[Any]) -> None:
+    def __init__(
+        self, level: Level, values: NDArray[Any], width: Width | None = None, bound: int | None = None
+    ) -> None:
         self.level, self.values = level, values
+        self.width = width  # None if plain Python would certainly have one of its own numbers here
+        self.bound = bound  # on the magnitude, if one is known
+
+    def moved(self, level: Level | None, values: NDArray[Any]) -> Any:
+        """Some of its values, as a number of another level."""
+        return Traced(level, values, self.width, self.bound) if level else values.item()
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        # `at += n` passes out=(at,). Like an int, a Traced is never changed in place.
-        if method != "__call__" or options.keys() - {"out"}:
-            raise _refusal(f"np.{ufunc.__name__}.{method} cannot take", "use range")
-        if ufunc is np.divmod:
+        if ufunc is np.divmod and method == "__call__" and not options:
             return np.floor_divide(*inputs), np.remainder(*inputs)
-        return apply(ufunc, *inputs)
+        if method != "__call__" or options or ufunc not in exactness.EXACT:
+            raise UntraceableError(f"it gives the index to np.{ufunc.__name__}")
+        return apply(ufunc, *inputs, width=WIDEST)
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: dict[str, Any]) -> Any:
-        if function in (np.where, np.clip) and len(args) == 3:
-            return apply(function, *args)
-        if function is np.choose and len(args) == 2 and not options:
-            return _choose(*args)
-        raise _refusal(
-            f"np.{function.__name__} cannot take", "use np.minimum, np.maximum, np.where or np.choose"
-        )
+        if function in (np.where, np.clip) and len(args) == 3 and not options:
+            return apply(function, *args, width=WIDEST)
+        if function in (np.choose, np.take) and len(args) == 2 and not options:
+            index, table = args if function is np.choose else args[::-1]
+            return item_of(np.asarray(table), index, wraps=function is np.take)
+        raise UntraceableError(f"it gives the index to np.{function.__name__}")
 
-    def _number(self, doing: str, cure: str) -> Any:
+    def _only_value(self, convert: Callable[[Any], Any] = np.asarray) -> Any:
+        """Where Python needs one number, every pass that is being traced must agree on it."""
         value = settle(self)
-        if isinstance(value, Traced):
-            raise _refusal(doing, cure)
-        return value
+        if type(value) is not Traced:
+            return value
+        values = convert(values_at(value, value.level.innermost_open()))
+        if (values != values[0]).any():
+            raise UntraceableError("Python needs one value here, and the passes have several")
+        return values[0].item()
 
     def __bool__(self) -> bool:
-        return bool(
-            self._number("cannot branch on", "use np.minimum, np.maximum or np.where, or loop with range")
-        )
+        return bool(self._only_value(partial(np.not_equal, 0)))
 
     def __index__(self) -> int:
-        cure = (
-            "use each_tile for a loop, np.choose(i, table) for a table and Tensor(..., buffers=2) "
-            "for tensors that take turns, or loop with range"
-        )
-        return operator.index(self._number("Python needs one number, not", cure))
+        return operator.index(as_int(self._only_value(), "an index"))
 
-    def __int__(self) -> int:
-        return int(self._number("int() cannot take", "use // to divide"))
+    def _refuse(self, *args: object, **options: object) -> NoReturn:
+        raise UntraceableError("Python needs one value here, and the passes have several")
 
-    def __float__(self) -> float:
-        return float(
-            self._number("float() and math cannot take", "use numpy's functions, or -(-a // b) to round up")
-        )
-
-    def __format__(self, spec: str) -> str:
-        return format(
-            self._number("cannot format", 'name a core with Core("AIV", index), or loop with range'), spec
-        )
-
-    def __str__(self) -> str:
-        return format(self)
-
-    def __repr__(self) -> str:
-        return format(self)
-
-    def __array__(self, *args: object, **options: object) -> NoReturn:
-        raise _refusal("an array cannot hold or be indexed by", "use np.choose(i, table)")
+    if not TYPE_CHECKING:
+        __int__ = __float__ = __format__ = __str__ = __repr__ = __array__ = _refuse
 
 
 Int: TypeAlias = int | Traced
+
+
+def serial_of(level: Level) -> Traced:
+    """The number of each pass, counted through the whole nest."""
+    serial: Traced = level.remember(
+        ("serial", id(level)), lambda: Traced(level, np.arange(level.size), None, level.size)
+    )
+    return serial
+
+
+def index_of(level: Level) -> Traced:
+    """The number of each pass, counted from the start of its run of the loop."""
+    index: Traced = level.remember(
+        ("index", id(level)), lambda: Traced(level, np.arange(level.size) - level.firsts, None, level.size)
+    )
+    return index
 
 
 def settle(value: Any) -> Any:
@@ -165,8 +130,7 @@ def settle(value: Any) -> Any:
 
 
 def _in_last_pass(value: Traced) -> Any:
-    last = value.values[value.level.stops - 1]
-    return Traced(value.level.parent, last) if value.level.parent else last.item()
+    return value.moved(value.level.parent, value.values[value.level.stops - 1])
 
 
 def _where_it_ran(value: Traced) -> Any:
@@ -177,19 +141,13 @@ def _where_it_ran(value: Traced) -> Any:
     here = around.innermost_open() if around else None
 
     def compute() -> Any:
-        level: Level | None = value.level
-        values, ran = value.values, np.ones(len(value.values), bool)
-        while level and level is not around:
-            last = level.stops - 1
-            values, ran, level = values[last], ran[last] & (level.counts > 0), level.parent
+        last, ran, _ = value.level.last_run(around)
+        left = value.moved(around, value.values[last])
         if ran.all():
-            return Traced(around, values) if around else values.item()
-        if around and here and values_at(Traced(around, ran), here).all():
-            return Traced(here, values_at(Traced(around, values), here))
-        raise ModelError(
-            "this uses a value from a traced loop that has ended, and that loop sometimes makes no pass; "
-            "skip this too where it makes none, with a count of 0 or 1; or loop with range"
-        )
+            return left
+        if around and values_at(Traced(around, ran), here).all():
+            return value.moved(here, values_at(left, here))
+        raise UntraceableError("it uses a value from a loop or a branch that some passes skip")
 
     return value.level.remember(("ran", id(value), id(around), id(here)), compute, value, around, here)
 
@@ -217,7 +175,7 @@ def innermost(*values: Any) -> Level | None:
     return level
 
 
-def apply(function: Callable[..., Any], *inputs: Any) -> Any:
+def apply(function: Callable[..., Any], *inputs: Any, width: Width | None = None) -> Any:
     """An element-wise numpy function of numbers and Traceds."""
     level: Level | None = None
     operands: list[Any] = []
@@ -227,60 +185,81 @@ def apply(function: Callable[..., Any], *inputs: Any) -> Any:
             value = settle(value)
         if type(value) is Traced:
             level = value.level if level is None or value.level.depth > level.depth else level
+            width = narrower(width, value.width) if value.width else width
             key.append(id(value))
+        elif type(value) is int:
+            key.append((value,))
         else:
-            value = value if type(value) is int else _plain_number(value)
-            key.append((type(value), value))
+            value, own = plain_number(value)
+            width = narrower(width, own)
+            key.append(repr(value))
         operands.append(value)
     if level is None:
         return function(*operands).item()
-    return level.remember(tuple(key), partial(_computed, function, operands, level), operands)
+    return level.remember((*key, width), partial(_computed, function, operands, level, width), operands)
 
 
-def _computed(function: Callable[..., Any], operands: list[Any], level: Level) -> Traced:
-    arrays = [values_at(value, level) for value in operands]
-    if function in _ARITHMETIC:
-        arrays = [a.astype(np.int64) if type(a) is np.ndarray and a.dtype.kind == "b" else a for a in arrays]
-    if function in _DIVISIONS and not (arrays[1].all() if type(arrays[1]) is np.ndarray else arrays[1]):
-        if level.innermost_open() is not level:  # which may skip those passes
-            return _computed(function, operands, level.innermost_open())
-        raise ModelError("division by zero in some pass of the loop")
-    return Traced(level, function(*arrays))
+def _computed(function: Any, operands: list[Any], level: Level, width: Width | None) -> Traced:
+    columns, kinds, bounds = [], "", []
+    for value in operands:
+        columns.append(values_at(value, level))
+        if type(value) is Traced:
+            if value.bound is None:
+                value.bound = magnitude(value.values)
+            kinds += value.values.dtype.kind
+            bounds.append(value.bound)
+        else:
+            kinds += KINDS[type(value)]
+            bounds.append(magnitude(value))
+    if function in exactness.DIVISIONS or function in exactness.POWERS:
+        is_wrong = columns[1] == 0 if function in exactness.DIVISIONS else columns[1] < 0
+        if is_wrong.any() if type(is_wrong) is np.ndarray else is_wrong:
+            if level.innermost_open() is level:
+                raise UntraceableError("some pass divides by zero, or has a negative power or shift")
+            return _computed(function, operands, level.innermost_open(), width)  # which may skip those passes
+    values, bound = exactness.compute(function, columns, kinds, bounds, width)
+    return Traced(level, values, width, bound)
 
 
-def _plain_number(value: Any) -> Any:
-    if isinstance(value, int | float):
-        return value
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biuf":
-        return value.item()
-    raise ModelTypeError(f"the index of a traced loop combines with numbers, not with {type(value).__name__}")
+def plain_number(value: Any) -> tuple[Any, Width | None]:
+    """One of Python's own numbers, and the Width if it was one of numpy's."""
+    if type(value) in KINDS:
+        return value, None
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        width = width_of(value.dtype)
+        return value.item(), width
+    if isinstance(value, int):
+        return int(value), None
+    raise UntraceableError(f"it combines the index with a {type(value).__name__}")
 
 
-def _choose(index: Any, table: Any) -> Any:
-    index, column = as_int(index, "the index of np.choose"), np.asarray(table)
-    if column.ndim != 1 or column.dtype.kind not in "biuf":
-        raise ModelTypeError("np.choose with the index of a traced loop needs a flat table of numbers")
-    outside = (index < 0) | (index >= len(column))
-    if np.any(values_at(outside, outside.level.innermost_open()) if isinstance(outside, Traced) else outside):
-        raise ModelError(f"in some pass the index of np.choose is outside its table of {len(column)}")
-    return look_up(column, apply(np.where, outside, 0, index))
+def item_of(table: Any, index: Any, *, wraps: bool = True) -> Any:
+    """`table[index]`, for a user's flat table of numbers that are all of one type."""
+    index, column, length = as_int(index, "an index"), np.asarray(table), len(table)
+    if column.ndim != 1 or type(index) is not Traced:
+        raise UntraceableError("it looks the index up in something other than a flat table of numbers")
+    width = width_of(column.dtype)
+    outside = (index < (-length if wraps else 0)) | (index >= length)
+    if values_at(outside, outside.level.innermost_open()).any():
+        raise UntraceableError("some pass looks past the end of a table")
+    return look_up(column, apply(np.where, outside, 0, index), width if table is column else None)
 
 
-def look_up(table: Any, index: Any) -> Any:
+def look_up(table: Any, index: Any, width: Width | None = None) -> Any:
     """`table[index]`, for a table of numbers."""
     index, column = settle(index), np.asarray(table)
     if type(index) is not Traced:
         return column[index].item()
-    column = column.astype(np.int64) if column.dtype.kind in "iu" else column
-    key = ("take", id(index), column.dtype, column.tobytes())
-    return index.level.remember(key, lambda: Traced(index.level, column.take(index.values)), index)
+    column = column.astype(np.int64, copy=False) if column.dtype.kind in "iu" else column
+    key = ("take", id(index), column.dtype, column.tobytes(), width)
+    return index.level.remember(key, lambda: Traced(index.level, column.take(index.values), width), index)
 
 
 def as_int(value: Any, what: str) -> Int:
     """A Python int or a Traced of ints. A bool is not an int."""
     if type(value) is int:
         return value
-    checked: Int = _of_kind(value, "iu", f"{what} must be an int")
+    checked: Int = _of_kind(value, "i", f"{what} must be an int")
     return checked
 
 
@@ -289,14 +268,14 @@ def as_bool(value: Any, what: str) -> "bool | Traced":
     return checked
 
 
-def _of_kind(value: Any, kinds: str, rule: str) -> Any:
+def _of_kind(value: Any, kind: str, rule: str) -> Any:
     value = settle(value)
     if type(value) is Traced:
-        if value.values.dtype.kind in kinds:
+        if value.values.dtype.kind == kind:
             return value
-        raise ModelTypeError(f"{rule}, not a traced {type(value.values[0].item()).__name__}")
+        raise UntraceableError(rule)
     if isinstance(value, int | np.generic | np.ndarray) and np.ndim(value) == 0:
         number = value if isinstance(value, int) else value.item()
-        if isinstance(number, int) and isinstance(number, bool) == (kinds == "b"):
-            return number if kinds == "b" else int(number)
+        if isinstance(number, int) and isinstance(number, bool) == (kind == "b"):
+            return number if kind == "b" else int(number)
     raise ModelTypeError(f"{rule}, not {value!r}")

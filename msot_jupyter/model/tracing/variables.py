@@ -1,184 +1,191 @@
-"""Snapshots of the variables around a traced loop, to catch state that one pass hands to the next."""
+"""The variables of traced code. Each knows where it was assigned, so none carries a value between passes."""
 
-import pickle
-import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from inspect import CO_GENERATOR
-from itertools import count, islice
-from numbers import Number
-from operator import length_hint
-from random import Random
-from types import (
-    FrameType,
-    FunctionType,
-    GeneratorType,
-    MemberDescriptorType,
-    MethodType,
-    ModuleType,
-)
 from typing import Any
 
 import numpy as np
 
-from msot_jupyter.errors.places import is_ours
 from msot_jupyter.model.operand import Operand
-from msot_jupyter.model.tracing.traced import Traced
-from msot_jupyter.model.tracing.varying import same
+from msot_jupyter.model.recorder import open_recorder
+from msot_jupyter.model.tracing.body import Body, enclosing
+from msot_jupyter.model.tracing.choosing import Text, is_constant, where
+from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.traced import Traced, settle, values_at
+from msot_jupyter.model.tracing.varying import Varying
 
-# Deep and long enough for a model's own state; a data set that it merely names is not copied.
-_DEPTH, _ITEMS, _ARRAY_ITEMS = 3, 64, 4096
-
-
-@dataclass(frozen=True, eq=False)
-class Held:
-    """A tensor, as it was at the snapshot."""
-
-    tensor: Operand
-    address: Any
-    spec: Any
+# Forgetting older assignments is safe: a read that needs one is not traced.
+_REMEMBERED = 32
 
 
-def looping_frames(frame: FrameType) -> list[FrameType]:
-    """The frame with the `for`, last, after any generators that pass the index on to it."""
-    frames = [frame]
-    while frame.f_code.co_flags & CO_GENERATOR and frame.f_back:
-        frame = frame.f_back
-        frames.append(frame)
-    return frames
+class Variable:
+    """Rewritten code assigns `x.value` where the user's assigns `x`."""
+
+    __slots__ = ("_assigned", "_read_early", "is_handed_on", "name")
+
+    def __init__(self, name: str, *initial: Any) -> None:
+        self.name = name
+        self.is_handed_on = False  # whether the outermost loop reads what it held before
+        body = open_recorder().body
+        self._assigned: deque[tuple[Any, Body | None]] = deque([(one, body) for one in initial], _REMEMBERED)
+        # For each loop that read the variable before assigning it: the value from before the loop.
+        self._read_early: dict[Body, Any] = {}
+
+    @property
+    def value(self) -> Any:
+        here = open_recorder().body
+        if self._assigned and ((body := self._assigned[-1][1]) is None or body.is_open):
+            value = self._assigned[-1][0]
+            if body is not here:
+                self._note_read(value, here, body)
+        else:
+            value = self._merged(here)
+        return settle(value)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        here = open_recorder().body
+        if self._read_early:
+            self._read_early = {loop: old for loop, old in self._read_early.items() if loop.is_open}
+            for old in self._read_early.values():
+                self._require_alike(value, old)
+        while self._assigned and any(one is here for one in enclosing(self._assigned[-1][1])):
+            self._assigned.pop()
+        if type(value) is Text:
+            value = Text(settle(value.codes), value.choices)
+        self._assigned.append((settle(value), here))
+
+    def last_pass_to_assign(self) -> int | None:
+        """Of the outermost loop."""
+        bodies = [body for _, body in self._assigned if body is not None]
+        final = [body for body in bodies if not any(one.is_superseded for one in enclosing(body))]
+        return max((body.level.last_outermost_pass() for body in final), default=None)
+
+    def _note_read(self, value: Any, here: Body | None, assigned_in: Body | None) -> None:
+        for body in enclosing(here):
+            if body is assigned_in:
+                return
+            self.is_handed_on |= body.outer is None
+            if body.level.repeats:
+                # A handle on an older buffer is unlike any that a pass could leave.
+                is_stale = isinstance(value, Operand) and value._version and value._version.ended
+                self._read_early.setdefault(body, _Only(value) if is_stale else value)
+
+    def _merged(self, here: Body | None) -> Any:
+        """The value after loops and branches: in each pass, that of the latest assignment that ran."""
+        level = here.level if here else None
+        needed = np.ones(level.size if level else 1, bool)
+        found: list[tuple[Any, Any, list[Body]]] = []  # a value, the passes that have it, its ended bodies
+        inside: set[Body] = set()  # the open loops that hold a later assignment
+        carried: list[Any] = []
+        for value, body in reversed(self._assigned):
+            ended = [one for one in enclosing(body) if not one.is_open]
+            around = ended[-1].outer if ended else body
+            if ended and ended[-1].level.is_open:  # in an earlier trace, which stands for the pass before
+                carried.append(value)
+                continue
+            if any(one.is_superseded for one in ended):
+                continue
+            ran = self._ran(ended, needed, here)
+            if ran.any():
+                found.append((value, ran, ended))
+                self._note_read(value, here, around)
+                if any(one.level.repeats for one in inside.difference(enclosing(around))):
+                    for later, _, _ in found[:-1]:
+                        self._require_alike(later, value)
+                    if len(found) == 1:
+                        raise self._carried()
+                needed = needed & ~ran
+                if not needed.any():
+                    return self._choose(found, carried)
+            inside.update(enclosing(around))
+        raise UntraceableError(f"`{self.name}` may have no value, or one from the pass before")
+
+    def _ran(self, ended: list[Body], needed: Any, here: Body | None) -> Any:
+        """In which of the needed passes an assignment in these ended loops was the last to run."""
+        if all(body.level.always_runs for body in ended):
+            return needed
+        around = ended[-1].level.parent
+        _, ran_last, ran = ended[0].level.last_run(around)
+        if around and here:
+            ran_last, ran = (values_at(Traced(around, passes), here.level) for passes in (ran_last, ran))
+        if (needed & ran & ~ran_last).any():
+            raise UntraceableError(f"`{self.name}` keeps its value from an earlier pass of an inner loop")
+        return needed & ran_last
+
+    def _choose(self, found: list[tuple[Any, Any, list[Body]]], carried: list[Any]) -> Any:
+        if carried:
+            if len(found) > 1:
+                self._choose(found, [])
+            newest = carried[0] if self._assigned[-1][0] is carried[0] else found[0][0]
+            return self._one_handle(newest, [*carried, *(value for value, _, _ in found)])
+        newest, _, ended = found[0]
+        if len(found) == 1 or all(value is newest for value, _, _ in found):
+            return newest
+        if isinstance(newest, Operand):
+            # The older handles must be on the newest buffer wherever the loop made no pass.
+            moved_by_loop = all(body.level.always_runs for body in ended[:-1]) and ended[-1].began
+            for older, _, _ in found[1:]:
+                self._require_alike(newest, older)
+                if older._version.ended not in (None, moved_by_loop):
+                    raise self._carried()
+            return self._one_handle(newest, [value for value, _, _ in found])
+        here = open_recorder().body
+        if here is None:
+            raise self._carried()
+        merged = _as_left(found[-1][0], found[-1][2])
+        for value, ran, ended in found[-2::-1]:
+            merged = where(Traced(here.level, ran), _as_left(value, ended), merged)
+        return merged
+
+    def _one_handle(self, chosen: Any, candidates: list[Any]) -> Any:
+        """One of several handles on a tensor. Tracing stops if a use could tell them apart."""
+        others = [other for other in candidates if other is not chosen]
+        for other in others:
+            self._require_alike(chosen, other)
+        if others and isinstance(chosen, Operand):
+            nest = open_recorder().nest
+            assert nest is not None
+            assert chosen._version is not None
+            if chosen._version.ended:
+                raise self._carried()
+            if any(one._root is None for one in candidates):  # the tensor itself never keeps a buffer
+                nest.doubtful_versions.add(chosen._version)
+            if type(chosen._spec) is Varying or any(other._spec is not chosen._spec for other in others):
+                nest.doubtful_shapes.add(chosen)
+        return chosen
+
+    def _require_alike(self, new: Any, old: Any) -> None:
+        """A pass may hand on the value that it was given, or another handle on the whole of one tensor."""
+        if new is (old.value if type(old) is _Only else old):
+            return
+        if is_constant(new) and is_constant(old) and repr(new) == repr(old):
+            return
+        if not (_is_whole(new) and _is_whole(old) and (new._root or new) is (old._root or old)):
+            raise self._carried()
+
+    def _carried(self) -> UntraceableError:
+        return UntraceableError(f"`{self.name}` is carried from one pass to the next")
 
 
-class Snapshot:
-    """What the frames name, and what the user's functions and classes among that name in turn."""
+class _Only:
+    """A value that nothing else is like."""
 
-    def __init__(self, frames: list[FrameType]) -> None:
-        # By name and owner: "" for the frames, else a function or a class.
-        self._frozen: dict[tuple[str, Any], Any] = {}
-        self._owners: list[Any] = []
-        variables: dict[str, Any] = {}
-        for frame in frames:
-            code = frame.f_code
-            if not is_ours(code):
-                local, module = frame.f_locals, frame.f_globals
-                own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
-                variables |= {name: module[name] for name in code.co_names if name in module}
-                variables |= {name: local[name] for name in own if name in local}
-        self._add("", variables)
-        for owner in self._owners:  # which grows on the way
-            self._add(owner, dict(vars(owner)) if isinstance(owner, type) else _named_by(owner))
-        for name in ("random", "numpy.random"):
-            if module_ := sys.modules.get(name):
-                self._frozen[name, module_] = _random_state(module_)
-
-    def _add(self, owner: Any, variables: dict[str, Any]) -> None:
-        for name, value in variables.items():
-            self._frozen[name, owner] = self._freeze(value, _DEPTH)
-
-    def _follow(self, owners: Iterable[Any]) -> None:
-        self._owners += [owner for owner in owners if _is_users(owner) and owner not in self._owners]
-
-    def _freeze(self, value: Any, depth: int) -> Any:
-        """The value as nested tuples. What cannot be compared stands as its type."""
-        kind = type(value)
-        if kind in (int, str, Traced) or value is None:
-            return value
-        if isinstance(value, Operand):
-            return Held(value, value._address, value._spec)
-        if isinstance(value, Number | np.generic | range | bytes | count):
-            return repr(value)
-        if isinstance(value, np.ndarray):
-            return value.shape, value.flat[:_ARRAY_ITEMS].tobytes()
-        if kind is FunctionType:
-            self._follow([value])
-            return self._freeze(getattr(value, "__wrapped__", None), depth)
-        if isinstance(value, type):
-            self._follow(value.__mro__)
-        if depth == 0 or isinstance(value, ModuleType | type):
-            return kind
-        if kind is MethodType:
-            return self._freeze(value.__self__, depth)
-        if kind is slice:
-            return value.start, value.stop, value.step
-        if isinstance(value, list | tuple | set | deque | dict):
-            items = value.values() if isinstance(value, dict) else value
-            return len(value), *[self._freeze(item, depth - 1) for item in islice(items, _ITEMS)]
-        if kind is GeneratorType:
-            return self._freeze(dict(value.gi_frame.f_locals) if value.gi_frame else None, depth)
-        if kind.__module__ == "builtins" and isinstance(value, Iterator):
-            return length_hint(value)
-        if isinstance(value, Random) or kind.__module__.startswith("numpy.random"):
-            return _random_state(value)
-        if kind.__module__.startswith("msot_jupyter"):
-            return kind
-        self._follow(kind.__mro__)
-        return self._freeze(_attributes(value), depth)
-
-    def changes(self, later: "Snapshot") -> Iterator[tuple[str, bool, Any, Any]]:
-        """Each part that differs: its variable, whether only the frames name that, and its two values."""
-        for (name, owner), new in later._frozen.items():
-            if (name, owner) in self._frozen:
-                for parts in _differences(self._frozen[name, owner], new):
-                    yield name, owner == "", *parts
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
-def _is_users(owner: Any) -> bool:
-    """Whether a function or a class is no library's."""
-    module = str(owner.__module__)
-    package, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None) or ""
-    return package not in sys.stdlib_module_names and package != "msot_jupyter" and "-packages" not in file
-
-
-def _named_by(function: FunctionType) -> dict[str, Any]:
-    code, module = function.__code__, function.__globals__
-    named = {name: module[name] for name in code.co_names if name in module}
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # not assigned yet
-            named[name] = cell.cell_contents
-    return named
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    if hasattr(value, "__dict__") or not _is_users(type(value)):
-        return dict(getattr(value, "__dict__", {}))
-    slots = [name for name, slot in vars(type(value)).items() if type(slot) is MemberDescriptorType]
-    return {name: getattr(value, name, None) for name in slots}
-
-
-def _random_state(source: Any) -> Any:
-    """Of one of Python's or numpy's random generators, or of their modules."""
-    if hasattr(source, "get_state"):
-        return pickle.dumps(source.get_state(legacy=False))
-    if hasattr(source, "bit_generator"):
-        return pickle.dumps(source.bit_generator.state)
-    with suppress(AttributeError, NotImplementedError):  # a seed, or the system's generator
-        return hash(source.getstate())
-    return None
-
-
-def _differences(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
-    if a is b:
-        return
-    if type(a) is tuple and type(b) is tuple and len(a) == len(b):
-        for parts in zip(a, b, strict=True):
-            yield from _differences(*parts)
-    elif type(a) is Held and type(b) is Held:
-        if not (same(a.address, b.address) and same(a.spec, b.spec)):
-            yield a, b
-    elif type(a) in (tuple, Held) or type(b) in (tuple, Held) or not same(a, b) or _builds_on(b, a):
-        yield a, b
-
-
-def _builds_on(new: Any, old: Any) -> bool:
-    """`most = np.maximum(most, n)` has the same value after both traces, but is carried all the same."""
-    if type(new) is not Traced or type(old) is not Traced:
+def _is_whole(value: Any) -> bool:
+    if not isinstance(value, Operand) or value._version is None:
         return False
-    inputs = {id(result): kept for result, kept in new.level.results.values()}
-    waiting = list(inputs.pop(id(new), ()))
-    while waiting:
-        value = waiting.pop()
-        if value is old:
-            return True
-        waiting += value if type(value) is list else inputs.pop(id(value), ())
-    return False
+    spec = value._spec
+    return (spec.choices[0] if type(spec) is Varying else spec).window is None
+
+
+def _as_left(value: Any, ended: list[Body]) -> Any:
+    """A number or a Text as ended loops left it. It is arbitrary in passes where they did not run."""
+    if type(value) is Text:
+        return Text(_as_left(value.codes, ended), value.choices)
+    if type(value) is not Traced or value.level.is_open:
+        return value
+    level, around = ended[0].level, ended[-1].level.parent
+    return value.moved(around, values_at(value, level)[level.last_run(around).last])

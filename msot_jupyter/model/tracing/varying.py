@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.errors import ModelError
-from msot_jupyter.model.tracing.traced import Level, Traced, innermost, look_up, settle, values_at
+from msot_jupyter.model.tracing.levels import Level
+from msot_jupyter.model.tracing.traced import Traced, innermost, look_up, settle, values_at
 
 # Up to this many possible values for each item, counting finds the distinct ones faster than sorting.
 _COUNTABLE = 4
@@ -26,6 +27,9 @@ class Varying:
         self.codes, self.choices = codes, choices
 
 
+_MOVING = (Varying, Traced)
+
+
 def choice(codes: Any, choices: Sequence[Any]) -> Any:
     """A Varying, or the one object if every pass has the same."""
     if type(codes) is not Traced:
@@ -38,6 +42,8 @@ def now(value: Any) -> Any:
     """The value as it is now: that of the last pass, if its loop has ended."""
     if type(value) is Varying:
         return value if value.codes.level.is_open else choice(settle(value.codes), value.choices)
+    if isinstance(value, Varying):  # a Text
+        return choice(settle(value.codes), value.choices)
     return settle(value)
 
 
@@ -58,7 +64,7 @@ def lift(
     If only some combinations fail, `defer` takes the error and those passes borrow another's result.
     """
     for argument in arguments:
-        if type(argument) is Varying or type(argument) is Traced:
+        if isinstance(argument, _MOVING):
             break
     else:
         return function(*arguments)
@@ -119,6 +125,8 @@ def _combine(sources: list[Traced]) -> tuple[Traced, list[dict[int, Any]]]:
 
 def _distinct(column: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """A code from 0 for each item, and for each code the position of an item that has it."""
+    if column.dtype.kind == "f":
+        column = column.view(np.int64)  # so that 0.0 and -0.0 differ
     if column.dtype.kind in "bi":
         low = int(column.min())
         span = int(column.max()) - low + 1

@@ -1,0 +1,295 @@
+"""What rewritten code calls. It lets through only what has no effect beyond the instructions it issues.
+
+So a trace can be dropped at any point, and the loop run plainly as if nothing had happened.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from inspect import getattr_static
+from sys import _getframe
+from types import (
+    CellType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any, NoReturn
+
+import numpy as np
+
+from msot_jupyter import mstx
+from msot_jupyter.errors.places import is_ours
+from msot_jupyter.model.cores import Core
+from msot_jupyter.model.instruction import Built
+from msot_jupyter.model.operand import Operand
+from msot_jupyter.model.recorder import Recorder
+from msot_jupyter.model.tensor import Tensor
+from msot_jupyter.model.tracing import allowed, choosing
+from msot_jupyter.model.tracing.body import Body
+from msot_jupyter.model.tracing.choosing import Text, evaluate, is_constant, varies
+from msot_jupyter.model.tracing.exactness import Width
+from msot_jupyter.model.tracing.journal import Journal
+from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.loops import Passes
+from msot_jupyter.model.tracing.passes import traced_passes
+from msot_jupyter.model.tracing.rewriting import GUARD, rewritten_function
+from msot_jupyter.model.tracing.traced import Traced
+from msot_jupyter.model.tracing.variables import Variable
+
+# A `range` of so few passes is unrolled, so that its index can pick from a list of tensors.
+_UNROLLED = 4
+# A traced instruction costs as much as fifty plain ones, so a long loop that is not traced itself is a loss.
+_MAX_STEPS = 100_000
+
+
+class Guard:
+    variable = Variable
+    truth, negation = staticmethod(choosing.truth), staticmethod(choosing.negation)
+    both, either = staticmethod(choosing.both), staticmethod(choosing.either)
+    choose, identical = staticmethod(choosing.choose), staticmethod(choosing.identical)
+    evaluate = staticmethod(evaluate)
+
+    def __init__(self, recorder: Recorder, journal: Journal) -> None:
+        self._recorder, self._journal = recorder, journal
+        self._steps = 0
+        self._may_run_functions = True
+        self._functions: dict[FunctionType, FunctionType] = {}
+        self._admitted: dict[int, Any] = {}  # containers and objects from before the trace
+        self._made: dict[int, tuple[Any, Body | None]] = {}  # and those of the trace, with where
+        self._slots: dict[tuple[int, str], Variable] = {}
+        self._arrays: dict[int, Traced] = {}  # what np.where gave, which `+=` would change in place
+        self._looped: set[FrameType] = set()  # generators that a `for` statement runs to their end
+        # For a loop at the top of a module: its globals, and the copy of them that holds its Variables.
+        self.globals: tuple[Any, Any] = None, None
+        self.shared_names: set[str] = set()  # for one in a function: its variables that closures can see
+
+    def refuse(self, reason: str) -> NoReturn:
+        raise UntraceableError(reason)
+
+    def get(self, held: Any) -> Any:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            self.refuse("one pass runs too much Python")
+        return self.admit(held.value if type(held) is Variable else held)
+
+    def admit(self, value: Any) -> Any:
+        """Every value that traced code gets hold of comes through here, with all that is inside it."""
+        kind = type(value)
+        if kind in allowed.SIMPLE or id(value) in self._admitted:
+            return value
+        if kind is Tensor:
+            self._journal.note(value)
+            return value
+        parts: Iterable[Any] = ()
+        if kind is Built:
+            parts = [part for part in value.args if isinstance(part, Operand) and part._spec is not None]
+        elif kind is partial:
+            parts = value.func, value.args, value.keywords
+        elif kind is slice:
+            parts = value.start, value.stop, value.step
+        elif kind in allowed.CONTAINERS:
+            parts = [*value, *value.values()] if kind is dict else value
+        elif allowed.is_plain_class(kind):
+            parts = value if isinstance(value, tuple) else ()
+        elif not allowed.is_simple(value):
+            self.refuse(f"it uses a {kind.__name__}, which may keep state")
+        if id(value) not in self._made:
+            self._admitted[id(value)] = value
+        if not allowed.SIMPLE.issuperset(map(type, parts)):
+            for part in parts:
+                self.admit(part)
+        return value
+
+    def made(self, value: Any) -> Any:
+        self._made[id(value)] = value, self._recorder.body
+        return value
+
+    def changing(self, container: Any) -> Any:
+        if (
+            type(container) not in (list, dict)
+            or self._made.get(id(container), (0, 0))[1] is not self._recorder.body
+        ):
+            self.refuse(f"it changes a {type(container).__name__} that outlives the pass")
+        return container
+
+    def immutable(self, value: Any) -> Any:
+        if not (is_constant(value) or varies(value)) or id(value) in self._arrays:
+            self.refuse(f"it changes a {type(value).__name__} in place")
+        return value
+
+    def context(self, manager: Any) -> Any:
+        if type(manager) not in (Core, mstx.annotate):
+            self.refuse(f"it enters a {type(manager).__name__}")
+        return manager
+
+    def modulo(self, left: Any, right: Any) -> Any:
+        if type(left) not in (str, Text):
+            return left % right
+        if type(right) is not tuple:
+            return evaluate(operator.mod, left, right)
+        return evaluate(lambda text, *values: text % values, left, *right)
+
+    def without_effects(self, side: Callable[[], Any]) -> Callable[[], Any]:
+        """A side of `a if c else b`, which is evaluated for every pass whether the pass takes it or not."""
+
+        def checked() -> Any:
+            self._may_run_functions, before = False, self._may_run_functions
+            try:
+                return side()
+            finally:
+                self._may_run_functions = before
+
+        return checked
+
+    def indexed(self, holder: Any) -> Any:
+        if type(holder) is Tensor:
+            return holder
+        if not isinstance(holder, tuple) and type(holder) not in (list, dict, str, range, np.ndarray):
+            self.refuse(f"it indexes a {type(holder).__name__}")
+        return _Table(holder, self)
+
+    def attribute(self, holder: Any, name: str) -> Any:
+        kind = type(holder)
+        if name in allowed.READABLE.get(kind, ()):
+            return getattr(holder, name)
+        if kind is ModuleType and name in vars(holder) and vars(holder) is not self.globals[0]:
+            return self.admit(vars(holder)[name])
+        if (id(holder), name) in self._slots:
+            return self.admit(self._slots[id(holder), name].value)
+        is_class = issubclass(kind, type)
+        if (
+            name.startswith("__")
+            or kind in allowed.SIMPLE - {type}
+            or not (is_class or allowed.is_plain_class(kind))
+        ):
+            self.refuse(f"it uses `{name}` of a {kind.__name__}")
+        member = getattr_static(holder, name)
+        if type(member) is property and not is_class:
+            return self.admit(self.callee(member.fget)(holder))
+        is_stored = type(member) in (
+            FunctionType,
+            staticmethod,
+            classmethod,
+            MemberDescriptorType,
+            _TUPLE_FIELD,
+        )
+        if hasattr(type(member), "__get__") and not is_stored:
+            self.refuse(f"`{name}` is computed by a {type(member).__name__}")
+        return self.admit(getattr(holder, name))
+
+    def slot(self, holder: Any, name: str) -> Variable:
+        """An attribute of an object that the trace made is one more variable."""
+        member = getattr_static(type(holder), name, None)
+        if id(holder) not in self._made or type(member) is property or name.startswith("__"):
+            self.refuse(f"it sets `{name}` of a {type(holder).__name__} that outlives the pass")
+        if (id(holder), name) not in self._slots:
+            if not allowed.is_plain_class(type(holder)) or allowed.only_stores_fields(type(holder)):
+                self.refuse(f"it changes a {type(holder).__name__}")
+            self._slots[id(holder), name] = Variable(name)
+        return self._slots[id(holder), name]
+
+    def receiver(self, holder: Any, name: str) -> SimpleNamespace:
+        kind = type(holder)
+        if (kind is Tensor and name in allowed.TENSOR_METHODS) or (
+            kind in allowed.CONTAINERS and name in allowed.READING_METHODS
+        ):
+            method = getattr(holder, name)
+        elif kind in (list, dict) and name in allowed.CHANGING_METHODS:
+            method = getattr(self.changing(holder), name)
+        elif kind in (str, Text):
+            method = partial(evaluate, getattr(str, name), holder)
+        else:
+            method = self.callee(self.attribute(holder, name))
+        return SimpleNamespace(**{name: method})
+
+    def callee(self, function: Any) -> Any:
+        kind = type(function)
+        if function is np.where:
+            return self._where
+        replacement = allowed.stand_in(function)
+        if replacement and (self._may_run_functions or function.__module__ == "builtins"):
+            return replacement
+        if self._may_run_functions:
+            if kind is Built:
+                return function
+            if kind is FunctionType:
+                return function if GUARD in function.__code__.co_freevars else self._rewritten(function)
+            if kind is MethodType:
+                return partial(self.callee(function.__func__), self.admit(function.__self__))
+            if kind is partial:
+                return partial(self.callee(function.func), *function.args, **function.keywords)
+            if kind is type and allowed.is_plain_class(function):
+                return (
+                    function if allowed.only_stores_fields(function) else partial(self._construct, function)
+                )
+            if allowed.is_plain_class(kind) and type(kind.__call__) is FunctionType:
+                return partial(self.callee(kind.__call__), function)
+        raise UntraceableError(f"it calls {getattr(function, '__name__', kind.__name__)}")
+
+    def _where(self, *arguments: Any) -> Any:
+        result = np.where(*arguments)
+        self._arrays[id(result)] = result
+        return result
+
+    def _construct(self, kind: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        instance = self.made(object.__new__(kind))
+        self.callee(kind.__init__)(instance, *arguments, **keywords)
+        return instance
+
+    def _rewritten(self, function: FunctionType) -> FunctionType:
+        if function not in self._functions:
+            code, namespace = function.__code__, function.__globals__
+            if is_ours(code):
+                self.refuse(f"it calls {code.co_name}")
+            for name in self.shared_names.intersection(code.co_freevars):
+                self.refuse(f"{code.co_name} reads the loop's `{name}` through a closure")
+            self._functions[function] = copy = self.function_of(
+                rewritten_function(code, code.co_filename),
+                self.globals[1] if namespace is self.globals[0] else namespace,
+                dict(zip(code.co_freevars, function.__closure__ or (), strict=True)),
+            )
+            copy.__defaults__, copy.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        return self._functions[function]
+
+    def function_of(self, code: Any, namespace: dict[str, Any], cells: dict[str, CellType]) -> FunctionType:
+        cells = cells | {GUARD: CellType(self)}
+        return FunctionType(code, namespace, closure=tuple(cells[name] for name in code.co_freevars))
+
+    def loop(self, items: Any, is_whole: bool, yields: bool) -> Iterable[Any]:
+        """What a `for` statement runs over. `is_whole` if its body has no break or return."""
+        if not is_whole or (yields and _getframe(1) not in self._looped):
+            return items  # type: ignore[no-any-return]
+        if type(items) is GeneratorType and items.gi_frame:
+            self._looped.add(items.gi_frame)
+        elif type(items) is range and items[_UNROLLED:]:
+            items = Passes(len(items), first=items.start, step=items.step)
+        return items.traced() if type(items) is Passes else items
+
+    def sides(self, condition: Any, has_else: bool, yields: bool) -> Iterator[bool]:
+        """The sides of an `if` that some pass takes. Each is a loop of one pass or none."""
+        if type(condition) is not Traced or (yields and _getframe(1) not in self._looped):
+            yield bool(condition)
+            return
+        for side in (True, False) if has_else else (True,):
+            for _ in traced_passes((condition == side) * 1):
+                yield side
+
+    def close(self) -> None:
+        """It is in a cycle with its functions, which would keep the trace's arrays until a collection."""
+        vars(self).clear()
+
+
+class _Table:
+    def __init__(self, holder: Any, guard: Guard) -> None:
+        self._holder, self._guard = holder, guard
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._guard.admit(choosing.subscript(self._holder, key))
+
+
+_TUPLE_FIELD = type(vars(Width)["low"])
