@@ -73,7 +73,7 @@ def test_a_name_that_the_cell_assigns_is_not_overwritten(shell, cell):
         ("x = (", "SyntaxError"),
         ("return", "SyntaxError"),
         ('wait_flag("PIPE-V", "PIPE-MTE2", 1)', "deadlock"),
-        ("for i in each_tile(3): 1 // i", "division by zero"),
+        ("for i in each_tile(3): 1 // i", "ZeroDivisionError"),
         ("for i in each_tile(3): raise KeyboardInterrupt", "KeyboardInterrupt"),
     ],
 )

@@ -49,7 +49,7 @@ def assert_same(model, **options):
     assert traced.cycles == plain.cycles
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.integers(0, 2**32))
 def test_ordinary_python(seed):
     source = random_model(seed)

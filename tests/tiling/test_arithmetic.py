@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msot_jupyter import Chip, Tensor, each_tile, tiling
+from msot_jupyter import Chip, each_tile, scalar_work, tiling
 
 ROUNDINGS = (tiling.ceil_div, tiling.floor_div, tiling.ceil_align, tiling.floor_align)
 INT32_MAX = 2**31 - 1
@@ -38,12 +38,12 @@ def test_rounding(a, b, expected):
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)
-def test_a_traced_index_gives_each_pass_its_own_result(rounding):
-    with Chip():
+def test_a_traced_index_gives_each_pass_its_own_result(rounding, traced):
+    with Chip(timing="mskpp") as chip:
         for i in each_tile(40):
-            Tensor("UB").load(Tensor("GM", "FP16", [16], "ND"))
-            results = rounding(i - 20, i % 7).values.tolist()
-            assert results == [rounding(n - 20, n % 7) for n in range(40)]
+            scalar_work(100 + rounding(i - 20, i % 7))
+    assert chip.profile.events.cycles.tolist() == [100 + rounding(n - 20, n % 7) for n in range(40)]
+    assert traced == [39]
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)

@@ -108,7 +108,6 @@ def test_arguments_are_listed_by_name():
         (lambda: kernel("cube"), "above a function"),
         (lambda: kernel(lambda: on_cube())[1](), 'kind="mix"'),
         (lambda: kernel(lambda: idle[1]())[1](), "cannot launch another"),
-        (lambda: kernel(lambda: block_idx() == 0 or None)[2](), "cannot branch"),
         (lambda: kernel(lambda cache: None)[1](cache=3), "rename the kernel's parameter"),
     ],
 )

@@ -18,7 +18,7 @@ from msot_jupyter.model.tracing import choosing
 from msot_jupyter.model.tracing.choosing import Text, evaluate, varies
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.loops import Passes
-from msot_jupyter.model.tracing.traced import Traced, as_int
+from msot_jupyter.model.tracing.traced import Traced, as_int, item_of
 from msot_jupyter.tiling import arithmetic
 
 # Values that hold nothing which needs a look. A function or a module is checked when it is used.
@@ -63,24 +63,22 @@ def _is_safe_member(kind: type, name: str, member: Any) -> bool:
 def is_generated(method: Any) -> bool:
     """Whether dataclasses or namedtuple wrote the method."""
     code = getattr(getattr(method, "__func__", method), "__code__", None)
-    return code is not None and code.co_filename == "<string>"
+    return getattr(code, "co_filename", None) == "<string>"
 
 
 def only_stores_fields(kind: Any) -> bool:
     """Whether calling the class runs none of the user's code."""
-    if not is_dataclass(kind):
+    if not hasattr(kind, "__dataclass_fields__"):
         return getattr(kind, "__init__", None) in (object.__init__, SimpleNamespace.__init__)
     has_factory = any(field.default_factory is not MISSING for field in fields(kind))
     has_property = any(type(member) is property for base in kind.__mro__ for member in vars(base).values())
-    return is_generated(getattr(kind, "__init__", None)) and not (
-        hasattr(kind, "__post_init__") or has_factory or has_property
-    )
+    return is_generated(kind.__init__) and not (hasattr(kind, "__post_init__") or has_factory or has_property)
 
 
 def is_simple(value: object) -> bool:
     """Beyond the types in SIMPLE."""
     if type(value) is np.ndarray:
-        return value.dtype.kind != "O"
+        return not value.dtype.hasobject
     return isinstance(value, np.number | np.bool_ | Enum) or issubclass(type(value), type)
 
 
@@ -104,6 +102,10 @@ def _int(*arguments: Any) -> Any:
 
 def _length(value: Any) -> Any:
     return evaluate(len, value) if type(value) is Text else len(value)
+
+
+def _take(table: Any, index: Any) -> Any:
+    return item_of(np.asarray(table), index) if varies(index) else np.take(table, index)
 
 
 def _isinstance(value: Any, kinds: Any) -> bool:
@@ -158,8 +160,8 @@ def _stand_ins() -> dict[int, Callable[..., Any]]:
     table: dict[Any, Callable[..., Any]] = {function: function for function in as_they_are}
     table |= {function: partial(evaluate, function) for function in on_each_value}
     table |= {function: partial(choosing.extreme, function) for function in (min, max)}
-    for function, count in ((np.where, 3), (np.clip, 3), (np.choose, 2), (np.take, 2)):
+    for function, count in ((np.where, 3), (np.clip, 3), (np.choose, 2)):
         table[function] = partial(_with_arguments, function, count)
     table |= {range: _range, int: _int, bool: choosing.truth, isinstance: _isinstance, sum: _sum}
-    table |= {len: _length, math.prod: math.prod}
+    table |= {np.take: _take, len: _length, math.prod: math.prod}
     return {id(function): replacement for function, replacement in table.items()}

@@ -72,9 +72,8 @@ class Traced:
     def __array_function__(self, function: Any, types: Any, args: Any, options: dict[str, Any]) -> Any:
         if function in (np.where, np.clip) and len(args) == 3 and not options:
             return apply(function, *args, width=WIDEST)
-        if function in (np.choose, np.take) and len(args) == 2 and not options:
-            index, table = args if function is np.choose else args[::-1]
-            return item_of(np.asarray(table), index, wraps=function is np.take)
+        if function is np.choose and len(args) == 2 and not options:
+            return item_of(np.asarray(args[1]), args[0], wraps=False)
         raise UntraceableError(f"it gives the index to np.{function.__name__}")
 
     def _only_value(self, convert: Callable[[Any], Any] = np.asarray) -> Any:

@@ -44,14 +44,19 @@ class Steps:
         of_queries = head[tile], first_row[tile], height[tile]
         self._table = *of_queries, first_key, np.minimum(left, tile_kv), left <= tile_kv
         bounds = (dealt[tile] % block_num()).searchsorted(np.arange(block_num() + 1))
-        self._first = np.choose(block_idx(), bounds)
-        self.count = np.choose(block_idx(), np.diff(bounds))
+        self._first = _item(bounds, block_idx())
+        self.count = _item(np.diff(bounds), block_idx())
 
     def at(self, number: Any) -> Iterator[Step]:
         """That step of this block, if there is one."""
         for zero in only_if((number >= 0) & (number < self.count)):
             exists = number + zero  # now only in the passes that have such a step
-            yield Step._make([*[np.choose(self._first + exists, one) for one in self._table], exists % SLOTS])
+            yield Step._make([*[_item(one, self._first + exists) for one in self._table], exists % SLOTS])
+
+
+def _item(table: Any, index: Any) -> Any:
+    """A ready model is traced as it stands, and only np.choose can take a traced index."""
+    return table[index] if isinstance(index, int | np.integer) else np.choose(index, table)
 
 
 def only_if(condition: Any) -> Iterable[Any]:
