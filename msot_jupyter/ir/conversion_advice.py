@@ -13,10 +13,10 @@ _FLOATS = {"FP16": (11, 16), "BF16": (8, 128), "FP32": (24, 128)}
 
 def how_to_convert(dtype: str, target: str) -> str:
     """How to get from one dtype to another with no more loss than a direct conversion would have."""
-    if route := _route(dtype, target):
+    if route := exact_route(dtype, target):
         return _steps(route)
     start, end = _signed(dtype), _signed(target)
-    route = [] if start == end else _route(start, end)
+    route = [] if start == end else exact_route(start, end)
     if route is None:
         return "the chip has no exact way between them"
     steps = [f'take .view("{start}")'] * (start != dtype) + [_steps(route)] * bool(route)
@@ -29,7 +29,7 @@ def how_to_reach(dtype: str, accepted: Collection[str], *, moves_bits: bool = Fa
     """How to give an instruction its data in a dtype that it takes. Empty if every way loses some."""
     if moves_bits and (alike := [one for one in accepted if BITS[one] == BITS[dtype]]):
         return f'pass the same bits as .view("{alike[0]}")'
-    routes = [route for one in accepted if _holds(one, dtype) and (route := _route(dtype, one))]
+    routes = [route for one in accepted if _holds(one, dtype) and (route := exact_route(dtype, one))]
     return _steps(min(routes, key=len)) if routes else ""
 
 
@@ -54,7 +54,7 @@ def _signed(dtype: str) -> str:
     return {"BOOL": "INT8", "UINT16": "INT16", "UINT32": "INT32", "UINT64": "INT64"}.get(dtype, dtype)
 
 
-def _route(dtype: str, target: str) -> list[str] | None:
+def exact_route(dtype: str, target: str) -> list[str] | None:
     """The fewest conversions, of which only one may round."""
     routes = deque([[dtype]])
     while routes:

@@ -1,6 +1,7 @@
 """Checks the arguments of the ready models, and launches their kernels."""
 
 from collections.abc import Collection, Iterable
+from copy import copy
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ from msot_jupyter import Chip, ModelError, Profile, Tensor
 from msot_jupyter.hardware.chips import ChipSpec
 
 FLOATS = ("FP16", "BF16", "FP32")
-_SIZES = ("block_dim", "buffers", "step_k", "tile", "tile_k", "tile_kv", "tile_m", "tile_n", "tile_q")
+SIZES = ("block_dim", "buffers", "step_k", "tile", "tile_k", "tile_kv", "tile_m", "tile_n", "tile_q")
 
 
 def count(value: object, name: str) -> int:
@@ -49,18 +50,23 @@ class Launch:
     def __init__(self, keywords: dict[str, Any]) -> None:
         self.keywords = {name: value for name, value in keywords.items() if value is not None}
         for name, value in self.keywords.items():
-            if name in _SIZES:
+            if name in SIZES:
                 self.keywords[name] = count(value, name)
         self._settings = Chip(self.keywords.pop("chip", None), cache=self.keywords.get("cache")).settings
         self.chip: ChipSpec = self._settings.chip
         self.block_dim: int | None = self.keywords.pop("block_dim", None)
+        self.name: str | None = self.keywords.pop("name", None)  # of the Profile, in place of the kernel's
 
-    def has_weights(self, name: str) -> None:
-        """In a network, no recent kernel has touched that tensor, so it is cold unless `cache` names it."""
+    def has_weights(self, *names: str) -> None:
+        """In a network, no recent kernel has touched them, so they are cold unless `cache` names them."""
         if self._settings.cache == "in_model":
-            self.keywords["cache"] = {"*": "in_model", name: "cold", **self._settings.cache_of}
+            cold = dict.fromkeys(names, "cold")
+            self.keywords["cache"] = {"*": "in_model", **cold, **self._settings.cache_of}
 
-    def run(self, kernel: Any, block_dim: int, *tensors: Tensor | None, **defaults: Any) -> Profile:
+    def run(self, kernel: Any, block_dim: int, *arguments: Any, **defaults: Any) -> Profile:
+        if self.name:
+            kernel = copy(kernel)
+            kernel.__name__ = self.name
         launch = kernel[self.block_dim or block_dim]
-        profile: Profile = launch(*tensors, chip=self.chip, **defaults | self.keywords)
+        profile: Profile = launch(*arguments, chip=self.chip, **defaults | self.keywords)
         return profile

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Any
 
-from msot_jupyter import ModelError, Profile
+from msot_jupyter import ModelError, Profile, Tensor
 from msot_jupyter.ops import kernels
 from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
 from msot_jupyter.tiling import ceil_div
@@ -28,7 +28,7 @@ def matmul(
     dtype, launch = known_dtype(dtype, (*FLOATS, "INT8")), Launch(keywords)
     transpose_b = switch(transpose_b, "transpose_b")
     launch.has_weights("b")
-    tile_m, tile_n = _best_tile(m, n, k, transpose_b, launch)
+    tile_m, tile_n = best_tile(m, n, k, transpose_b, launch)
     blocks = min(ceil_div(m, tile_m) * ceil_div(n, tile_n), launch.chip.cube_cores)
     b = gm(dtype, n, k) if transpose_b else gm(dtype, k, n)
     c = gm("INT32" if dtype == "INT8" else dtype, m, n)
@@ -44,7 +44,7 @@ def matmul(
     )
 
 
-def _best_tile(m: int, n: int, k: int, transpose_b: bool, launch: Launch) -> tuple[int, int]:
+def best_tile(m: int, n: int, k: int, transpose_b: bool, launch: Launch, batch: int = 1) -> tuple[int, int]:
     """Large tiles load least, and small ones leave no core idle."""
     cores = launch.block_dim or launch.chip.cube_cores
 
@@ -58,7 +58,8 @@ def _best_tile(m: int, n: int, k: int, transpose_b: bool, launch: Launch) -> tup
     for (tile_m, rows, down), (tile_n, columns, across) in product(cuts("tile_m", m), cuts("tile_n", n)):
         loaded = min(rows, m) + (columns if transpose_b else max(columns, _SHORT_ROW))
         each = max(rows * columns, loaded * _LOAD_COST) * k
-        cost = ceil_div(down * across, cores) * each + min(down * across, cores) * _CORE_COST
+        tiles = batch * down * across
+        cost = ceil_div(tiles, cores) * each + min(tiles, cores) * _CORE_COST
         choices.append((tile_m * tile_n > _LARGEST_SUM, cost, tile_m, tile_n))
     *_, tile_m, tile_n = min(choices)
     return tile_m, tile_n
@@ -80,18 +81,23 @@ def attention(
     With `causal`, the last query sees every key, and each query before it one fewer.
     Tiling: `tile_q`, `tile_kv` and `buffers`.
     """
-    batch, heads, kv_heads = count(batch, "batch"), count(heads, "heads"), count(kv_heads, "kv_heads")
-    q_len, kv_len, head_dim = count(q_len, "q_len"), count(kv_len, "kv_len"), count(head_dim, "head_dim")
-    dtype, launch = known_dtype(dtype), Launch(keywords)
-    if heads % kv_heads:
-        raise ModelError(f"heads must be a multiple of kv_heads, but they are {heads} and {kv_heads}")
-    stacks, rows = batch * kv_heads, heads // kv_heads * q_len
-    q, out = gm(dtype, stacks, rows, head_dim), gm(dtype, stacks, rows, head_dim)
-    k, v = gm(dtype, stacks, kv_len, head_dim), gm(dtype, stacks, kv_len, head_dim)
-    causal = switch(causal, "causal") and q_len > 1
-    mask = gm("BOOL", rows, kv_len) if causal else None
+    q, k, v, out, mask = attention_tensors(batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype)
+    (stacks, rows, _), launch = q.size, Launch(keywords)
     tile_q = launch.keywords.get("tile_q", 128 if head_dim <= 256 else 32)
     blocks = min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores)
     return launch.run(
-        kernels.attention, blocks, q, k, v, out, mask, q_len=q_len if causal else None, tile_q=tile_q
+        kernels.attention, blocks, q, k, v, out, mask, q_len=None if mask is None else q_len, tile_q=tile_q
     )
+
+
+def attention_tensors(
+    batch: int, heads: int, kv_heads: int, q_len: int, kv_len: int, head_dim: int, causal: bool, dtype: str
+) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor | None]:
+    """q, k, v, the output and the mask, with the query heads of a group stacked."""
+    batch, heads, kv_heads = count(batch, "batch"), count(heads, "heads"), count(kv_heads, "kv_heads")
+    q_len, kv_len, head_dim = count(q_len, "q_len"), count(kv_len, "kv_len"), count(head_dim, "head_dim")
+    if heads % kv_heads:
+        raise ModelError(f"heads must be a multiple of kv_heads, but they are {heads} and {kv_heads}")
+    stacks, rows, dtype = batch * kv_heads, heads // kv_heads * q_len, known_dtype(dtype)
+    q, k, v, out = (gm(dtype, stacks, length, head_dim) for length in (rows, kv_len, kv_len, rows))
+    return q, k, v, out, gm("BOOL", rows, kv_len) if switch(causal, "causal") and q_len > 1 else None

@@ -17,6 +17,6 @@ def test_fixp_rounds_a_sum_to_a_narrower_float():
     with Chip() as chip:
         total = Tensor("L0C", "FP32", [16, 16], "NZ", is_inited=True)
         Tensor("GM", "BF16", [16, 16], "ND").load(total)
-        with pytest.raises(ModelError, match="cannot turn FP32 into INT8"):
-            Tensor("GM", "INT8", [16, 16], "ND").load(total)
+        with pytest.raises(ModelError, match="cannot turn FP32 into INT16"):
+            Tensor("GM", "INT16", [16, 16], "ND").load(total)
     assert chip.profile.events["bytes"].tolist() == [512]

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from msot_jupyter import ModelError, ops
 from msot_jupyter.model.tracing.loops import tracing
 
-VECTOR_OPS = sorted(set(ops.__all__) - {"kernels", "matmul", "attention"})
+VECTOR_OPS = ["add_rms_norm", *sorted(set(ops.__all__) & set(vars(ops.vectors)) - {"kernels"})]
 
 
 def findings(profile):

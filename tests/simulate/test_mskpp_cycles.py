@@ -99,7 +99,7 @@ def test_a_miss_slows_loads_into_l1_and_stores():
 
 def test_mmad_runs_at_the_rate_of_its_dtype():
     found = {dtype: cost("mmad", 128**3, dtype, "FP32") for dtype in CUBE_MACS_PER_CYCLE}
-    assert found == {"FP16": 512, "BF16": 512, "FP32": 2048, "INT8": 256, "UINT8": 256}
+    assert found == {"FP16": 512, "BF16": 512, "FP32": 2048, "INT8": 256, "UINT8": 256, "INT4": 131}
 
 
 def test_an_unmeasured_dtype_costs_as_its_nearest_sibling():

@@ -1,5 +1,7 @@
 """Matrix multiplication on the cube."""
 
+from typing import Any
+
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
 from msot_jupyter.ops.kernels.common import item_bytes, shape_of
 from msot_jupyter.ops.kernels.overheads import set_up
@@ -34,16 +36,28 @@ class Cube:
 
     def multiply(self, a: Tensor, b: Tensor, c: Tensor, *, transpose_b: bool = False) -> None:
         """One tile: c = a @ b, or a @ b.T."""
-        for i in each_tile(ceil_div(a.size[1], self.tile_k)):
+        c.load(self.product(a, b, transpose_b=transpose_b))
+
+    def product(
+        self,
+        a: Tensor,
+        b: Tensor,
+        *,
+        transpose_a: bool = False,
+        transpose_b: bool = False,
+        starts: Any = True,
+    ) -> Tensor:
+        """In L0C. Unless it `starts`, it is added to the last product."""
+        for i in each_tile(ceil_div(a.size[0 if transpose_a else 1], self.tile_k)):
             deep = slice(i * self.tile_k, (i + 1) * self.tile_k)
-            self.a1.load(a[:, deep])
+            self.a1.load(a[deep] if transpose_a else a[:, deep])
             self.b1.load(b[:, deep] if transpose_b else b[deep])
-            for j in each_tile(ceil_div(self.a1.size[1], self.step_k)):
+            for j in each_tile(ceil_div(self.a1.size[0 if transpose_a else 1], self.step_k)):
                 step = slice(j * self.step_k, (j + 1) * self.step_k)
-                self.a0.load(self.a1[:, step])
+                self.a0.load(self.a1[step] if transpose_a else self.a1[:, step], transpose=transpose_a)
                 self.b0.load(self.b1[:, step] if transpose_b else self.b1[step], transpose=transpose_b)
-                mmad(self.a0, self.b0, self.sum, i + j == 0)()
-        c.load(self.sum)
+                mmad(self.a0, self.b0, self.sum, (i + j == 0) & starts)()
+        return self.sum
 
 
 @kernel(kind="cube")

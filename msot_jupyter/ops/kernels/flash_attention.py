@@ -67,20 +67,20 @@ def attention(
         shape_of(mask, "mask", rows, keys)
     tile_q, tile_kv = min(tile_q, rows), min(tile_kv, keys)
     steps = Steps(heads, rows, keys, tile_q, tile_kv, q_len)
-    width = ceil_align(tile_kv, 16)
-    work = Workspace(
-        *[
-            Tensor("GM", dtype, [SLOTS, tile_q, columns], "ND")
-            for dtype, columns in (("FP32", width), (q.dtype, width), ("FP32", dim))
-        ]
-    )
+    work = workspace_for(q, tile_q, tile_kv)
     set_up("attention")
     _on_cube(q, k, v, work, steps, Cube(q.dtype, tile_q, CUBE_COLUMNS, buffers=buffers))
+    softmax_on_vectors(out, mask, work, steps, buffers)
+
+
+def softmax_on_vectors(
+    out: Tensor, mask: Tensor | None, work: "Workspace", steps: Steps, buffers: int
+) -> None:
     for sub in on_vectors():
         half = Half(sub, work, buffers)
         for number in each_tile(steps.count + 1):
             for step in steps.at(number):
-                half.softmax(step, mask, dim**-0.5)
+                half.softmax(step, mask, out.size[2] ** -0.5)
             for step in steps.at(number - 1):
                 half.merge(step, out)
 
@@ -93,34 +93,53 @@ class Workspace(NamedTuple):
     values: Tensor
 
 
+def workspace_for(q: Tensor, tile_q: int, tile_kv: int) -> Workspace:
+    width = ceil_align(tile_kv, 16)
+    kinds = ("FP32", width), (q.dtype, width), ("FP32", q.size[2])
+    return Workspace(*[Tensor("GM", dtype, [SLOTS, tile_q, columns], "ND") for dtype, columns in kinds])
+
+
 def _on_cube(q: Tensor, k: Tensor, v: Tensor, work: Workspace, steps: Steps, cube: Cube) -> None:
     for number in each_tile(steps.count + 1):
         for step in steps.at(number):
             queries = q[step.head, step.first_row : step.first_row + step.rows]
             keys = k[step.head, step.first_key : step.first_key + step.keys]
             scores = work.scores[step.slot, : step.rows, : step.keys]
-            for part in _parts(step.keys, CUBE_COLUMNS):
+            for part in parts(step.keys, CUBE_COLUMNS):
                 cube.multiply(queries, keys[part], scores[:, part], transpose_b=True)
-            _tell_vectors(SCORED)
+            tell_vectors(SCORED)
         for step in steps.at(number - 1):
-            for sub in range(2):
-                wait_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, from_core=vector_core(sub))
-            spend("attention_step")
+            wait_for_weights()
             weights = work.weights[step.slot, : step.rows, : step.keys]
             values = v[step.head, step.first_key : step.first_key + step.keys]
-            for part in _parts(v.size[2], CUBE_COLUMNS):
+            for part in parts(v.size[2], CUBE_COLUMNS):
                 cube.multiply(weights, values[:, part], work.values[step.slot, : step.rows, part])
-            _tell_vectors(SUMMED)
+            tell_vectors(SUMMED)
 
 
-def _tell_vectors(flag: int) -> None:
+def wait_for_weights() -> None:
+    for sub in range(2):
+        wait_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, from_core=vector_core(sub))
+    spend("attention_step")
+
+
+def tell_vectors(flag: int) -> None:
     for sub in range(2):
         set_flag("PIPE-FIX", "PIPE-MTE2", flag, to_core=vector_core(sub))
 
 
-def _parts(length: Any, size: int) -> Iterator[slice]:
+def parts(length: Any, size: int) -> Iterator[slice]:
     for i in each_tile(ceil_div(length, size)):
         yield slice(i * size, np.minimum((i + 1) * size, length))
+
+
+def strips(
+    step: Step, sub: int, height: int, columns: int, strip: int = STRIP
+) -> Iterator[tuple[slice, slice]]:
+    """Rows of a vector core's half of a step, and the same as rows of the step."""
+    first = sub * height
+    for own in parts(np.clip(step.rows - first, 0, height), max(strip // columns // 8, 1) * 8):
+        yield own, slice(first + own.start, first + own.stop)
 
 
 class Half:
@@ -139,16 +158,10 @@ class Half:
         self.result = Tensor("UB", "FP32", [self.height, self.dim], "ND")
         self.hidden = Tensor("UB", "FP32")
 
-    def _strips(self, step: Step, columns: int) -> Iterator[tuple[slice, slice]]:
-        """Rows of this half, and the same as rows of the step."""
-        first = self.sub * self.height
-        for own in _parts(np.clip(step.rows - first, 0, self.height), max(STRIP // columns // 8, 1) * 8):
-            yield own, slice(first + own.start, first + own.stop)
-
     def softmax(self, step: Step, mask: Tensor | None, scale: float) -> None:
         wait_flag("PIPE-FIX", "PIPE-MTE2", SCORED, from_core=cube_core())
         s = self.loaded
-        for own, rows in self._strips(step, self.width):
+        for own, rows in strips(step, self.sub, self.height, self.width):
             s.load(self.work.scores[step.slot, rows, : step.keys])
             vmuls(s, scale, s)()
             if mask is not None:
@@ -166,7 +179,7 @@ class Half:
         """Adds the step's values to the result, with both scaled to their common greatest score."""
         wait_flag("PIPE-FIX", "PIPE-MTE2", SUMMED, from_core=cube_core())
         values = self.loaded
-        for own, rows in self._strips(step, self.dim):
+        for own, rows in strips(step, self.sub, self.height, self.dim):
             top, total, old, new, result = (
                 t[own] for t in (self.top, self.sum, self.old, self.new, self.result)
             )

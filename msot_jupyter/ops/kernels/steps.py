@@ -26,17 +26,20 @@ class Steps:
     """A table of every step, as a host would work it out. The blocks take the tiles of queries in turn."""
 
     def __init__(
-        self, heads: int, rows: int, keys: int, tile_q: int, tile_kv: int, q_len: int | None
+        self, heads: int, rows: int, keys: Any, tile_q: int, tile_kv: int, q_len: int | None
     ) -> None:
+        """`keys` is their number, or a number for each head."""
         tiles = heads * ceil_div(rows, tile_q)
-        if tiles * ceil_div(keys, tile_kv) > MAX_STEPS:
+        if tiles * ceil_div(int(np.max(keys)), tile_kv) > MAX_STEPS:
             raise ModelError(f"attention is past the limit of {MAX_STEPS:,} steps; model fewer heads")
         # Each block's tiles side by side. The last rows, which see most keys, are dealt first.
         dealt = (np.arange(tiles) % block_num()).argsort(kind="stable")
         first_row, head = np.divmod(tiles - 1 - dealt, heads)
         first_row *= tile_q
         height = np.minimum(rows - first_row, tile_q)
-        seen = np.clip(first_row % q_len + height + keys - q_len, 1, keys) if q_len else np.full(tiles, keys)
+        seen = np.broadcast_to(keys, heads)[head]
+        if q_len:
+            seen = np.clip(first_row % q_len + height + seen - q_len, 1, seen)
 
         tile = np.arange(tiles).repeat(-(-seen // tile_kv))
         first_key = (np.arange(len(tile)) - tile.searchsorted(tile)) * tile_kv

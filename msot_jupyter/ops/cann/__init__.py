@@ -1,0 +1,1 @@
+"""Predicts a launch of one of CANN's operators from what a profiler records of it."""
