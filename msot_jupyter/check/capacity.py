@@ -65,7 +65,7 @@ def _word_overflow(program: Program, rows: Rows, overflow: Overflow, limit: int)
     parts = sorted(
         ((count, *named[key]) for key, count in alike.items()), key=lambda part: -part[0] * part[3]
     )
-    names = [program.name(row, slot) for _, row, slot, _ in parts[:_MOST_NAMED]]
+    names = [_declared_name(program, row, slot) for _, row, slot, _ in parts[:_MOST_NAMED]]
     listed = ", ".join(
         f"{name} {f'{count:,} × ' * (count > 1)}{size_text(size)}"
         for name, (count, _, _, size) in zip(names, parts, strict=False)
@@ -77,3 +77,10 @@ def _word_overflow(program: Program, rows: Rows, overflow: Overflow, limit: int)
         problem += ". A tensor with buffers= keeps its space for the whole kernel"
     tensors = ", ".join(name.strip("`") for name in names)
     return Wording(problem, "use smaller tiles or fewer buffers, or reuse a tensor", tensors)
+
+
+def _declared_name(program: Program, row: int, slot: int) -> str:
+    """The cure is at a queue's declaration, and the line that uses it may call it something else."""
+    operand = program.signatures[program.signature[row]].operands[slot]
+    names = program.code.variables(program.allocation(row, slot))
+    return f"`{names[0]}`" if operand and operand.storage.is_queue and len(names) == 1 else program.name(row, slot)

@@ -37,7 +37,8 @@ def _before(program: Program, earlier: int, later: int) -> str:
     is_one_line = spelling.site_of(program, earlier)[:3] == spelling.site_of(program, later)[:3]
     if is_one_line and (sites == sites[earlier]).argmax() < (sites == sites[later]).argmax():
         first, second = (spelling.instruction_of(program, row) for row in (earlier, later))
-        return f"between the {first} and the {second} of {line}, once each has a line of its own"
+        both = f"two {first}s" if first == second else f"{first} and the {second}"
+        return f"between the {both} of {line}, once each has a line of its own"
     return f"before {line}"
 
 
@@ -64,9 +65,10 @@ def cure_across_cores(
     """For all the races of one finding. The first is the one that its message describes."""
     program, chip = simulation.program, simulation.settings.chip
     a, b = int(earlier[0]), int(later[0])
-    pairs = np.unique([program.core.take(earlier), program.core.take(later)], axis=1).T.tolist()
+    count = len(program.cores)
+    pairs = np.unique(program.core.take(earlier).astype(np.int64) * count + program.core.take(later))
     source, target = (program.cores[program.core[row]] for row in (a, b))
-    in_one_block = all(_in_one_block(simulation, *(program.cores[core] for core in pair)) for pair in pairs)
+    in_one_block = all(_in_one_block(simulation, *(program.cores[core] for core in divmod(pair, count))) for pair in pairs)
     if has_waves(program) and not in_one_block:
         return f"blocks that outnumber the cores cannot wait for one another, so {OWN_PART}"
 

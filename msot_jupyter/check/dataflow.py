@@ -73,13 +73,16 @@ def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]
 
     is_foreign = foreign_reads(graph)
     yield from foreign_findings(graph)
-    yield from loads.findings(graph.handovers.write_row)
+    reads: list[Finding] = []
     try:
         explained = np.concatenate([racing.reads, graph.handovers.read_row[is_foreign]])
-        yield from unwritten_findings(program, unwritten, explained)
+        yield from (reads := list(unwritten_findings(program, unwritten, explained)))
         yield from output_findings(simulation, gm, is_read)
     except TooScatteredError as error:
         too_scattered.extend(error.args)
+    # A load whose data never reaches the read that was meant for it is the same fault as that read.
+    causes = {(one.other_file, one.other_line) for one in reads}
+    yield from (one for one in loads.findings(graph.handovers.write_row) if (one.file, one.line) not in causes)
     if too_scattered:
         problem = f"initcheck is incomplete: views here make over {MAX_STRETCHES:,} pieces"
         wording = Wording(problem, "check a smaller case")

@@ -32,6 +32,7 @@ class Wording(NamedTuple):
     problem: str
     cure: str
     tensor: str = ""
+    cause: int | None = None  # the row of another instruction that the problem names
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +71,11 @@ def merged(
     """One finding for each line of `row`, line of `other` and `variant`. `word` takes an index into these."""
     sides = [row] if other is None else [row, other]
     for members in by_lines(program, row, other, variant):
-        first = int(members[0])
-        example = tuple(int(side[first]) for side in sides)
+        wording = word(first := int(members[0]))
+        example = tuple(int(side[first]) for side in sides) + (() if wording.cause is None else (wording.cause,))
         rows = np.concatenate([side.take(members) for side in sides])
         count = int(np.count_nonzero(run_starts(row.take(members))))
-        yield finding(program, fault, word(first), example, rows, count)
+        yield finding(program, fault, wording, example, rows, count)
 
 
 def by_lines(program: Program, row: Index, other: Index | None, variant: NDArray[Any] | None) -> list[Index]:

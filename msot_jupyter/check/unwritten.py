@@ -122,7 +122,7 @@ def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> W
         if later is not None:
             step = step_of(program, later, row)
             problem += f"which only {step} writes, later"
-            return Wording(problem, f"move it after {line_of(program, later, row)}", name)
+            return Wording(problem, f"move it after {line_of(program, later, row)}", name, later)
         return Wording(f"{problem}none of which has been written", cure, name)
     writer = line_of(program, writes.row[-1], row)
     problem += f"but {size_text(missing * scale)} of that were never written: "
@@ -130,7 +130,7 @@ def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> W
         new, old = step_of(program, writes.row[0], row), step_of(program, lost, row)
         problem += f"{new} writes over a part of what {old} wrote, so {name} rotates to its next buffer "
         problem += "and leaves the rest behind"
-        return Wording(problem, f"declare {name} with buffers=1, or write parts that do not overlap", name)
+        return Wording(problem, f"declare {name} with buffers=1, or write parts that do not overlap", name, lost)
     problem += f"{writer} writes only a part"
     if is_padding:
         cure = "count only the valid elements" if is_ascend_c(program) else "slice it"

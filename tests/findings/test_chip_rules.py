@@ -199,12 +199,12 @@ def test_an_unexpected_rotation_is_named_as_the_cause():
     source = """
         x, y = loaded("UB", 128), Tensor("UB", "FP16", [128], "ND", buffers={})
         for i in each_tile(4):
-            vabs(x, y)()
+            y.load(gm(128))
             vexp(x[:64], y[:64])()
             gm(128).load(y)
     """
     message = only(source.format(2)).message
-    assert "line 4's vexp writes over a part of what line 3's vabs wrote, so `y` rotates" in message
+    assert "line 4's vexp writes over a part of what line 3's load wrote, so `y` rotates" in message
     assert "declare `y` with buffers=1" in message
     assert not findings(source.format(1))
 

@@ -36,7 +36,7 @@ def test_queues_keep_their_space_although_they_are_used_in_turn():
             x.load(gm(65536))
             gm(65536).load(x)
     """
-    assert "256 KiB at once" in only(source.format("buffers=1")).message
+    assert "256 KiB at once: `first` 128 KiB, `second` 128 KiB" in only(source.format("buffers=1")).message
     assert not findings(source.format(""))
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.getipython import get_ipython
@@ -152,9 +152,14 @@ def _severity(found: Finding) -> str:
     return f'<span class="msot-severity{" msot-error" * found.is_error}">{found.severity}</span>'
 
 
+def _place(found: Finding) -> str:
+    """With its cell or file, since a result can be shown under any cell."""
+    return escape(f"{PurePath(found.file).name}, line {found.line}")
+
+
 def _errors(found: Sequence[Finding]) -> str:
     lines = "".join(
-        f'<div>{_severity(one)} <b title="{escape(one.file)}">line {one.line}</b> {_message(one)}</div>'
+        f'<div>{_severity(one)} <b title="{escape(one.file)}">{_place(one)}</b> {_message(one)}</div>'
         for one in found[: findings.MOST_IN_BRIEF]
         if one.is_error
     )
