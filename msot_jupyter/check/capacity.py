@@ -83,4 +83,8 @@ def _declared_name(program: Program, row: int, slot: int) -> str:
     """The cure is at a queue's declaration, and the line that uses it may call it something else."""
     operand = program.signatures[program.signature[row]].operands[slot]
     names = program.code.variables(program.allocation(row, slot))
-    return f"`{names[0]}`" if operand and operand.storage.is_queue and len(names) == 1 else program.name(row, slot)
+    return (
+        f"`{names[0]}`"
+        if operand and operand.storage.is_queue and len(names) == 1
+        else program.name(row, slot)
+    )

@@ -60,19 +60,20 @@ def _free_id(simulation: Simulation, cores: list[str], units: tuple[str, str] | 
 
 
 def cure_across_cores(
-    simulation: Simulation, order: Order, earlier: Index, later: Index, units: tuple[str, str]
+    simulation: Simulation, order: Order, earlier: int, later: int, units: tuple[str, str], repeats: Index
 ) -> str:
-    """For all the races of one finding. The first is the one that its message describes."""
+    """`repeats` has the earlier and the later rows of all the races that the cure is for."""
     program, chip = simulation.program, simulation.settings.chip
-    a, b = int(earlier[0]), int(later[0])
-    count = len(program.cores)
-    pairs = np.unique(program.core.take(earlier).astype(np.int64) * count + program.core.take(later))
-    source, target = (program.cores[program.core[row]] for row in (a, b))
-    in_one_block = all(_in_one_block(simulation, *(program.cores[core] for core in divmod(pair, count))) for pair in pairs)
+    count, cores = len(program.cores), program.core.take(repeats).astype(np.int64)
+    pairs = np.flatnonzero(np.bincount(cores[0] * count + cores[1])).tolist()
+    source, target = (program.cores[program.core[row]] for row in (earlier, later))
+    in_one_block = all(
+        _in_one_block(simulation, *(program.cores[core] for core in divmod(pair, count))) for pair in pairs
+    )
     if has_waves(program) and not in_one_block:
         return f"blocks that outnumber the cores cannot wait for one another, so {OWN_PART}"
 
-    after, before = _places(simulation, order, a, b)
+    after, before = _places(simulation, order, earlier, later)
     event_id = _free_id(simulation, list(program.cores))
     pipes = ", ".join(f'"{spelling.pipe(program, unit)}"' for unit in units)
     if spelling.is_ascend_c(program):
@@ -87,8 +88,12 @@ def cure_across_cores(
         flags += "; in every block alike, with vector_core(sub) and cube_core() for the names"
     elif len(pairs) > 1:
         flags += "; and likewise for each other pair of cores"
-    if simulation.arguments and chip.kind_of(source) == chip.kind_of(target) and _both_run(simulation, a, b):
-        meeting = f"add {spelling.call(program, 'sync_all')}() {_between(simulation, a, b)}"
+    if (
+        simulation.arguments
+        and chip.kind_of(source) == chip.kind_of(target)
+        and _both_run(simulation, earlier, later)
+    ):
+        meeting = f"add {spelling.call(program, 'sync_all')}() {_between(simulation, earlier, later)}"
         meeting += ", where every block runs it"
         return meeting if spelling.is_ascend_c(program) else f"{meeting}; or {flags}"
     return flags

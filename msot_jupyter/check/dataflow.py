@@ -82,7 +82,9 @@ def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]
         too_scattered.extend(error.args)
     # A load whose data never reaches the read that was meant for it is the same fault as that read.
     causes = {(one.other_file, one.other_line) for one in reads}
-    yield from (one for one in loads.findings(graph.handovers.write_row) if (one.file, one.line) not in causes)
+    yield from (
+        one for one in loads.findings(graph.handovers.write_row) if (one.file, one.line) not in causes
+    )
     if too_scattered:
         problem = f"initcheck is incomplete: views here make over {MAX_STRETCHES:,} pieces"
         wording = Wording(problem, "check a smaller case")

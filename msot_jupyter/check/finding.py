@@ -72,7 +72,9 @@ def merged(
     sides = [row] if other is None else [row, other]
     for members in by_lines(program, row, other, variant):
         wording = word(first := int(members[0]))
-        example = tuple(int(side[first]) for side in sides) + (() if wording.cause is None else (wording.cause,))
+        example = tuple(int(side[first]) for side in sides) + (
+            () if wording.cause is None else (wording.cause,)
+        )
         rows = np.concatenate([side.take(members) for side in sides])
         count = int(np.count_nonzero(run_starts(row.take(members))))
         yield finding(program, fault, wording, example, rows, count)

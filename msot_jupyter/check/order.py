@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Index, Mask, run_starts, sorted_order
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Graph
 
 NONE = 1 << 40  # later than any row
@@ -48,7 +48,7 @@ class Order:
         """Pair by pair, whether `earlier` ends before `later` starts in every schedule, or is that row."""
         source, target = self._lane.take(earlier), self._lane.take(later)
         ordered: Mask = (source == target) & (earlier <= later)
-        asked = np.flatnonzero(source != target)
+        asked = np.flatnonzero(source != target) if self._links else NO_ROWS
         asked = asked[sorted_order(source[asked] << 16 | target[asked])]
         for pairs in np.split(asked, np.flatnonzero(run_starts(source[asked])))[1:]:
             lane = int(source[pairs[0]])

@@ -10,6 +10,7 @@ from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, 
 from msot_jupyter.check.order import Order
 from msot_jupyter.check.races import WAR, WAW, Conflicts
 from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.ir.columns import Index, run_starts
 from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.simulation import Simulation
@@ -28,16 +29,21 @@ def race_findings(simulation: Simulation, order: Order, races: Conflicts) -> Ite
     variant = (races.source * len(UNITS) + races.target) * 2 + is_across
     for members in by_lines(program, races.later, races.earlier, variant):
         # Two instructions may clash in several ways, as when one works in place. RAW is the one to tell.
-        own = races.take(members[np.lexsort((races.in_turn[members], races.hazard[members]))])
-        fault = Fault("racecheck", ERROR, _HAZARDS[own.hazard[0]][0])
-        wording = _word(simulation, order, own)
-        example, rows = (int(own.later[0]), int(own.earlier[0])), np.concatenate([own.later, own.earlier])
-        yield finding(program, fault, wording, example, rows, len(np.unique(own.later)))
+        first = members[(races.hazard.take(members) * 2 + races.in_turn.take(members)).argmin()]
+        earlier, later = races.earlier.take(members), races.later.take(members)
+        example = races.take(np.array([first]))
+        fault = Fault("racecheck", ERROR, _HAZARDS[example.hazard[0]][0])
+        wording = _word(simulation, order, example, np.array([earlier, later]))
+        rows, count = np.concatenate([later, earlier]), int(np.count_nonzero(run_starts(later)))
+        yield finding(
+            program, fault, wording, (int(races.later[first]), int(races.earlier[first])), rows, count
+        )
 
 
-def _word(simulation: Simulation, order: Order, races: Conflicts) -> Wording:
+def _word(simulation: Simulation, order: Order, example: Conflicts, repeats: Index) -> Wording:
+    """`repeats` has the earlier and the later rows of all the races like it."""
     program = simulation.program
-    earlier, later, slot, hazard, source, target, in_turn = (int(column[0]) for column in races)
+    earlier, later, slot, hazard, source, target, in_turn = (int(column[0]) for column in example)
     is_across = program.core[earlier] != program.core[later]
     name, operand = program.name(later, slot), program.signatures[program.signature[later]].operands[slot]
     assert operand is not None
@@ -62,9 +68,9 @@ def _word(simulation: Simulation, order: Order, races: Conflicts) -> Wording:
         atomic = "SetAtomicAdd" if spelling.is_ascend_c(program) else 'atomic="add"'
         cure = f"give each core its own part, or sum with {atomic}"
         if program.site[earlier] != program.site[later]:
-            cure += f", or {cure_across_cores(simulation, order, races.earlier, races.later, units)}"
+            cure += f", or {cure_across_cores(simulation, order, earlier, later, units, repeats)}"
     else:
-        cure = cure_across_cores(simulation, order, races.earlier, races.later, units)
+        cure = cure_across_cores(simulation, order, earlier, later, units, repeats)
         if hazard == WAR and not simulation.arguments:
             cure += ". If the read wants the new data, order them the other way"
     return Wording(problem, cure, name)

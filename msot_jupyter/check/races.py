@@ -46,7 +46,7 @@ class Conflicts(NamedTuple):
     in_turn: Index  # 1 where they are ordered only because their blocks share cores
 
     def take(self, at: Index | Mask) -> "Conflicts":
-        return Conflicts(*(column[at] for column in self))
+        return self if at.dtype == bool and at.all() else Conflicts(*(column[at] for column in self))
 
     @property
     def reads(self) -> Index:
@@ -82,20 +82,18 @@ def conflicts_between_pipes(uses: Accesses) -> Conflicts:
 def unordered(order: Order, conflicts: Conflicts) -> Conflicts:
     """For conflicts within cores, each in the order of issue."""
     graph = order.graph
+    is_scalar = graph.unit == _SCALAR
     # The scalar unit has read its operand before it issues anything more.
-    conflicts = conflicts.take(
-        (conflicts.source != _SCALAR) | (graph.unit.take(conflicts.earlier) == _SCALAR)
-    )
-    later = conflicts.later.copy()
-    at_issue = np.flatnonzero((conflicts.target == _SCALAR) & (graph.unit.take(later) != _SCALAR))
+    conflicts = conflicts.take((conflicts.source != _SCALAR) | is_scalar.take(conflicts.earlier))
+    earlier, later = conflicts.earlier, conflicts.later
+    is_ordered = order.precedes(earlier, later)
+    is_ordered[~is_ordered] = order.precedes(later[~is_ordered], earlier[~is_ordered])
+    # And it reads it while it issues the instruction, so only what has held the scalar unit up counts.
+    at_issue = np.flatnonzero((conflicts.target == _SCALAR) & ~is_scalar.take(later))
     if len(at_issue):
-        holds = _latest_before(graph.program.core, np.isin(graph.unit, (_SCALAR, _ALL)), later.take(at_issue))
-        later[at_issue] = holds
-    is_ordered = later >= 0
-    is_ordered[is_ordered] = order.precedes(conflicts.earlier[is_ordered], later[is_ordered])
-    conflicts = conflicts.take(~is_ordered)
-    is_at_issue = (conflicts.target == _SCALAR) & (graph.unit.take(conflicts.later) != _SCALAR)
-    return conflicts.take(is_at_issue | ~order.precedes(conflicts.later, conflicts.earlier))
+        held = _latest_before(graph.program.core, is_scalar | (graph.unit == _ALL), later.take(at_issue))
+        is_ordered[at_issue] = (held >= 0) & order.precedes(earlier.take(at_issue), np.maximum(held, 0))
+    return conflicts.take(~is_ordered)
 
 
 def _latest_before(group: NDArray[Any], chosen: Mask, rows: Index) -> Index:

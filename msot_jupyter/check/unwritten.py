@@ -130,7 +130,9 @@ def _word(program: Program, uses: Accesses, read: int, *, is_padding: bool) -> W
         new, old = step_of(program, writes.row[0], row), step_of(program, lost, row)
         problem += f"{new} writes over a part of what {old} wrote, so {name} rotates to its next buffer "
         problem += "and leaves the rest behind"
-        return Wording(problem, f"declare {name} with buffers=1, or write parts that do not overlap", name, lost)
+        return Wording(
+            problem, f"declare {name} with buffers=1, or write parts that do not overlap", name, lost
+        )
     problem += f"{writer} writes only a part"
     if is_padding:
         cure = "count only the valid elements" if is_ascend_c(program) else "slice it"

@@ -34,7 +34,14 @@ def latest_overlap(regions: Regions, first: Index, asks: Mask, candidates: Mask)
         doubt = doubt[~regions.take(asking.take(doubt)).overlaps(regions.take(found.take(doubt)))]
     if not len(doubt):
         return asking, found
-    found[doubt] = _search(regions, first, asking.take(doubt), held)
+    # Next most often it is the one before that, as when a tile is filled in two parts.
+    before = np.append(-1, held).take(held.searchsorted(found.take(doubt)))
+    own = asking.take(doubt)
+    before[before < first.take(own)] = -1
+    found[doubt] = before
+    doubt = doubt[(before >= 0) & ~regions.take(own).overlaps(regions.take(before))]
+    if len(doubt):
+        found[doubt] = _search(regions, first, asking.take(doubt), held)
     return asking[found >= 0], found[found >= 0]
 
 
