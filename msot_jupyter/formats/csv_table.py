@@ -7,17 +7,23 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
 
-MAX_FILE_BYTES = 256 << 20  # a profile's tables have a row a core, or a row an instruction address
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_FILE_BYTES = 512 << 20  # msprof starts a new file after a million launches, or about 400 MiB
 
 _SEPARATORS = ",;\t"
 _MAX_TITLE_ROWS = 20
+_HEAD_CHARACTERS = 1 << 20  # in which the header is looked for
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "unknown", "-"})
-_AS_TOOLS_WRITE = re.compile(r"[0-9]{1,20}(\.[0-9]{4,20})?")  # three decimals could be thousands
+_AS_NAN = dict.fromkeys(["", "NA", "N/A"], "nan")  # as tools write a missing figure
 _OTHER_MARK = {".": ",", ",": "."}
 # A number under each decimal mark, with or without the other mark or a space between its thousands.
 _NUMBER = {
@@ -28,7 +34,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def column_key(name: str) -> str:
-    """What is left of a column's name without letter case, spaces and full-width forms."""
+    """A column's name in lower case, with no spaces and no full-width forms."""
     return "".join(normalize("NFKC", name).split()).casefold()
 
 
@@ -38,27 +44,32 @@ class Table:
 
     path: Path
     header: Sequence[str]  # as the file spells it
-    rows: Sequence[Sequence[str]]  # stripped cells, as many as the header has
+    columns: Sequence[Sequence[str]]  # of cells, as the file spells them
     lines: Sequence[int]  # of each row in the file, from 1
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in self._keys
 
     def texts(self, name: str) -> list[str | None]:
         """A column, with None for an empty cell, NA or N/A."""
-        found = [at for at, key in enumerate(self._keys) if key == column_key(name)]
-        if len(found) != 1:
-            raise ValueError(f"{self.path}: {'more than one' if found else 'no'} column is named {name!r}")
-        cells = (row[found[0]] for row in self.rows)
-        return [None if cell.casefold() in _MISSING else cell for cell in cells]
+        cells = self._cells(name)
+        texts = {cell: None if (text := cell.strip()).casefold() in _MISSING else text for cell in set(cells)}
+        return list(map(texts.__getitem__, cells))
+
+    def array(self, name: str) -> NDArray[np.float64]:
+        """A column of finite numbers, with NaN for an empty cell, NA or N/A."""
+        return self._parsed(name)[1]
 
     def numbers(self, name: str) -> list[float | None]:
-        """A column of finite numbers, with None for an empty cell, NA or N/A."""
-        cells = enumerate(self.texts(name))
-        return [None if cell is None else self._number(cell, row, name) for row, cell in cells]
+        """The same, with None for NaN."""
+        return [None if math.isnan(number) else number for number in self.array(name).tolist()]
+
+    def decimals(self, name: str) -> list[Decimal | None]:
+        """The same, with every digit."""
+        return [None if number.is_nan() else number for number in map(Decimal, self._parsed(name)[0])]
 
     def error(self, row: int, cause: str) -> ValueError:
         """An error that names the file and the line of a row."""
@@ -68,34 +79,58 @@ class Table:
     def _keys(self) -> list[str]:
         return [column_key(name) for name in self.header]
 
-    @cached_property
-    def _decimal_marks(self) -> list[str]:
-        """Those that some cell leaves no doubt about, as 0,5 does and 1,502 does not."""
-        fitting = (_marks_that_fit(cell) for row in self.rows for cell in row if "." in cell or "," in cell)
-        return list({marks[0] for marks in fitting if len(marks) == 1})
+    def _cells(self, name: str) -> Sequence[str]:
+        found = [at for at, key in enumerate(self._keys) if key == column_key(name)]
+        if len(found) != 1:
+            raise ValueError(f"{self.path}: {'more than one' if found else 'no'} column is named {name!r}")
+        return self.columns[found[0]]
 
-    def _number(self, cell: str, row: int, name: str) -> float:
-        if _AS_TOOLS_WRITE.fullmatch(cell):
-            return float(cell)
+    def _shows(self, mark: str) -> bool:
+        """Whether some cell can only be read with this decimal mark, as 0,5 can and 1,502 cannot."""
+        cells = chain.from_iterable(zip(*self.columns, strict=True))
+        return any(mark in cell and _marks_that_fit(cell.strip()) == [mark] for cell in cells)
+
+    @cached_property
+    def _dot_is_decimal(self) -> bool:
+        """Tools write a dot, so it is one unless the file shows that only commas are."""
+        return self._shows(".") or not self._shows(",")
+
+    @cached_property
+    def _comma_is_in_doubt(self) -> bool:
+        return self._shows(".") == self._shows(",")
+
+    def _parsed(self, name: str) -> tuple[list[str], NDArray[np.float64]]:
+        """Each cell as Python spells a number, and its value."""
+        cells = self._cells(name)
+        with suppress(ValueError):  # nearly every file is spelt so already, and this is twenty times as fast
+            numerals = list(map(_AS_NAN.get, cells, cells))
+            values = np.fromiter(map(float, numerals), float, len(cells))
+            if self._dot_is_decimal and not np.isinf(values).any():
+                return numerals, values
+        spelt: dict[str | None, str] = {None: "nan"}
+        texts = self.texts(name)
+        for row, text in enumerate(texts):
+            if text is not None and text not in spelt:
+                spelt[text] = self._numeral(text, row, name)
+        numerals = list(map(spelt.__getitem__, texts))
+        return numerals, np.array(numerals, float)
+
+    def _numeral(self, cell: str, row: int, name: str) -> str:
         plain = normalize("NFKC", cell).removesuffix("%" if "%" in name else "").strip()
         marks = _marks_that_fit(plain)
-        if len(marks) > 1 and ("." in plain or "," in plain):
-            marks = self._decimal_marks
-            if len(marks) != 1 and "." in plain:
-                marks = ["."]  # as tools write it
-            elif len(marks) != 1:
-                raise self.error(
-                    row,
-                    f"the comma in {name} {cell!r} may mark decimals or "
-                    f"thousands; write {plain.replace(',', '.')} or {plain.replace(',', '')}",
-                )
-        number = math.nan
+        if len(marks) > 1 and "," in plain and self._comma_is_in_doubt:
+            raise self.error(
+                row,
+                f"the comma in {name} {cell!r} may mark decimals or "
+                f"thousands; write {plain.replace(',', '.')} or {plain.replace(',', '')}",
+            )
         if marks:
+            mark = marks[0] if len(marks) == 1 else "." if self._dot_is_decimal else ","
+            numeral = plain.replace(_OTHER_MARK[mark], "").replace(" ", "").replace(",", ".")
             with suppress(ValueError):  # no digits
-                number = float(plain.replace(_OTHER_MARK[marks[0]], "").replace(" ", "").replace(",", "."))
-        if not math.isfinite(number):
-            raise self.error(row, f"{name} is {cell[:40]!r}, which is not a number")
-        return number
+                if math.isfinite(float(numeral)):
+                    return numeral
+        raise self.error(row, f"{name} is {cell[:40]!r}, which is not a number")
 
 
 def _marks_that_fit(cell: str) -> list[str]:
@@ -106,17 +141,19 @@ def read_table(path: str | Path, known: Sequence[str]) -> Table:
     """The table whose header is the first row that names any of the `known` columns."""
     path = Path(path)
     text = _read_text(path)
-    header_line, separator, header = _find_header(path, text, known)
-    rows, lines = [], []
+    header_line, separator, header = _find_header(path, text[:_HEAD_CHARACTERS], known)
+    width = len(header)
+    flat: list[str] = []
+    lines = []
     for line, cells in _records(path, text, separator):
         if line <= header_line:
             continue
-        if len(cells) < len(header) or any(cells[len(header) :]):
+        if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
             count = len(_without_empty_end(cells))
-            raise ValueError(f"{path}, line {line}: the row has {count} cells, but the header {len(header)}")
-        rows.append(cells[: len(header)])
+            raise ValueError(f"{path}, line {line}: the row has {count} cells, but the header {width}")
+        flat += cells[:width]
         lines.append(line)
-    return Table(path, header, rows, lines)
+    return Table(path, header, [flat[at::width] for at in range(width)], lines)
 
 
 def _read_text(path: Path) -> str:
@@ -132,12 +169,11 @@ def _read_text(path: Path) -> str:
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The line and the stripped cells of each row that is not empty."""
+    """The line and the cells of each row that is not empty."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        for record in reader:
-            cells = [cell.strip() for cell in record]
-            if any(cells):
+        for cells in reader:
+            if any(map(str.strip, cells)):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise ValueError(f"{path}, line {reader.line_num}: {error}; is a quote left open?") from None
@@ -148,7 +184,7 @@ def _find_header(path: Path, text: str, known: Sequence[str]) -> tuple[int, str,
     found = [
         (line, separator, _without_empty_end(cells))
         for separator in _SEPARATORS
-        for _, (line, cells) in zip(range(_MAX_TITLE_ROWS + 1), _records(path, text, separator), strict=False)
+        for line, cells in islice(_records(path, text, separator), _MAX_TITLE_ROWS + 1)
         if keys.intersection(map(column_key, cells))
     ]
     if not found:
@@ -159,6 +195,7 @@ def _find_header(path: Path, text: str, known: Sequence[str]) -> tuple[int, str,
 
 
 def _without_empty_end(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
     return cells[: max(at for at, cell in enumerate(cells) if cell) + 1]
 
 

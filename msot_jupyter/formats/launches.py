@@ -3,10 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msot_jupyter.formats.application.recordings import is_timeline_name, recording_of, recordings
 from msot_jupyter.formats.chrome.timeline import core_order
 from msot_jupyter.formats.recognise import CORE_NAME, Role, Slot, slot_by_content, slot_by_name
 
@@ -15,6 +16,7 @@ MAX_DEPTH = 12
 SUFFIXES = (".csv", ".json", ".bin")
 
 _NAMES_LISTED = 40
+_EXPORT = "; `msprof --export=on --output=FOLDER` makes the tables from the raw data"
 _WHOLE_RESULTS = (Role.CONTAINER, Role.TRACE)
 
 
@@ -33,8 +35,12 @@ class Launch:
         return {which: path for (each, which), path in self.files.items() if each == role}
 
     @property
+    def is_application(self) -> bool:
+        return bool(self.of(Role.APPLICATION))
+
+    @property
     def name(self) -> str:
-        """For files that do not name their kernel: the nearest name that the user or the kernel gave."""
+        """A name for files that give none: that of the file, or of the nearest folder that has a real one."""
         place = self.place.absolute()
         if place.is_file() and not slot_by_name(place):
             return place.stem
@@ -54,44 +60,43 @@ def _is_inner(folder: str) -> bool:
     return folder.lower() == "simulator" or bool(CORE_NAME.fullmatch(folder))
 
 
-def launch_of_file(path: Path) -> Launch:
+def _launch_of_file(path: Path) -> Launch:
     slot = slot_by_content(path) or slot_by_name(path)
     slot = slot or {".json": (Role.TRACE, ""), ".bin": (Role.CONTAINER, "")}.get(path.suffix.lower())
     if slot is None:
         with path.open("rb") as file:
             head = file.read(4)
-        cause = "it is not a trace, a visualize_data.bin, or a CSV from `msprof op` or msKPP"
+        cause = "it is not a trace, a visualize_data.bin, or a CSV from msprof, torch_npu or msKPP"
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
             cause = "the text is not UTF-8; save the file as CSV UTF-8"
         raise ValueError(f"{path}: {cause if head else 'the file is empty'}")
     return Launch(path, {slot: path})
 
 
-def find_launch(root: Path, kernel: str | None) -> Launch:
-    launches = {each.place.relative_to(root).as_posix(): each for each in _launches(root)}
+def results_in(place: Path) -> dict[str, Launch]:
+    """The results in a file or under a folder, by their paths from it."""
+    if not place.is_dir():
+        return {".": _launch_of_file(place)}
+    launches = {each.place.relative_to(place).as_posix(): each for each in _launches(place)}
     if not launches:
-        cause = "no result of `msprof op` or msKPP, and no trace, is in this folder or below it"
-        raise ValueError(f"{root}: {cause if any(root.iterdir()) else 'the folder is empty'}")
+        cause = (
+            "no result of `msprof op` or msKPP, no table of launches and no trace is in this folder or below it"
+            if any(place.iterdir())
+            else "the folder is empty"
+        )
+        raise ValueError(f"{place}: {cause}" + _EXPORT * any(place.glob("device_*/data")))
     own = launches.get(".")
     if own and len(launches) > 1 and set(own.files) == {(Role.BASIC_INFO, "")}:
         del launches["."]  # only a summary of those below
-    names = sorted(launches, key=core_order)
-    if kernel is None:
-        chosen = ["."] if "." in launches else names
+    return {name: launches[name] for name in sorted(launches, key=core_order)}
+
+
+def choose_result(results: dict[str, Launch], kernel: str | None, root: Path) -> Launch:
+    """The only one, whatever its name; or the one that `kernel` names; or else the folder's own."""
+    if len(results) == 1 or (kernel is None and "." in results):
+        launch = results.get(".") or next(iter(results.values()))
     else:
-        chosen = _matching(names, kernel) or (names if len(names) == 1 else [])
-    if len(chosen) != 1:
-        listed = chosen or names
-        count = f"{len(listed)} results"
-        problem = f"holds {count}" if kernel is None else f"has {count} that match {kernel!r}"
-        problem = problem if chosen else f"has no result named {kernel!r}"
-        more = [f"and {len(listed) - _NAMES_LISTED} more"] * (len(listed) > _NAMES_LISTED)
-        raise SeveralLaunchesError(
-            f"{root} {problem}. Choose one with kernel=NAME or --kernel NAME:\n  "
-            + "\n  ".join([*listed[:_NAMES_LISTED], *more]),
-            listed,
-        )
-    launch = launches[chosen[0]]
+        launch = results[choose(list(results), kernel, str(root), "results")]
     for paths in launch.clashes:
         raise ValueError(
             f"{launch.place} has more than one file of a kind: {', '.join(path.name for path in paths)}; "
@@ -100,8 +105,38 @@ def find_launch(root: Path, kernel: str | None) -> Launch:
     return launch
 
 
+def choose(
+    names: Sequence[str],
+    kernel: str | None,
+    holder: str,
+    noun: str,
+    *,
+    describe: Callable[[str], str] = str,
+    other_way: str = "",
+) -> str:
+    """The one name that `kernel` fits. Otherwise the error lists the choices."""
+    chosen = names if kernel is None else _matching(names, kernel)
+    if len(chosen) == 1:
+        return chosen[0]
+    listed = chosen or names
+    if kernel is None:
+        problem = f"holds {len(listed):,} {noun}"
+    else:
+        problem = (
+            f"has {len(listed):,} {noun} that match {kernel!r}"
+            if chosen
+            else f"has no result named {kernel!r}"
+        )
+    more = [f"and {len(listed) - _NAMES_LISTED:,} more"] * (len(listed) > _NAMES_LISTED)
+    raise SeveralLaunchesError(
+        f"{holder} {problem}.{other_way} Choose one with kernel=NAME or --kernel NAME:\n  "
+        + "\n  ".join([*map(describe, listed[:_NAMES_LISTED]), *more]),
+        listed,
+    )
+
+
 def _matching(names: Sequence[str], kernel: str) -> list[str]:
-    """Those with that name, or else with those whole folders in their name, or else with that text in it."""
+    """The exact matches; failing those, matches of whole parts between slashes; failing those, of any text."""
     wanted = kernel.replace("\\", "/").strip("/").casefold()
     return (
         [name for name in names if name == kernel]
@@ -112,12 +147,31 @@ def _matching(names: Sequence[str], kernel: str) -> list[str]:
 
 def _launches(root: Path) -> Iterator[Launch]:
     found: dict[Path, dict[Slot, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path in _candidates(root):
-        if slot := slot_by_content(path) or slot_by_name(path):
+    slots_of = {
+        path: slot for path in _candidates(root) if (slot := slot_by_content(path) or slot_by_name(path))
+    }
+    tables = [path for path, (role, _) in slots_of.items() if role == Role.APPLICATION]
+    recorded, table_folders = recordings(tables), {path.parent for path in tables}
+    for place, paths in recorded.items():
+        # The root may be the output folder inside its recording.
+        yield Launch(
+            place if place.is_relative_to(root) else root, {(Role.APPLICATION, str(at)): at for at in paths}
+        )
+    # An application's other files cover the host's time too, so they must not pass for a kernel's.
+    hosts = []
+    for path, slot in slots_of.items():
+        if recording_of(path) or (path.parent in table_folders and is_timeline_name(path)):
+            hosts.append(path)
+        elif slot[0] != Role.APPLICATION:
             folder = path.parent
             while folder != root and _is_inner(folder.name) and slot[0] != Role.SAVED:
                 folder = folder.parent
             found[folder][slot].append(path)
+    if hosts and not (recorded or found):
+        raise ValueError(
+            f"{root} is the profile of a whole application, but has no op_summary or kernel_details table, so "
+            f"no kernel's time is known. To see its timeline, open {hosts[0]} by itself"
+        )
     for folder, slots in found.items():
         if (Role.SAVED, "") in slots:
             yield Launch(folder, {(Role.SAVED, ""): slots[Role.SAVED, ""][0]})

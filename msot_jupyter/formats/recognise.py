@@ -5,6 +5,7 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
+from msot_jupyter.formats.application.recordings import is_table_name
 from msot_jupyter.formats.csv_table import Table, column_key, read_table
 from msot_jupyter.formats.msprof.container import starts_like_container
 from msot_jupyter.formats.msprof.device_csv import METRIC_FILES
@@ -28,6 +29,7 @@ class Role(Enum):
     CODE = auto()
     MSKPP_PIPES = auto()
     MSKPP_INSTRUCTIONS = auto()
+    APPLICATION = auto()  # a table of all its launches
 
 
 # A file's role, and which of several it is: a metric file's title, a core's name, or "".
@@ -49,6 +51,8 @@ def read_csv(path: Path) -> Table:
 
 def slot_by_name(path: Path) -> Slot | None:
     """What a file of this name should be, so that a damaged one is reported and not passed over."""
+    if is_table_name(path):
+        return Role.APPLICATION, ""
     stem = _TIME_STAMP.sub("", path.stem.lower())
     if stem.endswith(("_instr_exe", "_code_exe")) and path.suffix.lower() == ".csv":
         return (Role.CODE if stem.endswith("_code_exe") else Role.INSTRUCTIONS), _core_of(path)
@@ -74,7 +78,10 @@ def slot_by_content(path: Path) -> Slot | None:
 
 def _csv_slot(columns: set[str], path: Path) -> Slot | None:
     if {"opname", "taskduration(us)"} <= columns:
-        return Role.BASIC_INFO, ""
+        is_listed = columns & {"tasktype", "taskid", "taskstarttime(us)"}
+        return (Role.APPLICATION if is_listed else Role.BASIC_INFO), ""
+    if {"name", "duration(us)", "acceleratorcore"} <= columns:
+        return Role.APPLICATION, ""
     if {"call_count", "cycles"} <= columns:
         return (Role.CODE if "code" in columns else Role.INSTRUCTIONS), _core_of(path)
     if {"duration(us)", "cycle", "size(b)"} <= columns and columns & {"pipe", "instruction"}:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+AVERAGE = "average"  # starts the name of a core that stands for all of its kind
+
 
 @dataclass(frozen=True)
 class CoreCounters:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from msot_jupyter.formats.msprof.device_waves import share_cores
 from msot_jupyter.hardware.chips import ChipSpec, find_chip
 from msot_jupyter.trace import Advice, BaseInfo, CoreCounters, RooflinePoint, Table
+from msot_jupyter.trace.counters import AVERAGE
 
 GB = 1 << 30
 COMBINED = "aicore"  # the 310P's core, which has a cube and a vector unit
@@ -110,7 +111,7 @@ class Device:
             if "950" not in (self.info.soc or ""):
                 per_byte = _CUBE_OPS_PER_L0B_BYTE * (1 + self.integer_cube)
                 keep(core.ops, "CUBE", core.bytes.get("L0B_TO_CUBE"), per_byte)
-            name = "average" if block is None else f"block{block}.{sub_block}"
+            name = AVERAGE if block is None else f"block{block}.{sub_block}"
             kind = next((kind for kind in ("cube", "vector") if sub_block.startswith(kind)), "mix")
             found.append(CoreCounters(name, kind, block=block, **vars(core)))
         cores = share_cores(found, self.duration_us, self.chip, self.info.rated_mhz, is_mix=self.is_mix)

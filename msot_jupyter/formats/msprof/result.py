@@ -65,7 +65,7 @@ def read_launch(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
             raise ValueError(f"{next(iter(spans.values())).path}: the trace holds no slices")
         if not (report.instructions or report.tables or report.roofline or report.cache_map):
             raise ValueError(f"{launch.place} holds no figures; a kernel built without `-g` has none by line")
-    return trace if trace.timing in ("foreign", "mskpp", "device") else _with_missing(trace)
+    return trace if trace.timing in ("foreign", "mskpp", "device") else with_missing(trace)
 
 
 def _read_device(launch: Launch, container: Container | None) -> Device:
@@ -154,7 +154,8 @@ def _with_figured_cores(trace: Trace) -> Trace:
     return replace(trace, cores=(*trace.cores, *untraced), notes=(*notes, *trace.notes))
 
 
-def _with_missing(trace: Trace) -> Trace:
+def with_missing(trace: Trace) -> Trace:
+    """Adds, for each view that has no figures, the option that collects them."""
     report, events = trace.report, trace.events
     held = {
         "timeline": events or trace.series,
