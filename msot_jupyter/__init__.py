@@ -3,11 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from msot_jupyter.application import Application as Application
+from msot_jupyter.application import compare as compare
+from msot_jupyter.application import read_application as read_application
 from msot_jupyter.errors import ModelError as ModelError
 from msot_jupyter.model import language
 from msot_jupyter.model.language import *  # noqa: F403
 from msot_jupyter.profile import Profile as Profile
-from msot_jupyter.profile import compare as compare
 from msot_jupyter.profile import read as read
 
 if TYPE_CHECKING:
@@ -36,10 +38,12 @@ _LAZY = {
 if not TYPE_CHECKING:
     __all__ = [
         *(name for name in vars(language) if name[0] != "_"),
+        "Application",
         "ModelError",
         "Profile",
         "compare",
         "read",
+        "read_application",
         *_LAZY,
     ]
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
     from msot_jupyter.analysis.suggestions import Suggestion
     from msot_jupyter.tuning import Sweep
-    from msot_jupyter.views.comparison import Comparison
     from msot_jupyter.views.debugger.debugger import Debugger
     from msot_jupyter.views.details.cache import Cache
     from msot_jupyter.views.details.memory import Memory
@@ -216,25 +215,11 @@ def read(path: str | PathLike[str], kernel: str | None = None) -> Profile:
 
     It opens the results of `msprof op` on a device and in the simulator, msKPP's output, a saved Profile
     and any Chrome trace. If a folder holds several kernels or launches, the error lists them, and `kernel`
-    picks one by its name or a part of it.
+    picks one by its name or a part of it. That goes for the profile of a whole application too, which
+    `read_application` opens all at once.
     """
     from msot_jupyter.formats.read import read_trace
-    from msot_jupyter.views.progress import ProgressBar
+    from msot_jupyter.views.progress import reading_bar
 
-    with closing(ProgressBar("Reading", "MB", 1e6)) as bar:
+    with closing(reading_bar()) as bar:
         return Profile(Run(read_trace(path, kernel, bar.advance)))
-
-
-def compare(baseline: Profile, other: Profile) -> Comparison:
-    """What changed from `baseline` to `other`. Display it, or read `.table`, `.speedup` and `.headline`.
-
-    Either may be a model, a measured run or a part of one. Both must be vector, cube or mix operators.
-    With one model and one measured run, `.gaps` has each pipe's predicted and measured time.
-    """
-    from msot_jupyter.views.comparison import Comparison  # here, so that a star import loads no view
-
-    for role, profile in (("baseline", baseline), ("other", other)):
-        if not isinstance(profile, Profile):
-            cure = "; open a file with read(path)" * isinstance(profile, str)
-            raise TypeError(f"compare takes two Profiles, but `{role}` is a {type(profile).__name__}{cure}")
-    return Comparison(baseline.run, other.run)

@@ -6,7 +6,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from msot_jupyter.analysis.summary import microseconds, timing_label
-from msot_jupyter.analysis.totals import core_counters, op_type, slowest_core_us, to_cycles, total_of
+from msot_jupyter.analysis.totals import (
+    core_count,
+    core_counters,
+    op_type,
+    slowest_core_us,
+    to_cycles,
+    total_of,
+)
 from msot_jupyter.analysis.verdict import judged_us
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import BaseInfo, CoreCounters
@@ -49,7 +56,7 @@ def base_info(run: Run) -> dict[str, str]:
         "Chip": trace.chip.name if trace.chip else info.soc,
         "Clock": f"{trace.mhz:.0f} MHz" if trace.mhz else None,
         "Timing": timing_label(run),
-        "Cores": len(core_counters(run)) or None,
+        "Cores": core_count(core_counters(run)),
         "Instructions": None if trace.events is None else len(trace.events),
         "Block Dim": info.block_dim,
         "Mix Block Dim": info.mix_block_dim,

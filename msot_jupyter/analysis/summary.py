@@ -1,6 +1,6 @@
 """A run in a few lines of text."""
 
-from msot_jupyter.analysis.totals import core_counters, op_type, to_cycles
+from msot_jupyter.analysis.totals import core_count, core_counters, op_type, to_cycles
 from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.workload import pipe_loads
 from msot_jupyter.simulate.run import Run
@@ -45,7 +45,7 @@ def duration_text(run: Run) -> str:
 
 def facts(run: Run) -> list[str]:
     """What ran, where, and by which clock."""
-    trace, kind, cores = run.trace, op_type(run), len(core_counters(run))
+    trace, kind, cores = run.trace, op_type(run), core_count(core_counters(run))
     event, core = nouns(run)
     found = [
         kind and f"{kind} operator",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from msot_jupyter.hardware.core import UNITS
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters, Events, Ints, Kind, Role
+from msot_jupyter.trace.counters import AVERAGE
 
 # Lanes that annotate a core's time. They are never busy, and never a bottleneck.
 NOT_PIPES = ("ALL", "CACHEMISS", "USEMASK")
@@ -200,6 +201,11 @@ def working_cores(run: Run) -> Sequence[CoreCounters]:
         if time >= NEGLIGIBLE * busiest[core.kind]
         and (kind in (core.kind, "mix") or busiest[core.kind] > NEGLIGIBLE * run.trace.duration_us)
     ] or counters
+
+
+def core_count(cores: Sequence[CoreCounters]) -> int | None:
+    """None if there are none, or if each stands for all of its kind."""
+    return sum(not core.core.startswith(AVERAGE) for core in cores) or None
 
 
 def launch_us(run: Run) -> float:

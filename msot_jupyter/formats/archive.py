@@ -71,7 +71,7 @@ def _unzip(path: Path, target: Path) -> None:
         ):  # zipfile holds them to it
             raise _too_large(path)
         if not wanted:
-            raise ValueError(f"{path}: the archive holds no result of msprof or msKPP, and no trace")
+            raise ValueError(f"{path}: the archive holds no result of `msprof op` or msKPP, and no trace")
         for name, member in wanted.items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as file:

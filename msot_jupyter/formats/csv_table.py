@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
@@ -21,6 +21,8 @@ MAX_FILE_BYTES = 512 << 20  # msprof starts a new file after a million launches,
 
 _SEPARATORS = ",;\t"
 _MAX_TITLE_ROWS = 20
+_END = "\0"
+_CHUNK_ROWS = 256
 _HEAD_CHARACTERS = 1 << 20  # in which the header is looked for
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "unknown", "-"})
 _AS_NAN = dict.fromkeys(["", "NA", "N/A"], "nan")  # as tools write a missing figure
@@ -44,7 +46,8 @@ class Table:
 
     path: Path
     header: Sequence[str]  # as the file spells it
-    columns: Sequence[Sequence[str]]  # of cells, as the file spells them
+    # Each is one text, in which _END follows every cell. Millions of small strings would be slow and large.
+    columns: Sequence[str]
     lines: Sequence[int]  # of each row in the file, from 1
 
     def __len__(self) -> int:
@@ -83,11 +86,11 @@ class Table:
         found = [at for at, key in enumerate(self._keys) if key == column_key(name)]
         if len(found) != 1:
             raise ValueError(f"{self.path}: {'more than one' if found else 'no'} column is named {name!r}")
-        return self.columns[found[0]]
+        return self.columns[found[0]].split(_END)[:-1]
 
     def _shows(self, mark: str) -> bool:
         """Whether some cell can only be read with this decimal mark, as 0,5 can and 1,502 cannot."""
-        cells = chain.from_iterable(zip(*self.columns, strict=True))
+        cells = (cell for column in self.columns if mark in column for cell in column.split(_END))
         return any(mark in cell and _marks_that_fit(cell.strip()) == [mark] for cell in cells)
 
     @cached_property
@@ -142,18 +145,22 @@ def read_table(path: str | Path, known: Sequence[str]) -> Table:
     path = Path(path)
     text = _read_text(path)
     header_line, separator, header = _find_header(path, text[:_HEAD_CHARACTERS], known)
-    width = len(header)
-    flat: list[str] = []
-    lines = []
-    for line, cells in _records(path, text, separator):
-        if line <= header_line:
-            continue
-        if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
-            count = len(_without_empty_end(cells))
-            raise ValueError(f"{path}, line {line}: the row has {count} cells, but the header {width}")
-        flat += cells[:width]
-        lines.append(line)
-    return Table(path, header, [flat[at::width] for at in range(width)], lines)
+    width, lines = len(header), []
+
+    def rows() -> Iterator[list[str]]:
+        for line, cells in _records(path, text, separator):
+            if line <= header_line:
+                continue
+            if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
+                count = len(_without_empty_end(cells))
+                raise ValueError(f"{path}, line {line}: the row has {count} cells, but the header {width}")
+            lines.append(line)
+            yield cells
+
+    unread, chunks = rows(), [[""] * width]
+    while chunk := list(islice(unread, _CHUNK_ROWS)):
+        chunks.append([_END.join(cells) + _END for cells in islice(zip(*chunk, strict=False), width)])
+    return Table(path, header, ["".join(parts) for parts in zip(*chunks, strict=True)], lines)
 
 
 def _read_text(path: Path) -> str:
@@ -162,10 +169,14 @@ def _read_text(path: Path) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a CSV file")
     try:
-        return data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: the text is not UTF-8; save the file as CSV UTF-8") from None
+    if _END in text:
+        line = text.count("\n", 0, text.index(_END)) + 1
+        raise ValueError(f"{path}, line {line}: there is a zero byte, so the file is damaged or not UTF-8")
+    return text
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

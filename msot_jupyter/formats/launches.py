@@ -80,13 +80,14 @@ def results_in(place: Path) -> dict[str, Launch]:
     launches = {each.place.relative_to(place).as_posix(): each for each in _launches(place)}
     if not launches:
         cause = (
-            "no result of `msprof op` or msKPP, no table of launches and no trace is in this folder or below it"
+            "no result of `msprof op` or msKPP, no op_summary and no trace is in this folder or below it"
             if any(place.iterdir())
             else "the folder is empty"
         )
         raise ValueError(f"{place}: {cause}" + _EXPORT * any(place.glob("device_*/data")))
     own = launches.get(".")
-    if own and len(launches) > 1 and set(own.files) == {(Role.BASIC_INFO, "")}:
+    kernels = sum(not each.is_application for each in launches.values())
+    if own and kernels > 1 and set(own.files) == {(Role.BASIC_INFO, "")}:
         del launches["."]  # only a summary of those below
     return {name: launches[name] for name in sorted(launches, key=core_order)}
 
@@ -136,7 +137,7 @@ def choose(
 
 
 def _matching(names: Sequence[str], kernel: str) -> list[str]:
-    """The exact matches; failing those, matches of whole parts between slashes; failing those, of any text."""
+    """The exact matches, or else matches of whole parts between slashes, or else of any text."""
     wanted = kernel.replace("\\", "/").strip("/").casefold()
     return (
         [name for name in names if name == kernel]
@@ -169,8 +170,8 @@ def _launches(root: Path) -> Iterator[Launch]:
             found[folder][slot].append(path)
     if hosts and not (recorded or found):
         raise ValueError(
-            f"{root} is the profile of a whole application, but has no op_summary or kernel_details table, so "
-            f"no kernel's time is known. To see its timeline, open {hosts[0]} by itself"
+            f"{root} is the profile of a whole application, but has no op_summary or kernel_details table, "
+            f"so no kernel's time is known. To see its timeline, open {hosts[0]} by itself"
         )
     for folder, slots in found.items():
         if (Role.SAVED, "") in slots:

@@ -1,13 +1,10 @@
 """Any profile that we can open: one kernel's Trace, or an application's table of launches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msot_jupyter.formats import saved
 from msot_jupyter.formats.archive import unpacked
@@ -17,9 +14,7 @@ from msot_jupyter.formats.msprof.result import read_launch
 from msot_jupyter.formats.recognise import Role, read_csv
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.trace import Trace
-
-if TYPE_CHECKING:  # it needs pandas, which one kernel's files do not
-    from msot_jupyter.formats.application.launch_table import LaunchTable
+from msot_jupyter.trace.launch_table import LaunchTable
 
 Progress = Callable[[int, int], None]  # is told the bytes just read, and how many there are in all
 
@@ -28,7 +23,7 @@ def read_trace(
     path: str | PathLike[str], kernel: str | None = None, progress: Progress = lambda size, total: None
 ) -> Trace:
     """Reads a folder, one file or an archive. `kernel` picks among several results or launches."""
-    found = read_either(path, kernel, None, progress)
+    found = read_trace_or_table(path, kernel, None, progress)
     return found if isinstance(found, Trace) else _one_launch(found, kernel, path)
 
 
@@ -38,12 +33,12 @@ def read_launch_table(path: str | PathLike[str], chip: ChipSpec | None, progress
         if not applications:
             raise ValueError(
                 f"{place} has no op_summary or kernel_details table, so it is not the profile of a whole "
-                "application; `read` opens one kernel's"
+                "application; `read` or --kernel opens one kernel's"
             )
         return _read_applications(place, applications, chip, progress)
 
 
-def read_either(
+def read_trace_or_table(
     path: str | PathLike[str], kernel: str | None, chip: ChipSpec | None, progress: Progress
 ) -> Trace | LaunchTable:
     """A table if the files are an application's, it has several launches, and `kernel` picks none."""
@@ -79,7 +74,7 @@ def _opened(path: str | PathLike[str]) -> Iterator[Path]:
 def _read_applications(
     place: Path, results: Iterable[Launch], chip: ChipSpec | None, progress: Progress
 ) -> LaunchTable:
-    from msot_jupyter.formats.application.launch_table import read_launches
+    from msot_jupyter.formats.application.op_summary import read_launches  # here, since it needs pandas
 
     tables = {result.place: list(result.files.values()) for result in results}
     named = (next(iter(tables)) if len(tables) == 1 else place).resolve()

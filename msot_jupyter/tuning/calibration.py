@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from msot_jupyter.application import Application
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.device import LIMITS, Parameters
 from msot_jupyter.profile import Profile, read
@@ -58,14 +59,18 @@ class Calibration:
         return f"{summary}\n{self.table.round(2).to_string()}"
 
 
-def calibrate(pairs: Iterable[tuple[Profile, Measured]], name: str | None = None) -> Calibration:
+def calibrate(
+    pairs: Iterable[tuple[Profile, Measured]] | Application, name: str | None = None
+) -> Calibration:
     """Fits the chip of some models to what the device took for the same kernels.
 
     Each pair is a model's Profile and the measurement: a Profile from `read`, its path, or microseconds.
     A figure that the kernels say nothing about stays as it is, so give small and large ones.
+    An Application stands for the pairs of its own launches.
     """
     import pandas as pd
 
+    pairs = pairs.pairs() if isinstance(pairs, Application) else pairs
     checked = [_checked(pair) for pair in pairs]
     if not checked:
         raise ValueError("calibrate needs at least one pair of a model and its measurement")

@@ -47,3 +47,7 @@ class ProgressBar:
                 self._output.update(bundle, raw=True)
         elif sys.stderr.isatty():
             print(text.ljust(self._width), end="\r", file=sys.stderr, flush=True)
+
+
+def reading_bar() -> ProgressBar:
+    return ProgressBar("Reading", "MB", 1e6)

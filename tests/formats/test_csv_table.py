@@ -39,6 +39,7 @@ def test_files_as_people_save_them_read_alike(tmp_path, text):
         ("block_id,b\n1,2\n", "no column is named 'time"),
         ("time(us),Time(us)\n1,2\n", "more than one column"),
         ("block_id,time(us)\n\n0,fast\n", "line 3: .* 'fast', which is not a number"),
+        ("block_id,time(us)\n0,1\0\0", "line 2: there is a zero byte"),
         ("block_id,time(us)\n0,inf\n", "line 2: .* not a number"),
         ("block_id,time(us)\n0,1,5\n", "line 2: the row has 3 cells, but the header 2"),
         ("block_id,time(us)\n0,1\n1", "line 3: the row has 1 cells"),

@@ -9,7 +9,15 @@ from msot_jupyter.analysis.memory import l2_hit_rate, path_loads
 from msot_jupyter.analysis.occupancy import core_loads
 from msot_jupyter.analysis.roofline import is_one_core, roofline_points
 from msot_jupyter.analysis.summary import timing_label
-from msot_jupyter.analysis.totals import op_type, ratio, slowest_core_us, to_cycles, total_of, working_cores
+from msot_jupyter.analysis.totals import (
+    core_count,
+    op_type,
+    ratio,
+    slowest_core_us,
+    to_cycles,
+    total_of,
+    working_cores,
+)
 from msot_jupyter.analysis.workload import PipeLoad, instruction_loads, pipe_loads
 from msot_jupyter.check import all_findings
 from msot_jupyter.simulate.run import Run, once_per_run
@@ -135,7 +143,7 @@ class Pair(NamedTuple):
             **({"errors": [len(errors_of(run)) for run in self]} if self.errors else {}),
             "duration_us": self.durations_us,
             "cycles": list(map(to_cycles, self, self.durations_us)),
-            "cores": [len(working_cores(run)) or None for run in self],
+            "cores": [core_count(working_cores(run)) for run in self],
             "instructions": [None if run.trace.events is None else len(run.trace.events) for run in self],
             "l2_hit_rate": [l2_hit_rate(run) for run in self],
         }

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from msot_jupyter.formats.application.launch_table import COLLECT_PIPES, CORE_KINDS, PIPES, LaunchTable
+from msot_jupyter.formats.application.op_summary import COLLECT_PIPES, CORE_KINDS, PIPES
 from msot_jupyter.formats.launches import choose
 from msot_jupyter.formats.msprof.result import with_missing
 from msot_jupyter.trace import BaseInfo, CoreCounters, Report, Trace
 from msot_jupyter.trace.counters import AVERAGE
+from msot_jupyter.trace.launch_table import LaunchTable
 
 _OP_TYPES = {"AI_CORE": "cube", "AI_VECTOR_CORE": "vector", "MIX_AIC": "mix", "MIX_AIV": "mix"}
 
@@ -36,12 +37,12 @@ def launch_trace(table: LaunchTable, row: int) -> Trace:
                 unit: known[name] for pipe, unit in PIPES.items() if (name := f"{prefix}_{pipe}_us") in known
             }
             counters.append(CoreCounters(f"{AVERAGE} {kind} core", kind, time, busy_us=busy))
-    counts = {name: int(known[name]) for name in ("block_dim", "mix_block_dim", "device") if name in known}
-    mhz = table.chip and table.chip.mhz
-    info = BaseInfo(_OP_TYPES.get(known["task_type"].upper()), table.chip and table.chip.name)._replace(
-        **counts
-    )
-    notes = [f"The chip is {table.chip_note}."] if table.chip else []
+    counts: dict[str, Any] = {
+        name: int(known[name]) for name in ("block_dim", "mix_block_dim", "device") if name in known
+    }
+    chip = table.chip
+    info = BaseInfo(_OP_TYPES.get(known["task_type"].upper()), chip.name if chip else None, **counts)
+    notes = [f"The chip is {table.chip_note}."] if chip else []
     if any(core.busy_us for core in counters):
         notes.append("Pipe times are those of the average core.")
     elif info.op_type or not known["task_type"]:
@@ -53,8 +54,8 @@ def launch_trace(table: LaunchTable, row: int) -> Trace:
         "measured",
         known["duration_us"],
         1,
-        mhz,
-        table.chip,
+        chip.mhz if chip else None,
+        chip,
         [core.core for core in counters],
         counters=counters,
         notes=notes,

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-# Where the profilers write, with the best source first. torch_npu's folder holds msprof's, of the same run.
-_OUTPUT_FOLDERS = ("ascend_profiler_output", "mindstudio_profiler_output")
+# torch_npu's folder also holds msprof's, of the same launches.
+_TORCH_OUTPUT, _MSPROF_OUTPUT = "ascend_profiler_output", "mindstudio_profiler_output"
 _OLD_OUTPUT_FOLDER = re.compile(r"(device_\d+|host)/(summary|timeline)")
 _TABLE_NAME = re.compile(r"(op_summary|kernel_details)(_\d+|_slice_\d+)*\.csv", re.IGNORECASE)
 _TIMELINE_NAME = re.compile(r"(msprof|trace_view|step_trace|task_time)(_\w+)?\.json", re.IGNORECASE)
@@ -24,7 +24,7 @@ def is_timeline_name(path: Path) -> bool:
 
 def recording_of(path: Path) -> Path | None:
     """The folder of the recording, if the file lies where a profiler put it."""
-    if path.parent.name.lower() in _OUTPUT_FOLDERS:
+    if path.parent.name.lower() in (_TORCH_OUTPUT, _MSPROF_OUTPUT):
         return path.parent.parent
     if _OLD_OUTPUT_FOLDER.fullmatch("/".join(path.parts[-3:-1])):
         return path.parents[2]
@@ -40,7 +40,8 @@ def recordings(tables: Iterable[Path]) -> dict[Path, list[Path]]:
         else:
             # Loose files are one recording only if they are slices; their time stamps may differ.
             loose[path.with_name(_TIME_STAMP.sub("", _SLICE.sub("", path.name)))].append(path)
-    found = {folder: _originals(paths) for folder, paths in recorded.items() if folder.parent not in recorded}
+    torchs = {folder for folder, paths in recorded.items() if _in_folder(paths, _TORCH_OUTPUT)}
+    found = {folder: _originals(paths) for folder, paths in recorded.items() if folder.parent not in torchs}
     for paths in loose.values():
         is_sliced = len(set(map(_slice_number, paths))) == len(paths)
         found |= {paths[0]: paths} if is_sliced else {path: [path] for path in paths}
@@ -61,10 +62,13 @@ def _slice_number(path: Path) -> int:
     return int(match[1]) if match else -1
 
 
+def _in_folder(paths: list[Path], name: str) -> list[Path]:
+    return [path for path in paths if path.parent.name.lower() == name]
+
+
 def _originals(paths: list[Path]) -> list[Path]:
     """Those of the best output folder, without a user's copies, and from the latest export."""
-    for folder in _OUTPUT_FOLDERS:
-        paths = [path for path in paths if path.parent.name.lower() == folder] or paths
+    paths = _in_folder(paths, _TORCH_OUTPUT) or _in_folder(paths, _MSPROF_OUTPUT) or paths
     paths = list(filter(is_table_name, paths)) or paths
     latest = {
         (path.parent, _TIME_STAMP.sub("", path.name)): path

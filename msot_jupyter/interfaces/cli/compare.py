@@ -1,10 +1,10 @@
-"""Compare two saved or measured runs, and fail on errors or if the second is too much slower."""
+"""Compare two runs or two applications, and fail on errors or if the second is too much slower."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from math import isfinite
 
-from msot_jupyter.profile import compare, read
+from msot_jupyter.application import Application, compare, read_application, read_either
 
 FAILED = 1
 _ROUNDING = 1e-12  # a run exactly at the limit passes
@@ -37,7 +37,11 @@ def percentage(text: str) -> float:
 def run(args: Namespace) -> int:
     if len(args.kernel) > 2:
         raise ValueError(f"--kernel takes one name or two, not {len(args.kernel)}")
-    baseline, other = read(args.baseline, args.kernel[0]), read(args.other, args.kernel[-1])
+    baseline, other = read_either(args.baseline, args.kernel[0]), read_either(args.other, args.kernel[-1])
+    if isinstance(baseline, Application) or isinstance(other, Application):
+        changes = compare(_application(baseline, args.baseline), _application(other, args.other))
+        print(changes)
+        return 0 if args.fail_above is None else _gate(changes.slowdown, args.fail_above)
     comparison = compare(baseline, other)
     print(comparison)
     if comparison.errors:
@@ -51,8 +55,16 @@ def run(args: Namespace) -> int:
     if comparison.pair.unlike:
         raise ValueError(f"--fail-above needs two durations of one kind. {comparison.pair.unlike}")
     before, after = comparison.pair.durations_us
-    longer = after / before - 1
-    if longer <= args.fail_above / 100 + _ROUNDING:
+    return _gate(after / before - 1, args.fail_above)
+
+
+def _application(opened: object, path: str) -> Application:
+    """An application of one launch first opens as that kernel."""
+    return opened if isinstance(opened, Application) else read_application(path)
+
+
+def _gate(longer: float, percent: float) -> int:
+    if longer <= percent / 100 + _ROUNDING:
         return 0
-    print(f"msot compare: the time changed by {longer:+.2%}, past {args.fail_above:+g}%", file=sys.stderr)
+    print(f"msot compare: the time changed by {longer:+.2%}, past {percent:+g}%", file=sys.stderr)
     return FAILED

@@ -1,14 +1,19 @@
-"""Summarise a result of `msprof op` or msKPP, a saved profile or a trace, or write it as one offline page."""
+"""Summarise the profile of a kernel or of a whole application, or write it as one offline page."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from msot_jupyter.profile import read
+from msot_jupyter.application import read_either
+
+
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a folder, one of its files, or a zip")
+    parser.add_argument("--kernel", help="which of several kernels or launches: its name, or a part of it")
+    parser.add_argument("--chip", help="that an application ran on; by default it is inferred")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a folder, one of its files, or a zip")
-    parser.add_argument("--kernel", help="which of several kernels or launches: its name, or a part of it")
+    add_reading_arguments(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="report.html", help="write a page with every view"
     )
@@ -21,7 +26,7 @@ def run(args: Namespace) -> int:
         raise FileExistsError(f"{page} exists and is not a page; choose a name that ends in .html")
     if page and not page.parent.is_dir():
         raise FileNotFoundError(f"there is no folder {page.parent} for the page")
-    profile = read(args.path, args.kernel)
+    profile = read_either(args.path, args.kernel, args.chip)
     print(profile)
     if page:
         profile.to_html(page)

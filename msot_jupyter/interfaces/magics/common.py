@@ -17,6 +17,7 @@ from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
 import msot_jupyter
+from msot_jupyter.application import Application
 from msot_jupyter.errors.tracebacks import users_part
 from msot_jupyter.interfaces.magics.history import notebook_runs
 from msot_jupyter.model import language
@@ -75,7 +76,7 @@ def offer_names(shell: InteractiveShell, code: str = "") -> None:
 
 
 def check_name(shell: InteractiveShell, name: str | None) -> None:
-    """Refuse a NAME that is bound to anything but a Profile."""
+    """Refuse a NAME that is bound to anything but a Profile or an Application."""
     if name is None:
         return
     if not name.isidentifier() or keyword.iskeyword(name):
@@ -84,15 +85,16 @@ def check_name(shell: InteractiveShell, name: str | None) -> None:
         holder = shell.user_ns.get(name, getattr(builtins, name, None))
         # A tool such as `tiling` is there only because the magic's own line mentions it.
         is_offered = name in shell.user_ns_hidden and holder is getattr(msot_jupyter, name, False)
-        if not isinstance(holder, Profile) and not (is_offered and name not in vars(language)):
+        if not isinstance(holder, Profile | Application) and not (is_offered and name not in vars(language)):
             raise UsageError(
                 f"`{name}` is already a {type(holder).__name__}, not a Profile; choose another name"
             )
 
 
-def bind(shell: InteractiveShell, name: str | None, profile: Profile) -> None:
+def bind(shell: InteractiveShell, name: str | None, profile: Profile | Application) -> None:
     check_name(shell, name)  # again, since the cell may have assigned it
-    notebook_runs(shell).add(name, profile)
+    if isinstance(profile, Profile):
+        notebook_runs(shell).add(name, profile)
     if name is not None:
         shell.user_ns[name] = profile
 

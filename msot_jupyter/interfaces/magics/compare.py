@@ -8,9 +8,10 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_magic, magics_class
 from IPython.display import display
 
+from msot_jupyter.application import Application, compare
 from msot_jupyter.interfaces.magics.common import MagicParser, named_profile, refusing
 from msot_jupyter.interfaces.magics.history import notebook_runs
-from msot_jupyter.profile import Profile, compare
+from msot_jupyter.profile import Profile
 
 _PARSER = MagicParser("%kpp_compare")
 _PARSER.add_argument("baseline", nargs="?", metavar="BASELINE", help="the variable of the run to start from")
@@ -28,7 +29,7 @@ class CompareMagics(Magics):
     @line_magic
     @_PARSER.documents
     def kpp_compare(self, line: str) -> None:
-        """Compare two runs: what changed, by how much, and why.
+        """Compare two runs, or two applications: what changed, by how much, and why.
 
             %kpp_compare add tuned
 
@@ -45,8 +46,12 @@ class CompareMagics(Magics):
             return
         if args.other is None:
             _PARSER.error("give two names, or none")
+        names = args.baseline, args.other
+        runs = [self.shell.user_ns.get(name) for name in names]
+        if not all(isinstance(run, Application) for run in runs):
+            runs = [named_profile(self.shell, name) for name in names]
         with refusing():
-            comparison = compare(*(named_profile(self.shell, name) for name in (args.baseline, args.other)))
+            comparison = compare(*runs)
         display(comparison)
 
 

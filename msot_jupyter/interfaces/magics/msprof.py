@@ -5,15 +5,13 @@ from typing import Any
 from IPython.core.magic import Magics, line_magic, magics_class
 from IPython.display import display
 
+from msot_jupyter.application import read_either
+from msot_jupyter.interfaces.cli.view import add_reading_arguments
 from msot_jupyter.interfaces.magics.common import MagicParser, bind, check_name, refusing
-from msot_jupyter.profile import read
 
 _PARSER = MagicParser("%msprof")
-_PARSER.add_argument(
-    "path", metavar="PATH", help="a folder, one of its files, or a zip; quote it if it has spaces"
-)
-_PARSER.add_argument("name", nargs="?", metavar="NAME", help="the variable that gets the Profile")
-_PARSER.add_argument("--kernel", help="which of several kernels or launches: its name, or a part of it")
+add_reading_arguments(_PARSER)
+_PARSER.add_argument("name", nargs="?", metavar="NAME", help="the variable that gets the result")
 _PARSER.add_argument("--quiet", action="store_true", help="show nothing")
 
 
@@ -30,11 +28,14 @@ class MsprofMagics(Magics):
 
         It also opens the simulator's results, msKPP's output, a saved Profile and any Chrome trace.
         NAME becomes a Profile: try NAME.pipes, or compare(model, NAME).
+
+        A whole application's profile, from plain `msprof` or torch_npu, opens as a ranking of its operators
+        by the time that could be recovered. Then try NAME.kernels and NAME.operators.
         """
         args = _PARSER.parse_line(line)
         check_name(self.shell, args.name)
         with refusing():
-            profile = read(args.path, args.kernel)
+            profile = read_either(args.path, args.kernel, args.chip)
         bind(self.shell, args.name, profile)
         if not args.quiet:
             display(profile)

@@ -1,7 +1,6 @@
 """Reads op_summary*.csv and kernel_details.csv, which hold the same rows under different headings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,16 @@ from msot_jupyter.formats.application.chip_inference import infer_chip
 from msot_jupyter.formats.application.recordings import rank_of
 from msot_jupyter.formats.csv_table import Table, read_table
 from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.trace.launch_table import (
+    AI_CORE,
+    AI_CPU,
+    COMMUNICATION,
+    OTHER,
+    TENSOR_COLUMNS,
+    UNKNOWN,
+    LaunchTable,
+)
 
-AI_CORE, AI_CPU, COMMUNICATION, OTHER, UNKNOWN = "AI Core", "AI CPU", "communication", "other", "unknown"
-TENSOR_COLUMNS = {
-    "input_shapes": "Input Shapes",
-    "input_dtypes": "Input Data Types",
-    "input_formats": "Input Formats",
-    "output_shapes": "Output Shapes",
-    "output_dtypes": "Output Data Types",
-    "output_formats": "Output Formats",
-}
 # The profiler's names of the pipes, and ours.
 PIPES = {
     "mac": "CUBE",
@@ -45,6 +44,7 @@ _DURATION = ("Task Duration(us)", "Duration(us)")
 _START = ("Task Start Time(us)", "Start Time(us)")
 _NAME = ("Op Name", "Name")
 _TEXTS = {"op_type": ("OP Type", "Type"), "task_type": ("Task Type", "Accelerator Core")}
+_TENSORS = [f"{side} {part}" for side in ("Input", "Output") for part in ("Shapes", "Data Types", "Formats")]
 _COUNTS = {
     "block_dim": ("Block Num", "Block Dim"),
     "mix_block_dim": ("Mix Block Num", "Mix Block Dim"),
@@ -60,15 +60,6 @@ _ENGINES = {
 }
 _LEVEL_1 = "`msprof --task-time=l1`, or torch_npu's `ProfilerLevel.Level1`"
 COLLECT_PIPES = "`msprof --aic-metrics=PipeUtilization`, or torch_npu's `AiCMetrics.PipeUtilization`"
-
-
-@dataclass(frozen=True)
-class LaunchTable:
-    name: str
-    rows: pd.DataFrame  # a row a launch. A missing text is "", and a missing figure NaN
-    chip: ChipSpec | None
-    chip_note: str  # how the chip is known, or why it is not
-    notes: Sequence[str]  # what the files lack
 
 
 def read_launches(
@@ -133,8 +124,12 @@ def _rows(table: Table) -> pd.DataFrame:
         "start_us": table.decimals(start) if start in table else np.nan,
         "duration_us": duration,
     }
-    columns["engine"] = [_ENGINES.get(kind.upper(), OTHER) for kind in columns["task_type"]]
-    for column, heading in TENSOR_COLUMNS.items():
+    columns["engine"] = [
+        # The lowest level gives no task types, but HCCL's names tell.
+        COMMUNICATION if name.startswith("hcom_") else _ENGINES.get(kind.upper(), OTHER)
+        for name, kind in zip(columns["name"], columns["task_type"], strict=True)
+    ]
+    for column, heading in zip(TENSOR_COLUMNS, _TENSORS, strict=True):
         # Shapes have quotes of their own, so that a spreadsheet does not take "512,128" for a number.
         columns[column] = [text.strip('"') for text in _texts(table, [heading])]
     columns |= {column: _figures(table, headings) for column, headings in _COUNTS.items()}
@@ -169,12 +164,9 @@ def _since_the_first(rows: pd.DataFrame) -> "pd.Series[float]":
 
 def _lacks(rows: pd.DataFrame) -> list[str]:
     notes = []
-    if (rows["op_type"] == "").all():
-        notes.append(
-            f"There are no operator types or shapes, so no predictions. Collect them with {_LEVEL_1}."
-        )
-    elif (rows["input_dtypes"] == "").all():
-        notes.append(f"There are no shapes, so no predictions. Collect them with {_LEVEL_1}.")
+    if (rows["input_dtypes"] == "").all() and (rows["output_dtypes"] == "").all():
+        lacking = "operator types or shapes" if (rows["engine"] == UNKNOWN).any() else "shapes"
+        notes.append(f"There are no {lacking}, so no predictions. Collect them with {_LEVEL_1}.")
     pipes = rows.filter([f"{ours}_{pipe}_us" for ours, *_ in CORE_KINDS.values() for pipe in PIPES])
     if not (pipes > 0).any(axis=None):
         notes.append(f"There are no pipe times. Collect them with {COLLECT_PIPES}.")

@@ -1,0 +1,1 @@
+"""Views of a whole application: what could be recovered, and what changed."""
