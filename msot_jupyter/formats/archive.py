@@ -1,4 +1,4 @@
-"""Unpacks what matters of a zip or a gzipped file."""
+"""Unpacks a gzipped file, or the files of a zip that could be a profile's."""
 
 import gzip
 import zipfile
@@ -66,9 +66,7 @@ def _unzip(path: Path, target: Path) -> None:
                 wanted[name] = member
         if len(wanted) > MAX_ENTRIES:
             raise ValueError(f"{path} has more than the limit of {MAX_ENTRIES:,} files")
-        if (
-            sum(member.file_size for member in wanted.values()) > MAX_UNPACKED_BYTES
-        ):  # zipfile holds them to it
+        if sum(member.file_size for member in wanted.values()) > MAX_UNPACKED_BYTES:
             raise _too_large(path)
         if not wanted:
             raise ValueError(f"{path}: the archive holds no result of `msprof op` or msKPP, and no trace")

@@ -40,9 +40,13 @@ def column_key(name: str) -> str:
     return "".join(normalize("NFKC", name).split()).casefold()
 
 
+def _lookup_key(name: str) -> str:
+    return column_key(name).replace("_", "")
+
+
 @dataclass(frozen=True)
 class Table:
-    """The rows under a header. Columns are looked up by `column_key`; `name in table` tells if one exists."""
+    """The rows under a header. Case, spaces and underscores in a column's name do not matter."""
 
     path: Path
     header: Sequence[str]  # as the file spells it
@@ -54,7 +58,7 @@ class Table:
         return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
-        return column_key(name) in self._keys
+        return _lookup_key(name) in self._keys
 
     def texts(self, name: str) -> list[str | None]:
         """A column, with None for an empty cell, NA or N/A."""
@@ -80,27 +84,25 @@ class Table:
 
     @cached_property
     def _keys(self) -> list[str]:
-        return [column_key(name) for name in self.header]
+        return [_lookup_key(name) for name in self.header]
 
     def _cells(self, name: str) -> Sequence[str]:
-        found = [at for at, key in enumerate(self._keys) if key == column_key(name)]
+        found = [at for at, key in enumerate(self._keys) if key == _lookup_key(name)]
         if len(found) != 1:
             raise ValueError(f"{self.path}: {'more than one' if found else 'no'} column is named {name!r}")
         return self.columns[found[0]].split(_END)[:-1]
 
-    def _shows(self, mark: str) -> bool:
-        """Whether some cell can only be read with this decimal mark, as 0,5 can and 1,502 cannot."""
-        cells = (cell for column in self.columns if mark in column for cell in column.split(_END))
-        return any(mark in cell and _marks_that_fit(cell.strip()) == [mark] for cell in cells)
-
     @cached_property
     def _dot_is_decimal(self) -> bool:
         """Tools write a dot, so it is one unless the file shows that only commas are."""
-        return self._shows(".") or not self._shows(",")
+        return _shows(".", self.columns) or not _shows(",", self.columns)
 
-    @cached_property
-    def _comma_is_in_doubt(self) -> bool:
-        return self._shows(".") == self._shows(",")
+    def _decimal_mark(self, name: str) -> str | None:
+        """The only one that the column shows, or else the file. A spreadsheet leaves some columns as text."""
+        for columns in ([_END.join(self._cells(name))], self.columns):
+            if len(shown := [mark for mark in _NUMBER if _shows(mark, columns)]) == 1:
+                return shown[0]
+        return None
 
     def _parsed(self, name: str) -> tuple[list[str], NDArray[np.float64]]:
         """Each cell as Python spells a number, and its value."""
@@ -111,29 +113,35 @@ class Table:
             if self._dot_is_decimal and not np.isinf(values).any():
                 return numerals, values
         spelt: dict[str | None, str] = {None: "nan"}
-        texts = self.texts(name)
+        texts, mark = self.texts(name), self._decimal_mark(name)
         for row, text in enumerate(texts):
             if text is not None and text not in spelt:
-                spelt[text] = self._numeral(text, row, name)
+                spelt[text] = self._numeral(text, mark, row, name)
         numerals = list(map(spelt.__getitem__, texts))
         return numerals, np.array(numerals, float)
 
-    def _numeral(self, cell: str, row: int, name: str) -> str:
+    def _numeral(self, cell: str, usual_mark: str | None, row: int, name: str) -> str:
         plain = normalize("NFKC", cell).removesuffix("%" if "%" in name else "").strip()
         marks = _marks_that_fit(plain)
-        if len(marks) > 1 and "," in plain and self._comma_is_in_doubt:
+        if len(marks) > 1 and "," in plain and usual_mark is None:
             raise self.error(
                 row,
                 f"the comma in {name} {cell!r} may mark decimals or "
                 f"thousands; write {plain.replace(',', '.')} or {plain.replace(',', '')}",
             )
         if marks:
-            mark = marks[0] if len(marks) == 1 else "." if self._dot_is_decimal else ","
+            mark = marks[0] if len(marks) == 1 else usual_mark or "."
             numeral = plain.replace(_OTHER_MARK[mark], "").replace(" ", "").replace(",", ".")
             with suppress(ValueError):  # no digits
                 if math.isfinite(float(numeral)):
                     return numeral
         raise self.error(row, f"{name} is {cell[:40]!r}, which is not a number")
+
+
+def _shows(mark: str, columns: Sequence[str]) -> bool:
+    """Whether some cell can only be read with this decimal mark, as 0,5 can and 1,502 cannot."""
+    cells = (cell for column in columns if mark in column for cell in set(column.split(_END)))
+    return any(mark in cell and _marks_that_fit(cell.strip()) == [mark] for cell in cells)
 
 
 def _marks_that_fit(cell: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Writes a JSON array of millions of objects straight from numpy columns.
 
+Encoding them as msgspec Structs, a chunk at a time, takes half as long again.
+
 A row is a list of pieces: constant text, one of a table of texts, or a number.
 
     names = Texts(f'"name":{quote(kind.name)}' for kind in kinds)
@@ -30,7 +32,7 @@ _GROUP = 10_000  # digits are looked up four at a time
 
 
 def _digit_groups() -> NDArray[np.uint32]:
-    """Every four digits, three times: with leading zeros, with blanks for them, and with 0 all blank."""
+    """The text of 0 to 9999 in three forms: padded with zeros, with blanks, and with blanks for 0 too."""
     values, powers = np.arange(_GROUP)[:, None], np.array([1000, 100, 10, 1])
     digits = values // powers % 10 + ord("0")
     blanked = (np.where(values >= least, digits, ord(" ")) for least in (0, powers * (powers > 1), powers))
@@ -74,7 +76,7 @@ class JsonArray:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._skip = len(_SEPARATOR)  # every element starts with the separator, but the first
+        self._skip = len(_SEPARATOR)  # every element but the first starts with the separator
 
     def __enter__(self) -> Self:
         self._file.write(b"[")
@@ -177,7 +179,7 @@ def _windows(text: Bytes, width: int) -> NDArray[np.void]:
 
 
 def _copy_ragged(chosen: _Chosen, text: Bytes, at: Ints) -> None:
-    """Two copies of one width, of its head and its tail, cover any text of up to twice that width."""
+    """Copies texts of unequal lengths, each as a head and a tail of one fixed width, which may overlap."""
     source, starts, lengths = chosen
     width = int(lengths.min())
     fits = lengths <= 2 * width

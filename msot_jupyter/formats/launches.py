@@ -29,7 +29,7 @@ def is_skipped(name: str) -> bool:
 class Launch:
     place: Path  # its folder, or its only file
     files: dict[Slot, Path]
-    clashes: Sequence[Sequence[Path]] = ()  # files that claim one slot
+    clashes: Sequence[Sequence[Path]] = ()  # groups of files that have the same slot
 
     def of(self, role: Role) -> dict[str, Path]:
         return {which: path for (each, which), path in self.files.items() if each == role}
@@ -88,7 +88,7 @@ def results_in(place: Path) -> dict[str, Launch]:
     own = launches.get(".")
     kernels = sum(not each.is_application for each in launches.values())
     if own and kernels > 1 and set(own.files) == {(Role.BASIC_INFO, "")}:
-        del launches["."]  # only a summary of those below
+        del launches["."]  # it only lists the launches in the folders below
     return {name: launches[name] for name in sorted(launches, key=core_order)}
 
 

@@ -19,14 +19,14 @@ def _chip_at(mhz: float) -> ChipSpec | None:
 
 
 def _clock(cycles: float, duration_us: float) -> float:
-    """Another clock than msKPP's only if the rounding of the times cannot explain the difference."""
+    """Cycles over time, or msKPP's own clock if rounding explains the difference."""
     if not cycles or not duration_us or abs(cycles / _MSKPP_CHIP.mhz - duration_us) < 1e-4:
         return _MSKPP_CHIP.mhz
     return max(1, round(cycles / duration_us))
 
 
 def in_cycles(trace: Trace, cycles: Ints) -> Trace:
-    """The schedule that was drawn: msKPP stretches a wait over its stall, and every flag to two cycles."""
+    """Recovers the schedule. msKPP draws each wait over its stall, and no flag shorter than two cycles."""
     events = trace.events
     assert events is not None
     assert events.flows is not None

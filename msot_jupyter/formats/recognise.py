@@ -32,7 +32,7 @@ class Role(Enum):
     APPLICATION = auto()  # a table of all its launches
 
 
-# A file's role, and which of several it is: a metric file's title, a core's name, or "".
+# A file's role, and what tells it from others of that role: a metric file's title, a core's name, or "".
 Slot = tuple[Role, str]
 
 _USUAL_NAMES: dict[str, Slot] = {
@@ -50,7 +50,7 @@ def read_csv(path: Path) -> Table:
 
 
 def slot_by_name(path: Path) -> Slot | None:
-    """What a file of this name should be, so that a damaged one is reported and not passed over."""
+    """The slot that the name implies, so that a damaged file is reported instead of skipped."""
     if is_table_name(path):
         return Role.APPLICATION, ""
     stem = _TIME_STAMP.sub("", path.stem.lower())
@@ -77,11 +77,10 @@ def slot_by_content(path: Path) -> Slot | None:
 
 
 def _csv_slot(columns: set[str], path: Path) -> Slot | None:
-    if {"opname", "taskduration(us)"} <= columns:
-        is_listed = columns & {"tasktype", "taskid", "taskstarttime(us)"}
-        return (Role.APPLICATION if is_listed else Role.BASIC_INFO), ""
-    if {"name", "duration(us)", "acceleratorcore"} <= columns:
+    if columns & {"acceleratorcore", "taskstarttime(us)"} or {"opname", "tasktype"} <= columns:
         return Role.APPLICATION, ""
+    if {"opname", "taskduration(us)"} <= columns:
+        return Role.BASIC_INFO, ""
     if {"call_count", "cycles"} <= columns:
         return (Role.CODE if "code" in columns else Role.INSTRUCTIONS), _core_of(path)
     if {"duration(us)", "cycle", "size(b)"} <= columns and columns & {"pipe", "instruction"}:

@@ -65,29 +65,38 @@ _NAMED_FILES = 3
 Columns = dict[str, list[Any]]
 
 
-class _Manifest(msgspec.Struct):
-    format: str
-    version: int
+class _PlainFields(msgspec.Struct, kw_only=True):
+    """The fields of a Trace that are stored as they are."""
+
     name: str
     timing: str
     duration: int | float
     ticks_per_us: int | float
     mhz: int | float | None
     l2_hit_rate: float | None
-    chip: dict[str, Any] | None
     cores: list[str]
     notes: list[str]
+    counters: list[CoreCounters]
+    duration_of: str = TASK
+    errors: list[str] = []
+
+
+class _Manifest(_PlainFields):
+    format: str
+    version: int
+    chip: dict[str, Any] | None
     kinds: Columns | None  # None for a run with no events
     files: Columns
     sites: Columns
     ranges: Columns
-    counters: list[CoreCounters]
     series: dict[str, str]  # each one's unit, in the order of their columns
     info: Columns
     report: dict[str, Columns]
     missing: dict[str, str]
-    duration_of: str = TASK
-    errors: list[str] = []
+
+
+def _plain_fields(source: Trace | _Manifest) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in _PlainFields.__struct_fields__}
 
 
 def save(
@@ -105,7 +114,7 @@ def save(
             write_trace(trace, draft / "trace.json")
         for name, rows in {**tables_of(trace), **(tables or {})}.items():
             write_table(draft / f"{name}.csv", rows)
-        (draft / MANIFEST).write_text(json.dumps(_manifest(trace), default=_plain), encoding="ascii")
+        (draft / MANIFEST).write_text(json.dumps(_manifest(trace), default=_as_json), encoding="ascii")
     return folder
 
 
@@ -118,7 +127,7 @@ def _refuse_taken(folder: Path) -> None:
         raise FileExistsError(f"{folder} is a file; save to a new or empty folder")
 
 
-def _plain(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, Mapping):
@@ -129,28 +138,15 @@ def _plain(value: Any) -> Any:
 
 
 def _manifest(trace: Trace) -> dict[str, Any]:
-    as_they_are = (
-        "name",
-        "timing",
-        "duration",
-        "ticks_per_us",
-        "mhz",
-        "l2_hit_rate",
-        "chip",
-        "cores",
-        "notes",
-        "duration_of",
-        "errors",
-    )
     return {
         "format": SAVED_FORMAT,
         "version": VERSION,
-        **{name: getattr(trace, name) for name in as_they_are},
+        **_plain_fields(trace),
+        "chip": trace.chip,
         "kinds": None if trace.events is None else to_columns(trace.events.kinds),
         "files": to_columns(trace.sources.files),
         "sites": to_columns(trace.sources.sites),
         "ranges": to_columns(trace.ranges),
-        "counters": trace.counters,
         "series": {name: series.unit for name, series in trace.series.items()},
         "info": to_columns([trace.report.info] if trace.report.info else []),
         "report": {name: to_columns(getattr(trace.report, name)) for name in _REPORT_RECORDS},
@@ -228,21 +224,11 @@ def _trace(manifest: _Manifest, columns: dict[str, NDArray[Any]]) -> Trace:
         name: from_columns(record, manifest.report.get(name, {})) for name, record in _REPORT_RECORDS.items()
     }
     return Trace(
-        manifest.name,
-        manifest.timing,
-        manifest.duration,
-        manifest.ticks_per_us,
-        manifest.mhz,
-        _chip(manifest.chip) if manifest.chip else None,
-        cores=manifest.cores,
+        **_plain_fields(manifest),
+        chip=_chip(manifest.chip) if manifest.chip else None,
         events=events,
         sources=Sources(from_columns(SourceFile, manifest.files), from_columns(Site, manifest.sites)),
         ranges=from_columns(Range, manifest.ranges),
-        counters=manifest.counters,
-        l2_hit_rate=manifest.l2_hit_rate,
-        notes=manifest.notes,
-        duration_of=manifest.duration_of,
-        errors=manifest.errors,
         series={
             name: Series(columns[f"series_{at}_times"], columns[f"series_{at}_values"], unit)
             for at, (name, unit) in enumerate(manifest.series.items())

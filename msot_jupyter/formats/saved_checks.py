@@ -15,7 +15,7 @@ def check(holds: object, cause: str) -> None:
 
 
 def checked(trace: Trace) -> Trace:
-    """Every index points at something, so that no view fails or hangs later."""
+    """Raises unless every index is in range, so that no view fails or hangs later."""
     events, (files, sites) = trace.events, (trace.sources.files, trace.sources.sites)
     check(trace.ticks_per_us > 0, "ticks_per_us is not positive")
     callers = np.array([site.caller for site in sites], np.int64)
@@ -28,10 +28,7 @@ def checked(trace: Trace) -> Trace:
     if events is not None:
         for name in _ROW_COLUMNS:
             column = getattr(events, name)
-            check(
-                column is None or len(column) == len(events),
-                f"{name} has the wrong length",
-            )
+            check(column is None or len(column) == len(events), f"{name} has the wrong length")
         indexes += [
             ("kind", events.kind, 0, len(events.kinds)),
             ("core", events.core, 0, len(trace.cores)),
@@ -42,7 +39,7 @@ def checked(trace: Trace) -> Trace:
     for name, column, least, stop in indexes:
         if column is not None and len(column):
             check(least <= np.min(column) and np.max(column) < stop, f"a {name} is out of range")
-    for _ in range(len(sites).bit_length()):  # each round doubles the frames that a caller skips
+    for _ in range(len(sites).bit_length()):  # pointer jumping: only a loop never reaches -1
         callers = np.where(callers < 0, -1, callers[callers])
     check((callers < 0).all(), "a call stack has no end")
     return trace

@@ -34,7 +34,7 @@ def add_model_options(parser: ArgumentParser) -> None:
 
 
 def model_options(args: Namespace) -> dict[str, Any]:
-    """Those that were given, as Surroundings take them."""
+    """The options that were given, in the form of `Surroundings.options`."""
     options = {
         name: getattr(args, name)
         for name in ("chip", *CHOICES, "hit_ratio")
@@ -47,7 +47,7 @@ def model_options(args: Namespace) -> dict[str, Any]:
 
 
 def overruled(options: dict[str, Any], profile: Profile) -> str | None:
-    """A warning if the model's own code chose otherwise than the options."""
+    """A warning if the model's own Chip overrides an option."""
     assert profile.run.simulation is not None
     settings = profile.run.simulation.settings
     asked = replace(settings, **options)

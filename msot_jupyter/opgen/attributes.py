@@ -21,7 +21,7 @@ _SCALARS: dict[str, tuple[Any, str]] = {
     "tensor": (None, "no default for a tensor"),
 }
 _SYNONYMS = {"str": "string", "int32": "int", "int64": "int", "float32": "float", "double": "float"}
-# Keyed by letters and digits alone, so that list_int, listInt and list(int) are one.
+# Keys hold only letters and digits, so that list_int, listInt and list(int) are the same.
 _TYPES = {
     lists.replace("_", "") + word: lists + scalar
     for word, scalar in ({name: name for name in _SCALARS} | _SYNONYMS).items()
@@ -79,7 +79,7 @@ def _scalar(text: str, kind: str) -> Any:
 
 
 def _as_list(node: Node) -> Node:
-    """A list that was written as C++ or JSON inside a text, as a real one."""
+    """Parses a list that was written inside a text, in C++ or JSON."""
     value = node.value
     if value == {}:
         value = []

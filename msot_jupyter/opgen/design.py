@@ -14,7 +14,7 @@ from msot_jupyter.opgen.starter import Starter, model_dtype
 from msot_jupyter.opgen.vocabulary import STAND_INS
 from msot_jupyter.tiling import AiCoreParams, last_pow2
 
-# What the templates' functions use beside their parameters, and the options of a launch.
+# Names that a user's tensor or attribute must not take: the templates' own, and a launch's options.
 _TAKEN = """
     compute flat narrow run widen CHIP LIST_LENGTH VIEWS np TilingContext ceil_div
     at block_start block_stop context elements part span term terms tile tile_idx tiling total
@@ -81,7 +81,7 @@ def _literal(value: Any, kind: str) -> str:
 
 
 def _notebook(script: str) -> str:
-    """From a text in which "%% code" or "%% markdown" begins each cell."""
+    """A notebook, from a text in which "%% code" or "%% markdown" begins each cell."""
     pieces = re.split(r"^%% (code|markdown)\n", script, flags=re.MULTILINE)
     cells: list[dict[str, Any]] = [
         {

@@ -1,6 +1,6 @@
 """What the generated kernel does until its arithmetic is written: every output gets the sum of the inputs.
 
-So it reads every input and writes every output, as the real operator will, and passes every check.
+That way it reads every input and writes every output, as the real operator will, and passes every check.
 """
 
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Operand:
 
     name: str
     presence: str
-    dtypes: tuple[str, ...]  # the model's
+    dtypes: tuple[str, ...]  # as a model names them
     variable: str  # the whole tensor
     argument: str  # its tile, as a parameter of compute()
     is_in_place: bool = False
@@ -43,16 +43,16 @@ class Starter:
         used = sorted({dtype for combination in self.combinations for dtype in combination})
         self.numpy_types = {dtype: _NUMPY_NAMES.get(dtype, f"np.{dtype.lower()}") for dtype in used}
         self.views = {dtype: _VIEWS[dtype] for dtype in used if dtype in _VIEWS}
-        # The sum starts from an input that is always there, or else from zero.
+        # The sum starts from a required input, or else from zero.
         self.first = next((one for one in self.inputs if one.presence == "required"), None)
         is_uniform = all(len(set(one)) == 1 and one[0] in _ADDABLE for one in self.combinations)
-        # It grows in an output that is always there, or else in a tile of its own.
+        # The sum accumulates in a required output, or else in a tile of its own.
         home = next((one for one in self.outputs if one.presence == "required"), None)
         self.converts = not (is_uniform and (home or self.first))
         self.home = None if self.converts else home
 
     def name_tiles(self) -> None:
-        """Last, so that these never push a name of the user's aside."""
+        """Call it last, so that the user's own names get first pick."""
         for operand in self.inputs + self.outputs:
             operand.tile = self._namer.take(f"{operand.argument}_ub")
 
@@ -68,5 +68,5 @@ class Starter:
             return self._operand(tensor, tensor.name)
         output = self._operand(tensor, f"{tensor.name}_ref")
         if source.dtypes != tensor.dtypes or (source.presence == "dynamic") != (tensor.presence == "dynamic"):
-            return output  # it cannot lie in the same array
+            return output  # its dtype or form differs, so it cannot share the input's array
         return replace(self.inputs[op.inputs.index(source)], argument=output.argument, is_in_place=True)

@@ -91,7 +91,7 @@ class SplitResult(NamedTuple):
 
 
 def split_into_equal_by_parts(split_len: int, parts: int) -> SplitResult:
-    """The smallest equal pieces of which `parts` cover the length. Fewer may do: 10 in 6 parts is 5 of 2."""
+    """Splits into at most `parts` equal pieces, as small as can be: 10 in 6 parts gives 5 pieces of 2."""
     length = _at_least(1, split_len, "the length to split")
     return _pieces(length, ceil_div(length, _at_least(1, parts, "the number of parts")))
 
@@ -115,7 +115,7 @@ def calc_tsch_block_dim(slice_num: int, aic_core_num: int, aiv_core_num: int) ->
 
 
 def ensure_not_scalar(shape: Sequence[int]) -> Sequence[int]:
-    """The shape itself, or for a scalar's, one of a single element: `[1]` for `[]`, `(1,)` for `()`."""
+    """The shape, or that of one element if it is a scalar's: `[1]` for `[]`, `(1,)` for `()`."""
     if len(shape):
         return shape
     return [1] if isinstance(shape, list) else (1,)

@@ -66,7 +66,7 @@ def store_one_tensor_for_dtype_t(
 def load_unalign_one_tensor(source: NDArray[Any], mask: Mask = None, offset: int = 0) -> NDArray[np.float32]:
     """A register from any offset in an array of floats. Without a mask, lanes past the array's end are 0."""
     _dtype_among(source, FLOATS)
-    lanes = _reached(source, mask, offset, _LANES)
+    lanes = _enabled_lanes(source, mask, offset, _LANES)
     register = np.zeros(_LANES, np.float32)
     register[lanes] = cast(source.flat[offset + lanes], "FP32")
     return register
@@ -85,7 +85,7 @@ def _store(
     dtype, values = _dtype_among(target, allowed), cast(register, "FP32")
     if values.ndim != 1 or values.size > _LANES:
         raise ValueError(f"a register has up to {_LANES} lanes, not the shape {values.shape}")
-    lanes = _reached(target, mask, offset, values.size)
+    lanes = _enabled_lanes(target, mask, offset, values.size)
     target.flat[offset + lanes] = cast(values[lanes], dtype, "rint" if dtype in FLOATS else "trunc")
 
 
@@ -108,8 +108,8 @@ def _lanes(mask: int | ArrayLike, count: int) -> NDArray[np.bool_]:
     return lanes
 
 
-def _reached(array: NDArray[Any], mask: Mask, offset: int, count: int) -> NDArray[np.intp]:
-    """The lanes that take part."""
+def _enabled_lanes(array: NDArray[Any], mask: Mask, offset: int, count: int) -> NDArray[np.intp]:
+    """The lanes that the mask enables."""
     lanes = np.flatnonzero(_lanes(max(array.size - offset, 1) if mask is None else mask, count))
     if lanes.size and not 0 <= offset < array.size - lanes[-1]:
         raise IndexError(f"lane {lanes[-1]} at offset {offset} is outside an array of {array.size} elements")

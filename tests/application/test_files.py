@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -149,6 +150,14 @@ def test_a_table_saved_again_by_a_spreadsheet_reads_alike(tmp_path):
             [["Tuesday's run"], [], map(str.upper, header), *commas, [""] * 3]
         )
     pd.testing.assert_frame_equal(*(read_application(path).measured for path in (clean, Path(file.name))))
+
+
+def test_start_times_that_a_spreadsheet_rounded_are_unknown(tmp_path):
+    path = write(tmp_path / "t.csv", ROWS)
+    path.write_text(re.sub(r"\d{16}\.\d+\t", "1.73641E+15", path.read_text()))
+    application = read_application(path)
+    assert application.measured["start_us"].isna().all()
+    assert "rounded" in application.notes[0]
 
 
 @pytest.mark.parametrize(

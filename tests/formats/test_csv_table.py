@@ -56,6 +56,11 @@ def test_one_clear_decimal_comma_settles_the_others(tmp_path):
     assert table_of(tmp_path, "block_id;time(us)\n0;1,234\n1;0,5\n").numbers("time(us)") == [1.234, 0.5]
 
 
+def test_a_columns_own_decimal_mark_comes_first(tmp_path):
+    table = table_of(tmp_path, "Block Id;time(us)\n1234.5;1,234\n1,234;0,5\n")
+    assert (table.numbers("block_id"), table.numbers("time(us)")) == ([1234.5, 1234], [1.234, 0.5])
+
+
 def test_text_never_becomes_a_formula(tmp_path):
     write_table(tmp_path / "out.csv", [["=1+1", " @x", "-a", "-", -1.5, "a=b", None]])
     with (tmp_path / "out.csv").open(newline="") as file:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from msot_jupyter.formats.application.chip_inference import infer_chip
 from msot_jupyter.formats.application.recordings import rank_of
 from msot_jupyter.formats.csv_table import Table, read_table
+from msot_jupyter.formats.msprof.device_csv import UNIT_OF_COLUMN
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.trace.launch_table import (
     AI_CORE,
@@ -22,16 +23,8 @@ from msot_jupyter.trace.launch_table import (
     LaunchTable,
 )
 
-# The profiler's names of the pipes, and ours.
-PIPES = {
-    "mac": "CUBE",
-    "vec": "VECTOR",
-    "scalar": "SCALAR",
-    "mte1": "MTE1",
-    "mte2": "MTE2",
-    "mte3": "MTE3",
-    "fixpipe": "FIXP",
-}
+# The pipes are named as in the files of `msprof op`, except for the cube.
+PIPES = {name.replace("cube", "mac"): unit for name, unit in UNIT_OF_COLUMN.items()}
 # Each kind of core: the prefix of our columns, that of the file's, and the heading of its own time.
 # The 310P has one kind, whose columns have no prefix.
 CORE_KINDS = {
@@ -157,9 +150,12 @@ def _counters(table: Table) -> dict[str, NDArray[np.float64]]:
 
 
 def _since_the_first(rows: pd.DataFrame) -> "pd.Series[float]":
-    starts = rows["start_us"].dropna()
-    since = [(own - own.min()).astype(float) for _, own in starts.groupby(rows["rank"])]
-    return (pd.concat(since) if since else starts.astype(float)).reindex(rows.index)
+    since = pd.Series(np.nan, rows.index)
+    for _, starts in rows["start_us"].dropna().groupby(rows["rank"]):
+        first = starts.min()
+        if first.as_tuple().exponent <= 0:  # a spreadsheet may have rounded them all to 1.73641E+15
+            since[starts.index] = (starts - first).astype(float)
+    return since
 
 
 def _lacks(rows: pd.DataFrame) -> list[str]:
@@ -171,5 +167,5 @@ def _lacks(rows: pd.DataFrame) -> list[str]:
     if not (pipes > 0).any(axis=None):
         notes.append(f"There are no pipe times. Collect them with {COLLECT_PIPES}.")
     if rows["start_us"].isna().all():
-        notes.append("There are no start times in microseconds.")
+        notes.append("There are no start times in microseconds, or a spreadsheet has rounded them away.")
     return notes

@@ -1,4 +1,4 @@
-"""Which slices a trace's arrows join. Each function gives [n, 2] rows: where from, and where to."""
+"""Which slices a trace's arrows join. Each function gives [n, 2] rows: source, target."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,12 +7,12 @@ from msot_jupyter.formats.chrome.slices import Slices
 from msot_jupyter.formats.numbering import Numbering
 from msot_jupyter.trace import Ints, Role
 
-_TOLERANCE_US = 1e-5  # a writer rounds an arrow's time and its slice's apart
+_TOLERANCE_US = 1e-5  # a writer rounds an arrow's time and its slice's separately
 _MAX_NESTED = 64  # how far back to look for the slice around an arrow's end
 
 
 def pair_flags(rows: Ints, key: Ints, role: Ints, end: NDArray[np.float64]) -> Ints:
-    """Among the flags in `rows`, the k-th set of each key to end and its k-th wait."""
+    """Pairs the flags in `rows`: for each key, the k-th set to end with the k-th wait."""
     order = np.lexsort((end[rows], key))
     rows, key = rows[order], key[order].astype(np.int64)
     sides = []

@@ -46,7 +46,7 @@ class _ExactTime(msgspec.Struct, gc=False):
 
 
 class _Args(msgspec.Struct, gc=False):
-    """Those of `msprof op`, then those of msKPP."""
+    """An event's arguments: first as `msprof op` writes them, then as msKPP does."""
 
     detail: str | None = None
     code: str | None = None
@@ -77,11 +77,11 @@ def scan(span: Span, advance: Callable[[int], None]) -> Slices:
 class _Scanner:
     def __init__(self, stream: EventStream) -> None:
         self._stream = stream
-        self._seen = self._rows = 0  # events, and slices among them
+        self._seen = self._rows = 0  # counts of events and of slices
         self._origin: int | None = None
         self._labels = Numbering[tuple[Id, Id, Id]]()
         self._operands = Numbering[tuple[Any, ...]]({Operands(): 0})
-        self._pairs = Numbering[tuple[Id, ...]]()  # what a begin and its end share
+        self._pairs = Numbering[tuple[Id, ...]]()  # the key that matches a begin event with its end
         self._ids = Numbering[Id]()
         self._flows = Numbering[tuple[Id, Id]]()
         self._flow_lanes = Numbering[tuple[Id, Id]]()
@@ -147,7 +147,7 @@ class _Scanner:
         return np.array([event.ts for event in timed], np.float64)
 
     def _add_edges(self, edges: list[Event], begins: NDArray[np.bool]) -> None:
-        """Comes before `_add_slices`, whose slices start with the begun ones."""
+        """Notes begin and end events. Call it before `_add_slices`, whose first slices are these begins."""
         # A matched set and wait share an id, and do not nest. Without an id, a lane is a stack.
         keys = ((e.pid, e.tid) if e.id is None or e.name is None else (e.pid, e.name, e.id) for e in edges)
         rows = np.where(begins, begins.cumsum() - 1 + self._rows, -1)
@@ -178,7 +178,7 @@ class _Scanner:
         )
 
     def _known_args(self, text: bytes, raw: list[msgspec.Raw]) -> list[_Args]:
-        """Nothing for another tool's arguments, which are kept as they are."""
+        """The decoded arguments. Empty for another tool's, which are kept as text."""
         if _OPERATOR_HEAD.search(self._stream.head) or b'"pc_addr"' in text or b'"Cycle"' in text:
             try:
                 return _decode_args(b"[%b]" % b",".join(raw))
@@ -248,7 +248,7 @@ class _Scanner:
         )
 
     def _end_begun(self, rows: Ints, end: Floats) -> list[str]:
-        """Gives each begun slice the time of its end event."""
+        """Ends each slice that a begin event opened, and returns notes on unmatched events."""
         keys, times = self._column("edge_key", np.int32), self._column("edge_ts", np.float64)
         order = np.lexsort((times, keys))
         stack: list[int] = []

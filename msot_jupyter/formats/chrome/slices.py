@@ -29,7 +29,7 @@ class FlowEnd(NamedTuple):
     lane: int  # index into Slices.flow_lanes
     ts: float
     starts: bool
-    binds_next: bool  # to the next slice to begin, not to the one around it
+    binds_next: bool  # it attaches to the next slice that begins, not to the enclosing one
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Slices:
     end: Floats
     link: Ints  # equal for slices begun with the same id; -1 for none
     details: TextColumn
-    flow_ends: NDArray[np.float64]  # a FlowEnd a row
+    flow_ends: NDArray[np.float64]  # one FlowEnd in each row
     flow_lanes: Sequence[tuple[Id, Id]]
     notes: list[str]
     # By the metadata event's name, pid and tid. Ids are text, since one file may spell them both ways.

@@ -14,7 +14,7 @@ MAX_TRACE_BYTES = 4 << 30
 MAX_PIECE_BYTES = 64 << 20  # of one event, and of what stands before or after the events
 MAX_NESTING = 100
 
-_CHUNK_BYTES = 1 << 18  # its objects stay in the processor's cache
+_CHUNK_BYTES = 1 << 18  # so that the decoded events stay in the processor's cache
 _BARE_ARRAY = re.compile(rb"\s*\[")
 _COMMA = re.compile(rb"\s*,")
 _EVENTS_KEY = re.compile(rb'"traceEvents"\s*:\s*\[', re.IGNORECASE)
@@ -40,7 +40,7 @@ class EventStream:
         self.head = b""  # up to the array's opening bracket
         self.envelope: dict[str, Any] = {}
         self.unclosed = False  # the format lets a bare array end without its bracket
-        self.position = span.offset  # in the file, of the array last given
+        self.position = span.offset  # the file offset of the array last yielded
         self._span = span
         self._advance = advance
         self._left = span.size

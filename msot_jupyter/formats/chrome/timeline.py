@@ -82,7 +82,7 @@ class _Builder:
         self._add_series(dialect, shift)
 
     def _describe(self, dialect: Foreign) -> dict[str, NDArray[Any]]:
-        """The columns that follow from a slice's label and operands, worked out once for each such pair."""
+        """Each slice's kind, core, site and address, worked out once for each label and operands."""
         slices = dialect.slices
         lanes = {(pid, tid): dialect.lane(pid, tid) for pid, tid in {label[:2] for label in slices.labels}}
         pairs = slices.label.astype(np.int64) * len(slices.operands) + slices.operand
@@ -109,8 +109,8 @@ class _Builder:
     def _join_flags(self, slices: Slices, kind: Ints, core: Ints) -> tuple[Ints, Ints]:
         """Each row's flag id, and the flows.
 
-        Several flags often end in one cycle, so an arrow's time does not tell which it joins. Their ids do,
-        and else the rule that the writer drew the arrows by.
+        Several flags often end in one cycle, so an arrow's time does not tell which it joins. Flags are
+        paired by event id or by FLAGID instead, and arrows are followed only where there is neither.
         """
         is_flag = [
             kind.role in (Role.SET, Role.WAIT) and not kind.name.endswith("_time") for kind in self._kinds
@@ -192,7 +192,7 @@ class _Builder:
             columns["end"],
             flows=flows[np.argsort(flows[:, 1], kind="stable")],
             details=TextColumn.joined(self._details)[order],
-            **{name: _if_any(columns[name]) for name in ("site", "flag_id", "address")},  # type: ignore[arg-type]
+            **{name: _unless_unknown(columns[name]) for name in ("site", "flag_id", "address")},  # type: ignore[arg-type]
         )
         origin = Decimal(self._origin or 0) + Decimal(f"{first:.6f}")
         shifted = [f"Times count from the first slice, which the file has at {origin.normalize():f} µs."]
@@ -218,12 +218,12 @@ class _Builder:
         return sorted(self._cores, key=core_order)
 
 
-def _if_any(column: Ints) -> Ints | None:
+def _unless_unknown(column: Ints) -> Ints | None:
     return column if (column >= 0).any() else None
 
 
 def _simulator_clock(kinds: Sequence[Kind], kind: Ints, start: Floats) -> float | None:
-    """The one clock on whose cycles the flags start. Some releases round every other time."""
+    """The clock at which flags start on whole cycles, if only one fits. Other slices may be rounded."""
     is_set = np.array([each.role == Role.SET for each in kinds], bool).take(kind)
     times = np.sort(start[is_set] if is_set.any() else start)[:1000]
     fitting = []

@@ -35,12 +35,12 @@ def write_trace(trace: Trace, path: Path) -> None:
 
 
 def _nanoseconds(trace: Trace, ticks: Any) -> NDArray[np.int64]:
-    """Viewers round a start and a length apart, which would make neighbours overlap. So ends are rounded."""
+    """Round starts and ends here. A viewer rounds starts and lengths, so that neighbours would overlap."""
     return np.asarray(np.rint(np.asarray(ticks) * (1000 / trace.ticks_per_us)), np.int64)
 
 
-def _microseconds(nanoseconds: Ints) -> Numbers:
-    return Numbers(nanoseconds / 1000, 3)
+def _slice_times(start: Ints, end: Ints) -> list[Piece]:
+    return ['{"ph":"X","ts":', Numbers(start / 1000, 3), ',"dur":', Numbers((end - start) / 1000, 3), ","]
 
 
 def _lanes(
@@ -64,7 +64,7 @@ def _lanes(
 
 
 def _stack(starts: list[int], ends: list[int]) -> list[int]:
-    """The first row that is free at each start."""
+    """For each slice, the first row of its lane that is free when it starts."""
     rows: list[int] = []
     free: list[int] = []
     taken: list[tuple[int, int]] = []
@@ -103,13 +103,7 @@ def _write_events(array: JsonArray, trace: Trace, events: Events) -> None:
         if own_details is not None:
             details = Texts(map(quote, own_details[at].tolist()))[np.arange(at.stop - at.start)]
         return [
-            *(
-                '{"ph":"X","ts":',
-                _microseconds(start[at]),
-                ',"dur":',
-                _microseconds(end[at] - start[at]),
-                ",",
-            ),
+            *_slice_times(start[at], end[at]),
             *(lanes[lane[at]], names[events.kind[at]], stacks[site[at]], addresses[address[at]]),
             *(',"detail":', details, "}}"),
         ]
@@ -128,13 +122,13 @@ def _write_events(array: JsonArray, trace: Trace, events: Events) -> None:
     def flow_ends(at: slice) -> list[Piece]:
         flow, side = np.divmod(np.arange(at.start, at.stop), 2)
         ids = Texts(f',"id":"{each}","ts":' for each in range(flow[0], flow[-1] + 1))
-        # From the set's first nanosecond to the wait's last: inside both, and never backwards.
+        # An arrow runs from the set's start to the wait's last nanosecond, so it never points backwards.
         time = np.maximum(start[rows[at]], side * (end[rows[at]] - 1))
         return [
             phases[side],
             categories[route[flow]],
             ids[flow - flow[0]],
-            _microseconds(time),
+            Numbers(time / 1000, 3),
             ",",
             lanes[lane[rows[at]]],
             "}",
@@ -153,13 +147,7 @@ def _write_ranges(array: JsonArray, trace: Trace) -> None:
     array.add_rows(
         len(core),
         lambda at: [
-            *(
-                '{"ph":"X","ts":',
-                _microseconds(start[at]),
-                ',"dur":',
-                _microseconds(end[at] - start[at]),
-                ",",
-            ),
+            *_slice_times(start[at], end[at]),
             *(lanes[lane[at]], ',"name":', names[row[at]], ',"args":{}}'),
         ],
     )

@@ -25,7 +25,7 @@ class _Work(NamedTuple):
     pipe: str
     name: str
     cycles: int
-    column: str | None  # that `amount` goes in
+    column: str | None  # the one that holds `amount`
     amount: int
 
 
@@ -57,7 +57,7 @@ def write_metrics(trace: Trace, folder: str | Path, measured: Measured | None = 
 
 
 def _works(trace: Trace, events: Events) -> Iterator[_Work]:
-    """In the order in which the first of each ends, and of issue where those end together."""
+    """Ordered by when the first instruction of each ends; ties are in order of issue."""
     labels: dict[tuple[str, str, Role, str | None], int] = {}
     label_of_kind, amounts = [], []
     for kind in events.kinds:

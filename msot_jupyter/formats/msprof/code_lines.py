@@ -14,7 +14,7 @@ from msot_jupyter.trace import Cell, Events, InstructionFigures, LineFigures
 
 _COUNTS = ("Instructions Executed", "Cycles", "Process Bytes")
 _DESCRIPTIONS = ("Line", "Address Range", "Address", "Pipe", "Source", "AscendC Inner Code", "GPR Status")
-_HIDDEN = 0  # a column's code
+_HIDDEN = 0  # the dtype code of a column that Insight does not show
 _ROUNDED_AWAY_CYCLES = 20  # running times are rounded to 0.01 µs
 
 
@@ -37,7 +37,7 @@ def address_ranges(ranges: object) -> tuple[tuple[int, int], ...]:
 
 
 class SourceFigures:
-    """The container's figures, where there is one, and what only the CSVs add."""
+    """Collects figures by line and by instruction. The container's come first, and the CSVs fill gaps."""
 
     def __init__(self, index: SourceIndex) -> None:
         self._index = index
@@ -119,7 +119,7 @@ def _executions(table: Table) -> list[tuple[int | None, int | None, float | None
 def _by_core(
     row: Mapping[str, Any], cores: Sequence[str], dtypes: Mapping[str, Mapping[str, Any]]
 ) -> Iterator[tuple[str, list[int | None], dict[str, Cell]]]:
-    """The counts and the other figures of each core that ran it. One value stands for every core."""
+    """A row's counts and other figures for each core that ran it. A single value holds for all cores."""
     hidden = {name for codes in dtypes.values() for name, code in codes.items() if code == _HIDDEN}
     names = [name for name in row if name not in _COUNTS and name not in _DESCRIPTIONS and name not in hidden]
 

@@ -48,13 +48,13 @@ def number(value: object) -> float | None:
 
 
 def count(value: object) -> int | None:
-    """A negative one means that it does not apply."""
+    """A whole number. None also for a negative one, which is how the profiler says "does not apply"."""
     figure = number(value)
     return None if figure is None or figure < 0 else round(figure)
 
 
 def cell(value: Number) -> Number:
-    """A number if it spells one, None for NA, and else the text."""
+    """A number if the text is one, None for NA, and otherwise the text."""
     figure = number(value)
     if figure is None:
         is_text = isinstance(value, str) and value.strip("-").casefold() not in (

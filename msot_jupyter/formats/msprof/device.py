@@ -32,7 +32,7 @@ class Core:
 
 
 def keep(figures: dict[str, float], key: str, value: float | None, scale: float | None = 1) -> None:
-    """The first source of a figure wins, so exact counts are read before rounded rates."""
+    """Stores `value * scale` unless the figure is known. So read exact counts before rounded rates."""
     if value is not None and value >= 0 and scale is not None:
         figures.setdefault(key, value * scale)
 
@@ -86,7 +86,7 @@ class Device:
 
     @property
     def mhz(self) -> float | None:
-        """What the counters ran at: a chip's name does not tell, and the stated clock may be missing."""
+        """The clock: cycles over time if both are known, or else the stated one, or else the chip's."""
         timed = [(c.cycles, c.duration_us) for (block, _), c in self.cores.items() if block is not None]
         cycles, time = max(((cycles, time) for cycles, time in timed if cycles and time), default=(0, 1))
         measured = round(cycles / time) if cycles / time < 1e6 else None

@@ -25,7 +25,7 @@ _VECTOR_OPS = {"fp32": 64, "s32": 64, "s16": 128, "misc": 32}
 _PIPES = ("MTE1", "MTE2", "MTE3", "FIXP", "SCALAR")
 _NOT_ON_VECTOR_CORES = ("MTE1", "FIXP")
 
-# The diagram's arrows. A core's way to GM is drawn as its way to L2.
+# The diagram's arrows. A core's path to GM is drawn as its path to L2.
 _BLOCK_PATHS = {0: "GM_TO_L2", 1: "L2_TO_GM"}
 _CUBE_PATHS = {
     2: "GM_TO_L1",
@@ -67,7 +67,7 @@ _VECTOR_PATHS = {  # the ids on vector core 0 and on vector core 1
 _ARROWS = {arrow: ("cube0", path) for arrow, path in (_BLOCK_PATHS | _CUBE_PATHS).items()} | {
     arrow: (f"vector{at}", path) for pair, path in _VECTOR_PATHS.items() for at, arrow in enumerate(pair)
 }
-_SPLIT_ARROWS = (35, 36, 37, 38)  # memory detail: these part arrows 4 and 5 by where the data came from
+_SPLIT_ARROWS = (35, 36, 37, 38)  # MemoryDetail splits arrows 4 and 5 into these, by source
 _OLD_REQUEST_BYTES = {
     **dict.fromkeys(("GM_TO_UB", "UB_TO_GM", "L1_TO_GM", "L0C_TO_GM", "L0C_TO_L1", "L1_TO_L0B"), 128),
     **dict.fromkeys(("GM_TO_L1", "L1_TO_L0A", "UB_TO_VECTOR", "VECTOR_TO_UB"), 256),
@@ -75,7 +75,7 @@ _OLD_REQUEST_BYTES = {
 
 
 def core_of(device: Device, block: Number, sub_block: str) -> Core:
-    """Only a mix block has more than one core, and the container names the others in several ways."""
+    """A block's core. Unless the block is mix it has just one, whatever the container calls it."""
     if not device.is_mix:
         op_type = device.info.op_type or _OP_TYPES.get(sub_block, sub_block.rstrip("01"))
         sub_block = _ONLY_CORE.get(op_type, COMBINED)
@@ -109,12 +109,8 @@ def read_base_info(container: Container, device: Device) -> None:
 def read_counters(container: Container, device: Device) -> None:
     diagrams = (container.json(Block.MEMORY_DIAGRAM, Diagrams) or Diagrams()).core_memory_map or []
     for diagram in diagrams:
-        for sub_block, unit in (
-            ("cube0", diagram.cube),
-            ("vector0", diagram.vector0),
-            ("vector1", diagram.vector1),
-        ):
-            if unit and (cycles := count(unit.get("total_cycles"))):
+        for sub_block, unit in diagram.units.items():
+            if cycles := count(unit.get("total_cycles")):
                 core_of(device, diagram.core_no, sub_block).cycles = cycles
     mhz = device.mhz
     for diagram in diagrams:
@@ -128,7 +124,7 @@ def read_counters(container: Container, device: Device) -> None:
 
 
 def _cycle_us(core: Core, mhz: float | None) -> float | None:
-    """From the core's own figures where it has them: a 310P's time is scaled by its rounds of blocks."""
+    """A cycle in µs. The core's own figures come first, since a 310P scales time by its waves of blocks."""
     if core.cycles and core.duration_us:
         return core.duration_us / core.cycles
     return 1 / mhz if mhz else None
@@ -137,11 +133,9 @@ def _cycle_us(core: Core, mhz: float | None) -> float | None:
 def _read_diagram(diagram: Diagram, device: Device, mhz: float | None) -> None:
     block = diagram.core_no
     device.advise("compute", diagram.advice or [], count(block))
-    units = {"cube0": diagram.cube, "vector0": diagram.vector0, "vector1": diagram.vector1}
-    for sub_block, unit in units.items():
-        if unit:
-            core = core_of(device, block, sub_block)
-            keep(core.busy_us, sub_block[:-1].upper(), count(unit.get("cycle")), _cycle_us(core, mhz))
+    for sub_block, unit in diagram.units.items():
+        core = core_of(device, block, sub_block)
+        keep(core.busy_us, sub_block[:-1].upper(), count(unit.get("cycle")), _cycle_us(core, mhz))
     hits, total = (count((diagram.cache or {}).get(key)) for key in ("hit", "total_request"))
     if hits is not None and total:
         device.l2_hits += hits
@@ -150,14 +144,11 @@ def _read_diagram(diagram: Diagram, device: Device, mhz: float | None) -> None:
             core_of(device, block, "").l2_hit_rate = hits / total
 
     arrows = {count(arrow.memory_path): arrow for arrow in diagram.memory_unit or [] if count(arrow.display)}
-    is_old = not any(units.values()) and all(isinstance(each.request, int) for each in arrows.values())
+    is_old = not diagram.units and all(isinstance(each.request, int) for each in arrows.values())
     for at in sorted((at for at in _ARROWS if at in arrows), key=lambda at: at not in _SPLIT_ARROWS):
         sub_block, path = _ARROWS[at]
-        core, requests, rate = (
-            core_of(device, block, sub_block),
-            count(arrows[at].request),
-            number(arrows[at].bandwidth),
-        )
+        core = core_of(device, block, sub_block)
+        requests, rate = count(arrows[at].request), number(arrows[at].bandwidth)
         if requests is not None:
             core.requests.setdefault(path, requests)
         if is_old:  # its bandwidths are not in GB/s
@@ -166,7 +157,7 @@ def _read_diagram(diagram: Diagram, device: Device, mhz: float | None) -> None:
         keep(core.gb_per_s, path, rate)
         keep(core.peak_share, path, number(arrows[at].peak_ratio), 0.01)
         if requests and rate and (window := device.rate_window_us(core)):
-            # The rate has six decimals, and the count is exact. A request is a power of two of bytes.
+            # The rate is rounded and the count exact, so work out the size of a request: a power of two.
             size = rate * GB * window / 1e6 / requests
             if size >= 1 and math.isclose(size, exact := 2 ** round(math.log2(size)), rel_tol=0.02):
                 keep(core.bytes, path, requests, exact)
@@ -240,7 +231,6 @@ def _read_memory_table(table: MemoryTable, block: Number, device: Device, mhz: f
             continue
         keep(core.busy_us, pipe, count(figures.get("cycle")), _cycle_us(core, mhz))
         keep(core.wait_us, pipe, count(figures.get("wait cycles")), _cycle_us(core, mhz))
-        if (
-            pipe != "SCALAR" and (issued := count(figures.get("instructions"))) is not None
-        ):  # it is not counted
+        issued = count(figures.get("instructions"))
+        if issued is not None and pipe != "SCALAR":  # the profiler does not count scalar instructions
             core.instructions.setdefault(pipe, issued)

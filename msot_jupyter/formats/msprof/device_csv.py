@@ -23,7 +23,7 @@ METRIC_FILES = {
 KEY_COLUMNS = ("block_id", "sub_block_id")
 
 _SUB_BLOCK = re.compile(r"(cube|vector)[0-9]*")
-_UNITS = {
+UNIT_OF_COLUMN = {
     "cube": "CUBE",
     "vec": "VECTOR",
     "scalar": "SCALAR",
@@ -102,7 +102,7 @@ def read_metrics(tables: Mapping[str, CsvTable], device: Device) -> None:
 def _column(table: CsvTable, name: str) -> list[Cell]:
     key = column_key(name)
     if not key.startswith(("aic_", "aiv_")) and "(" not in key:
-        return [cell(text) for text in table.texts(name)]  # someone's own remarks
+        return [cell(text) for text in table.texts(name)]  # a column that a user added
     numbers = table.numbers(name)
     is_count = "(" not in key and not key.endswith(("ratio", "rate"))
     return [int(each) if is_count and each is not None and each.is_integer() else each for each in numbers]
@@ -132,7 +132,7 @@ def _fill(core: Core, figure: Figure, device: Device) -> None:
     core.duration_us = core.duration_us or figure("time(us)")
     core.cycles = core.cycles or figure("total_cycles")
     whole_us = _ratio_window_us(core, figure, device)
-    for name, unit in _UNITS.items():
+    for name, unit in UNIT_OF_COLUMN.items():
         keep(core.busy_us, unit, figure(f"{name}_time(us)"))
         keep(core.busy_us, unit, figure(f"{name}_ratio"), whole_us)
         keep(core.wait_us, unit, figure(f"{name}_wait_ratio"), whole_us)
@@ -164,14 +164,16 @@ def _hit_rate(figure: Figure) -> float | None:
 
 
 def _ratio_window_us(core: Core, figure: Figure, device: Device) -> float | None:
-    """What the ratios are shares of: the core's time, but for mix on a 910B the task's whole µs."""
+    """The ratios' denominator: the core's time, or for mix on a 910B the task's, rounded down to a µs."""
     if not device.is_mix or "950" in (device.info.soc or ""):
         return core.duration_us
     floored = math.floor(device.duration_us or 0) or None
-    time, ratio = max((figure(f"{name}_time(us)") or 0, figure(f"{name}_ratio") or 0) for name in _UNITS)
+    time, ratio = max(
+        (figure(f"{name}_time(us)") or 0, figure(f"{name}_ratio") or 0) for name in UNIT_OF_COLUMN
+    )
     if not (ratio and time):
         return floored
-    # A pipe with both a time and a ratio tells: a run profiled with KernelScale uses the core's time.
+    # KernelScale runs use the core's time even so. A pipe with both a time and a ratio shows which it is.
     choices = [window for window in (floored, core.duration_us) if window]
     nearest = min(choices, key=lambda window: abs(window * ratio - time), default=0)
     return nearest if abs(nearest * ratio - time) <= nearest * 1e-5 else time / ratio

@@ -68,6 +68,12 @@ class Diagram(Struct, rename={"cache": "L2cache", "cube": "Cube", "vector0": "Ve
     vector1: dict[str, Number] | None = None
     memory_unit: list[Arrow] | None = None
 
+    @property
+    def units(self) -> dict[str, dict[str, Number]]:
+        """The figures of each core that has any."""
+        figures = {"cube0": self.cube, "vector0": self.vector0, "vector1": self.vector1}
+        return {sub_block: unit for sub_block, unit in figures.items() if unit}
+
 
 class Diagrams(Struct):
     core_memory_map: list[Diagram] | None = None

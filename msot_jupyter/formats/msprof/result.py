@@ -57,7 +57,7 @@ def read_launch(launch: Launch, progress: Callable[[int, int], None]) -> Trace:
         analysis_blocks.read_cache_map(container) if container else (),
     )
     trace = replace(trace, name=device.name or launch.name, sources=index.sources(), report=report)
-    trace = _with_figured_cores(_with_counters(trace, device))
+    trace = _with_untraced_cores(_with_counters(trace, device))
     if not trace.duration and (launch.of(Role.BASIC_INFO) or launch.of(Role.METRICS)):
         raise ValueError(f"{launch.place}: neither Task Duration(us) nor any core's time is given")
     if not (trace.events or trace.ranges or trace.series or trace.duration or trace.cores or index.files):
@@ -127,11 +127,11 @@ def _with_counters(trace: Trace, device: Device) -> Trace:
     )
 
 
-def _with_figured_cores(trace: Trace) -> Trace:
+def _with_untraced_cores(trace: Trace) -> Trace:
     """Adds the cores that have only figures by line or by instruction."""
     rows: list[LineFigures | InstructionFigures] = [*trace.report.lines, *trace.report.instructions]
-    figured = {row.core for row in rows}
-    untraced = sorted(figured - {"ALL", *trace.cores}, key=core_order)
+    tabled = {row.core for row in rows}
+    untraced = sorted(tabled - {"ALL", *trace.cores}, key=core_order)
     notes = []
     if trace.events and untraced:
         if not trace.counters:
@@ -148,7 +148,7 @@ def _with_figured_cores(trace: Trace) -> Trace:
         notes.append(
             "Without a trace the duration is unknown, so it is the longest running time in the tables."
         )
-        timing = "measured" if figured == {"ALL"} else trace.timing
+        timing = "measured" if tabled == {"ALL"} else trace.timing
         longest = max(row.busy_us or 0 for row in rows)
         trace = replace(trace, timing=timing, duration=longest, duration_of="the longest line of code")
     return replace(trace, cores=(*trace.cores, *untraced), notes=(*notes, *trace.notes))

@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     end = argv.index("--") if "--" in argv else len(argv)
     args, others = parser.parse_known_args(argv[:end])
-    if "arguments" in args:  # a script's
+    if "arguments" in args:  # the command runs a script, which gets the rest
         args.arguments = [*others, *argv[end + 1 :]]
     else:
         args = parser.parse_args(argv)

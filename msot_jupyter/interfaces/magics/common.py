@@ -65,9 +65,9 @@ def refusing() -> Iterator[None]:
 
 
 def offer_names(shell: InteractiveShell, code: str = "") -> None:
-    """The public names need no import, and never replace a user's variable.
+    """Puts the public names in the notebook, but never over a user's variable.
 
-    Those beyond the language take time to import, so they come when some code mentions them.
+    Names outside the language are slow to import, so each is added only once `code` mentions it.
     """
     wanted = {*vars(language), *re.findall(r"\w+", code)} & {*vars(msot_jupyter)["__all__"]}
     shell.push(
@@ -112,7 +112,7 @@ def named_profile(shell: InteractiveShell, name: str) -> Profile:
 
 @contextmanager
 def users_errors() -> Iterator[None]:
-    """Whatever is raised inside shows with the user's frames only."""
+    """An exception raised inside is shown with only the user's frames."""
     try:
         yield
     except BaseException as error:
@@ -121,9 +121,8 @@ def users_errors() -> Iterator[None]:
 
 
 def render_traceback(error: BaseException) -> list[str]:
-    return _rendered(
-        error, error.__traceback__ and error.__traceback__.tb_next
-    )  # the first frame is IPython's
+    after_ipythons_frame = error.__traceback__ and error.__traceback__.tb_next
+    return _rendered(error, after_ipythons_frame)
 
 
 def _rendered(error: BaseException, traceback: TracebackType | None) -> list[str]:

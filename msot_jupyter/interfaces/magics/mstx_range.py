@@ -95,5 +95,5 @@ class RangeMagics(Magics):
 
 
 def _range_of(profile: Profile, label: str) -> Profile:
-    """The whole, if it has no such range."""
+    """That range of the profile, or all of it if there is no such range."""
     return profile.within(label) if label in range_names(profile.run) else profile

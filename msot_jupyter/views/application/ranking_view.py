@@ -132,7 +132,7 @@ class RankingView(Overview):
 
 
 def _operator(row: Any) -> str:
-    return str(row.op_type) + f" ({AI_CPU})" * (row.engine == AI_CPU)
+    return f"{row.op_type} ({AI_CPU})" if row.engine == AI_CPU else str(row.op_type)
 
 
 def _prediction(shape: Any) -> str:
