@@ -60,6 +60,12 @@ def test_a_saved_profile_reads_back(tmp_path):
     assert repr(again) == repr(profile)
 
 
+def test_a_saved_prediction_keeps_its_range(tmp_path):
+    profile = ops.add(1 << 16)
+    profile.save(tmp_path / "saved")
+    assert read(tmp_path / "saved").likely_us == profile.likely_us is not None
+
+
 def test_a_page_replaces_an_older_page_but_no_other_file(tmp_path):
     profile = Profile(serial_add())
     for name in ("old.html", "model.py"):
@@ -75,7 +81,7 @@ def test_plain_ipython_gets_the_summary_without_pandas_or_widgets():
     code = """
 import sys
 from IPython.core.interactiveshell import InteractiveShell
-from msot_jupyter import Chip, Tensor
+from msot_jupyter import ops, Chip, Tensor
 with Chip("910B1") as chip:
     Tensor("UB").load(Tensor("GM", "FP16", [8], "ND"))
 InteractiveShell.instance(user_ns={"profile": chip.profile}).run_cell("profile")

@@ -79,6 +79,7 @@ class _PlainFields(msgspec.Struct, kw_only=True):
     counters: list[CoreCounters]
     duration_of: str = TASK
     errors: list[str] = []
+    likely_us: tuple[float, float] | None = None
 
 
 class _Manifest(_PlainFields):
