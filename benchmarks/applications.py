@@ -10,22 +10,28 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
+
 from msot_jupyter import read_application
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared/msprof/samples/application"
 LAUNCHES = 100_000
 
 
-def score(path: Path) -> None:
+def scores(path: Path) -> dict[str, object]:
     application, started = read_application(path), time.process_time()
-    predicted = application.kernels.dropna(subset="predicted_us")
-    seconds = time.process_time() - started
-    error = (predicted["predicted_us"] - predicted["duration_us"]).abs().sum() / (
-        predicted["duration_us"].sum() or 1
-    )
-    counts = f"{len(application.kernels):,} | {len(application.shapes):,}"
-    figures = f"{application.coverage:.1%} | {error:.1%} | {seconds:.1f} s"
-    print(f"| {application.name} | {application.chip} | {counts} | {figures} |")
+    kernels = application.kernels
+    on_cores = kernels[kernels["engine"] == "AI Core"]
+    predicted = on_cores.dropna(subset="predicted_us")
+    return {
+        "profile": application.name,
+        "launches": len(kernels),
+        "shapes": len(application.shapes),
+        "seconds": time.process_time() - started,
+        "core_us": on_cores["duration_us"].sum(),
+        "covered_us": predicted["duration_us"].sum(),
+        "error_us": (predicted["predicted_us"] - predicted["duration_us"]).abs().sum(),
+    }
 
 
 def time_opening(sample: Path) -> None:
@@ -54,10 +60,13 @@ def main() -> None:
     paths = parser.parse_args().paths
     for path in filter(Path.is_file, paths):
         time_opening(path)
-    print("\n| Profile | Chip | Launches | Shapes | AI Core time predicted | Weighted error | Predicting |")
-    print("| --- | --- |" + " ---: |" * 5)
-    for path in paths:
-        score(path)
+    table = pd.DataFrame(map(scores, paths)).set_index("profile")
+    table.loc["All"] = table.sum()
+    print("\n| Profile | Launches | Shapes | AI Core time predicted | Error, weighted by time | Predicting |")
+    print("| --- |" + " ---: |" * 5)
+    for row in table.itertuples():
+        shares = f"{row.covered_us / row.core_us:.1%} | {row.error_us / (row.covered_us or 1):.1%}"
+        print(f"| {row.Index} | {row.launches:,.0f} | {row.shapes:,.0f} | {shares} | {row.seconds:.1f} s |")
 
 
 if __name__ == "__main__":

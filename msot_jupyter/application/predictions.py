@@ -54,7 +54,7 @@ class Predictions:
         outputs = _tensors(launch.output_shapes, launch.output_dtypes, launch.output_formats)
         # These are not the user's models, so a cell's or a command's options and reports leave them out.
         with surrounded(Surroundings()):
-            model = ops.predict(launch.op_type, inputs, outputs, chip=self._table.chip, cache="in_model")
+            model = ops.predict(launch.op_type, inputs, outputs, chip=self._table.chip)
         if model is None:
             raise ValueError(
                 f"no model of {'these shapes' if launch.op_type in ops.OPERATOR_TYPES else 'this operator'}"

@@ -49,4 +49,4 @@ def test_the_page_needs_no_kernel(open_file, tmp_path):
     page = open_file(tmp_path / "page.html").page
     expect(page.locator("svg circle")).to_have_count(2)
     page.get_by_role("link", name="Mul").click()
-    expect(page.get_by_text("Comparison: aclnnMul")).to_be_in_viewport()
+    expect(page.get_by_text("Comparison: aclnnMul · vector")).to_be_in_viewport()
