@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,6 +10,7 @@ from math import isfinite, prod
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msot_jupyter.analysis.gm_coverage import Covered, gm_coverage
 from msot_jupyter.analysis.memory import path_bytes
 from msot_jupyter.analysis.summary import counted, microseconds
 from msot_jupyter.analysis.totals import to_cycles
@@ -34,6 +35,9 @@ class Outcome(NamedTuple):
     unit: str | None = None
     gm_bytes_written: int | None = None
     reason: str = ""
+    # To tell whether it does all the work. The table leaves these out.
+    cores: int = 0
+    coverage: tuple[Covered, ...] = ()
 
 
 def outcome_of(run: Run, *, in_full: bool) -> Outcome:
@@ -48,7 +52,10 @@ def outcome_of(run: Run, *, in_full: bool) -> Outcome:
     bound, unit = (limit.bound, limit.unit) if limit else (None, None)
     stores = [path for path in UNIT_OF_PATH if path.endswith("_TO_GM")]
     written = round(sum(size for path, size in path_bytes(run).items() if path in stores))
-    return Outcome(duration, to_cycles(run, duration), bound, unit, written)
+    outcome = Outcome(duration, to_cycles(run, duration), bound, unit, written)
+    if run.simulation is None:
+        return outcome
+    return outcome._replace(cores=len(run.trace.cores), coverage=gm_coverage(run.simulation))
 
 
 def ranked(outcomes: Sequence[Outcome]) -> list[int]:
@@ -173,15 +180,25 @@ class Trials:
             found.append("Interrupted before any configuration had passed every check, so none is the best.")
         if len(self.outcomes) > 1 and self.best is not None and len(set(self.outcomes)) == 1:
             found.append("Every configuration gives the same result. Does the model use these values?")
-        if self.best is not None:
-            most = max(self.ranking, key=lambda at: self.outcomes[at].gm_bytes_written or 0)
-            own, other = (self.outcomes[at].gm_bytes_written or 0 for at in (self.best, most))
-            if own < other:
-                found.append(
-                    f"The best writes {own:,} bytes to GM, but {self.label(most)} writes {other:,}. "
-                    "If they should do the same work, look for a last tile that is left out."
+        return found if self.best is None else [*found, *self._doubts(self.best)]
+
+    def _doubts(self, best: int) -> Iterator[str]:
+        """Signs of work left out that no other configuration can confirm."""
+        for one in self.outcomes[best].coverage:
+            if any(0 < axis.length - axis.touched < axis.tile for axis in one.axes):
+                yield (
+                    f"The best {one.verb} {one.covered:,} of the {one.size:,} bytes of {one.name}. "
+                    "Unless the rest is padding, a last tile is left out."
                 )
-        return found
+                return
+        most = max(self.ranking, key=lambda at: self.outcomes[at].gm_bytes_written or 0)
+        own, other = (self.outcomes[at] for at in (best, most))
+        sizes = [[one.size for one in outcome.coverage if one.verb == "writes"] for outcome in (own, other)]
+        if sum(sizes[0]) < sum(sizes[1]):
+            yield (
+                f"The best has {sum(sizes[0]):,} bytes of output, and {self.label(most)} has {sum(sizes[1]):,}. "
+                "If they should do the same work, look for a last tile that is left out."
+            )
 
     def table(self) -> pd.DataFrame:
         import pandas as pd
@@ -190,6 +207,7 @@ class Trials:
         order = self.ranking + [at for at in order if self.outcomes[at].reason]
         index = pd.Index(order, name="number")
         figures = pd.DataFrame([self.outcomes[at] for at in order], index, Outcome._fields)
+        figures = figures.drop(columns=["cores", "coverage"])
         figures.insert(1, "speedup", [self.speedup(at) for at in order])
         figures.insert(len(figures.columns) - 1, "status", [self.status(at) for at in order])
         kinds: dict[str, Any] = {

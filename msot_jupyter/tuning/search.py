@@ -13,6 +13,7 @@ from msot_jupyter.model.kernel import OPTIONS, Kernel
 from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
 from msot_jupyter.tuning.result import Sweep
+from msot_jupyter.tuning.skipped_work import skipped_work
 from msot_jupyter.tuning.trial import Function, Subject
 from msot_jupyter.tuning.workers import measure_all
 from msot_jupyter.views.progress import ProgressBar
@@ -25,8 +26,9 @@ def sweep(f: Callable[..., Any], /, **choices: Any) -> Sweep:
         result.best, result.table, result.profile
 
     A list, tuple or range gives the values to try; anything else is passed as it is. A configuration
-    that raises, deadlocks or fails a check is listed with its reason, and never wins. Arrays that `f`
-    launches kernels on end as one run of the best leaves them. An interrupt keeps what has finished.
+    that raises, deadlocks, fails a check or leaves out work is listed with its reason, and never wins.
+    Arrays that `f` launches kernels on end as one run of the best leaves them. An interrupt keeps what
+    has finished.
     """
     if isinstance(f, Kernel) or not callable(f):
         raise TypeError(
@@ -60,6 +62,8 @@ def search(name: str, subject: Subject, configs: Sequence[Config]) -> Sweep:
         for number, outcome in measured:
             outcomes[number] = outcome
             bar.advance(1, len(configs))
+    for number, reason in skipped_work(Trials(name, configs, outcomes, None)).items():
+        outcomes[number] = Outcome(reason=reason)
     best, profile = _first_to_pass(subject, configs, outcomes)
     if profile is not None:
         surroundings.current().add(profile)
