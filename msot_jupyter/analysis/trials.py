@@ -192,11 +192,11 @@ class Trials:
                 )
                 return
         most = max(self.ranking, key=lambda at: self.outcomes[at].gm_bytes_written or 0)
-        own, other = (self.outcomes[at] for at in (best, most))
-        sizes = [[one.size for one in outcome.coverage if one.verb == "writes"] for outcome in (own, other)]
-        if sum(sizes[0]) < sum(sizes[1]):
+        outputs = ([one for one in self.outcomes[at].coverage if one.verb == "writes"] for at in (best, most))
+        own, other = (sum(one.size for one in tensors) for tensors in outputs)
+        if own < other:
             yield (
-                f"The best has {sum(sizes[0]):,} bytes of output, and {self.label(most)} has {sum(sizes[1]):,}. "
+                f"The best has {own:,} bytes of output, and {self.label(most)} has {other:,}. "
                 "If they should do the same work, look for a last tile that is left out."
             )
 

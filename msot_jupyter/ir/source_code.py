@@ -37,6 +37,7 @@ class Declared(NamedTuple):
     name: str | None
     location: Location
     first_row: int = 0  # from here on it replaces what was declared in the same bytes before
+    is_queue: bool = False  # it is one of the buffers of a queue, which all have its name and location
 
 
 class SourceCode:

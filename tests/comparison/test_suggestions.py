@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from msot_jupyter.analysis import suggestions as module
+from msot_jupyter.analysis.suggestions import buffers as module
 from msot_jupyter.analysis.suggestions import suggestions
 from tests.comparison.cells import MATMUL, add
 
@@ -29,7 +29,7 @@ def assert_gain_is_true(model, body, options="--timing mskpp"):
     after = model(edited(body, found), options=options)
     assert after.duration_us == found.duration_us
     assert found.gain == pytest.approx(before.duration_us / after.duration_us - 1)
-    assert found.text.endswith(f": {found.gain:.0%} faster")
+    assert found.text.endswith((f": {found.gain:.0%} faster", f": {found.gain + 1:.1f}× as fast"))
     return found
 
 
@@ -52,7 +52,7 @@ def test_a_tensor_is_named_as_it_was_declared(model):
 
 
 def test_a_well_tuned_model_gets_none(model):
-    assert not suggestions(model(add(buffers=2, tiles=128)).run)
+    assert not suggestions(model(add(buffers=2, cores=48, tiles=32, tile=8192)).run)
 
 
 def loop(body, before="", tile=4096, uses="x"):
@@ -155,19 +155,72 @@ def test_manual_sync_parts_and_empty_models_get_no_edit(model):
     assert not suggestions(model("pass").run)
 
 
-def test_a_faster_pipe_is_measured(model):
-    body = "for _ in range(4):\n    scalar_work({})\n    pipe_barrier()\n    Tensor('UB').load(gm)"
-    body = 'gm = Tensor("GM", "FP16", [4096], "ND")\n' + body + "\n    pipe_barrier()"
-    found = suggestions(model(body.format(1000)).run)
-    assert (found[0].unit, found[0].line) == ("SCALAR", 4)
-    assert found[0].duration_us == model(body.format(500)).duration_us
-    assert len(found) <= 3
+def of_kind(profile, kind):
+    return next((found for found in profile.suggestions() if found.kind == kind), None)
 
 
-def test_a_pipe_that_is_busy_with_tiny_transfers_is_named(model):
-    first = suggestions(model(add(buffers=2, tile=64, passes=0)).run)[0]
-    assert "average only 256 bytes" in first.text
-    assert re.search(r"faster; MTE2, \d%$", first.text)
+def test_a_busy_pipe_that_waits_for_memory_gets_more_buffers(model):
+    assert assert_gain_is_true(model, add(passes=0, tile=2048, tiles=128), "--timing device").gain > 0.3
+
+
+@pytest.mark.parametrize("options", ["--timing mskpp", "--timing device"])
+@pytest.mark.parametrize("cores", [1, 48])
+def test_larger_tiles_fit_and_give_the_stated_gain(model, options, cores):
+    found = of_kind(model(add(2, cores, tiles=256, tile=256, passes=1), options=options), "transfers")
+    factor = int(re.match(r"Make the tiles (\d+) times as large, so that line \d+ moves", found.text)[1])
+    after = model(add(2, cores, tiles=256 // factor, tile=256 * factor, passes=1), options=options)
+    assert after.duration_us == pytest.approx(found.duration_us)
+    assert after.check().empty
+
+
+def test_transfers_of_neighbouring_rows_are_merged(model):
+    body = """\
+gm, x = Tensor("GM", "FP16", [64, 512], "ND"), Tensor("UB", "FP16", [64, 128], "ND")
+for row in range(0, 64, {0}):
+    x[row : row + {0}].load(gm[row : row + {0}, :128])
+"""
+    found = of_kind(model(body.format(1), options=""), "transfers")
+    factor = int(re.match(r"Merge every (\d+) transfers, so that line 4 moves", found.text)[1])
+    assert model(body.format(factor), options="").duration_us == pytest.approx(found.duration_us)
+
+
+def test_scattered_transfers_are_not_merged(model):
+    body = loop("x.load(gm[i * i % 31])", tile=64)
+    assert not of_kind(model(body), "transfers")
+
+
+SCALE = """\
+gm_x, gm_z = (Tensor("GM", "FP32", [96, 1024], "ND") for _ in range(2))
+gm_w = Tensor("GM", "FP32", [1024], "ND")
+for core in each_core({0}, "AIV"):
+    x, w = Tensor("UB", buffers=2), Tensor("UB")
+    w.load(gm_w)
+    for i in each_tile(96 // {0}):
+        x.load(gm_x[core * (96 // {0}) + i])
+        gm_z[core * (96 // {0}) + i].load(vmul(x, w, x)()[0])
+"""
+
+
+@pytest.mark.parametrize("cores", [1, 8])
+def test_more_cores_give_the_stated_gain(model, cores):
+    found = of_kind(model(SCALE.format(cores), options=""), "cores")
+    count = int(re.match(rf"Share the loop around line 8 among (\d+) cores, not {cores}", found.text)[1])
+    assert model(SCALE.format(count), options="").duration_us == pytest.approx(found.duration_us)
+
+
+@pytest.mark.parametrize(
+    "carried",
+    ["vadd(w, x, w)()", "gm_w.load(x)", "w.load(gm_z[core * 96 + i])"],
+    ids=["sum", "rewrite", "read back"],
+)
+def test_passes_that_depend_on_each_other_stay_on_one_core(model, carried):
+    assert not of_kind(model(SCALE.format(1) + f"        {carried}"), "cores")
+
+
+def test_suggestions_print_as_sentences(model):
+    profile = model(add())
+    assert repr(profile.suggestions()).splitlines()[0] == f"1. {profile.suggestions()[0].text}"
+    assert repr(model("pass").suggestions()).startswith("Nothing to suggest")
 
 
 def test_a_large_model_is_simulated_a_few_times_only(model, monkeypatch):

@@ -18,12 +18,13 @@ def add(tile=8192, buffers=2, n=N, timing="mskpp"):
 
 @kernel
 def increment(x, tile, shared=False):
-    """In place, so that a second run shows. With `shared`, the blocks race for the first one's part."""
+    """In place, so that a second run shows. With `shared`, each block writes the next one's part."""
     share = x.size[0] // block_num()
     ub = Tensor("UB", buffers=2)
-    for i in each_tile(1 if shared else share // tile):
-        at = 0 if shared else block_idx() * share + i * tile
+    for i in each_tile(share // tile):
+        at = block_idx() * share + i * tile
         ub.load(x[at : at + tile])
+        at = (at + share * shared) % x.size[0]
         x[at : at + tile].load(vadds(ub, 1.0, ub)()[0])
 
 

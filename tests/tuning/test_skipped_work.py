@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from msot_jupyter import Chip, Tensor, each_core, each_tile, kernel, ops, sweep, vadd, vector_dup
+from msot_jupyter import Chip, Tensor, each_core, each_tile, kernel, ops, sweep, vadd
 
 
 def gm(*shape):
@@ -31,8 +31,7 @@ def model(body):
 
 @kernel
 def total(x, z, tile):
-    part, sums = Tensor("UB"), Tensor("UB", "FP32", [tile], "ND")
-    vector_dup(sums, 0.0, [tile])()
+    part, sums = Tensor("UB"), Tensor("UB", "FP32", [tile], "ND", True)
     for i in each_tile(x.size[0] // tile):
         part.load(x[i * tile : (i + 1) * tile])
         vadd(sums, part, sums)()
@@ -131,12 +130,12 @@ def test_each_size_of_a_problem_is_judged_by_itself():
 
 def test_a_switch_may_leave_an_argument_unused():
     @kernel
-    def shifted(x, bias, biased):
+    def shifted(x, bias, z, biased):
         for source in [x, bias][: 1 + biased]:
             read_tiles(source, 64, 1)
-        x.load(Tensor("UB", "FP16", [64], "ND", True))
+        z.load(Tensor("UB", "FP16", [64], "ND", True))
 
-    assert not failed(sweep(shifted[1], x=gm(64), bias=gm(64), biased=[False, True]), "biased")
+    assert not failed(sweep(shifted[1], x=gm(64), bias=gm(64), z=gm(64), biased=[False, True]), "biased")
 
 
 def test_the_ready_models_cover_ragged_sizes():

@@ -58,11 +58,12 @@ def test_full_checks_go_in_rank_order_until_one_passes(monkeypatch):
 
     monkeypatch.setattr(trial, "outcome_of", noting)
     x = np.zeros(1 << 16, np.float32)
-    result = sweep(partial(increment[4], x, timing="mskpp"), tile=[512, 2048], shared=[False, True])
+    result = sweep(partial(increment[4], x, timing="mskpp"), tile=[512, 2048], shared=[True, False])
     assert result.best == {"tile": 2048, "shared": False}
-    assert len(checked) == 3
+    assert len(checked) == 2
     assert checked == sorted(checked)
-    assert all("race on `x`" in reason for reason in result.table["reason"][[1, 3]])
+    assert "race on `x`" in result.table["reason"][2]
+    assert result.table["status"][0] == "ok"  # it races too, but was too slow to be checked
     assert (x == 1).all()  # not even those that ran in full and failed have left a mark
 
 
@@ -119,7 +120,7 @@ def test_a_name_may_be_that_of_a_column():
 
 
 def test_doubtful_results_come_with_a_warning():
-    assert "look for a last tile that is left out" in repr(sweep(add, tile=[8192, 15000]))
+    assert "look for a last tile that is left out" in repr(sweep(lambda n: add(n=n), n=[1 << 16, 1 << 17]))
     assert "gives the same result" in repr(sweep(lambda tile: add(), tile=[1, 2]))
     assert not sweep(add, tile=[4096, 8192]).trials.warnings()
 
@@ -232,7 +233,7 @@ def test_a_tile_that_leaves_an_output_unwritten_does_not_win():
 
     x, z = np.ones(4096, np.float32), np.zeros(4096, np.float32)
     result = copy[1](x, z, timing="mskpp")
-    assert result.table["reason"][1].startswith("output never written")
+    assert result.table["reason"][1].startswith("it leaves out work")
     assert result.best == {"tile": 1024}
     assert z.all()
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msot_jupyter.analysis.occupancy import imbalances
-from msot_jupyter.analysis.suggestions import suggestions
+from msot_jupyter.analysis.suggestions import NOTHING, suggestions
 from msot_jupyter.analysis.verdict import verdict
 from msot_jupyter.analysis.waiting import BUSY, Spent, time_split
 from msot_jupyter.simulate.run import Run
@@ -55,13 +55,8 @@ class Verdict(Section):
 
 def _what_to_try(run: Run) -> View:
     texts = [suggestion.text for suggestion in suggestions(run)]
-    nothing = "Nothing to suggest: no easy change was found that gains 5% or more."
-    return Stack(
-        [
-            heading("What to try", "each gain is measured by simulating the change"),
-            notice(*texts or [nothing]),
-        ]
-    )
+    title = heading("What to try", "each gain is measured by simulating that change alone")
+    return Stack([title, notice(*texts or [NOTHING])])
 
 
 def split_chart(split: Sequence[Spent]) -> BarChart:

@@ -1,0 +1,62 @@
+"""A Program as it would be if each core shared its work with idle ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from msot_jupyter.analysis.suggestions.rewriting import with_rows
+from msot_jupyter.ir.accesses import GM
+from msot_jupyter.ir.buffers import refills
+from msot_jupyter.ir.columns import Index, Mask, rows_at
+from msot_jupyter.ir.overlap import latest_overlap
+from msot_jupyter.ir.program import Program
+from msot_jupyter.simulate.simulation import Simulation
+
+
+class Sharing:
+    """Cuts each core's rows where nothing on the chip is live, other than what it set up before its loop."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, program = simulation, simulation.program
+        self._moved = program.table(lambda one: one.work * ("GM" in (one.path or ""))).take(program.signature)
+        self._cuts: dict[int, tuple[int, Mask]] = {}
+        for alike in simulation.graph.like_cores if _is_independent(simulation) else ():
+            self._cuts |= dict.fromkeys(alike, self._free_rows(alike[0]))
+
+    def _free_rows(self, core: int) -> tuple[int, Mask]:
+        """How many rows come before any line runs twice, and the rows at which another core could start."""
+        graph = self._simulation.graph
+        sites = self._simulation.program.site[graph.core_rows[core]]
+        set_up = int((np.bincount(sites)[sites] > 1).argmax())
+        accesses = graph.table.accesses(graph.core_rows[core], graph.table.memory != GM)
+        filling, size = accesses.first + refills(accesses), len(accesses)
+        first, last = np.full(size, len(sites)), np.zeros(size, np.int64)
+        np.minimum.at(first, filling, accesses.row)
+        np.maximum.at(last, filling, accesses.row)
+        changes = np.unique(filling[accesses.is_write & (accesses.row >= set_up)])
+        born, dead = (np.bincount(rows[changes] + 1, minlength=len(sites) + 1) for rows in (first, last))
+        return set_up, (born - dead).cumsum()[:-1] == 0
+
+    def among(self, ways: int, prefix: str) -> Program | None:
+        """With each core's work in up to `ways` parts, by bytes moved. None if nothing can be cut."""
+        program, parts = self._simulation.program, []
+        for core, (set_up, is_free) in sorted(self._cuts.items()):
+            rows = rows_at(self._simulation.graph.core_rows[core], np.arange(len(is_free)))
+            moved = self._moved[rows[set_up:]]
+            before = moved.cumsum() - moved
+            starts = np.flatnonzero(is_free[set_up:] & (before < moved.sum()))
+            cuts: Index = starts[np.unique(before[starts] * ways // moved.sum(), return_index=True)[1]]
+            parts += [np.append(rows[:set_up], part) for part in np.split(rows[set_up:], cuts[cuts > 0])]
+        if len(parts) <= len(program.cores):
+            return None
+        core_of_row = np.arange(len(parts), dtype=np.int16).repeat([len(part) for part in parts])
+        names = [f"{prefix}{number}" for number in range(len(parts))]
+        return replace(with_rows(program, np.concatenate(parts)), cores=names, core=core_of_row)
+
+
+def _is_independent(simulation: Simulation) -> bool:
+    """Whether nothing passes through a flag or through GM, and no place in GM is written twice."""
+    table = simulation.graph.table
+    accesses = table.accesses(wanted=table.memory == GM)
+    after_a_write, _ = latest_overlap(accesses.regions, accesses.first, accesses.use > 0, accesses.is_write)
+    return not len(after_a_write) and not len(simulation.graph.flags.row)

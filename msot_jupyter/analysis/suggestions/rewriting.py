@@ -1,0 +1,49 @@
+"""Changed copies of a Program, for timing only: they keep no ranges, findings or values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.ranges import Ranges
+from msot_jupyter.ir.signature import Signature
+
+
+def with_rows(program: Program, rows: Index) -> Program:
+    """Only these rows, in this order. The Program must have no pins."""
+    allocation, declared_at = program.queues
+    return replace(
+        program,
+        signature=program.signature[rows],
+        core=program.core[rows],
+        site=program.site[rows],
+        address=np.ascontiguousarray(program.address[:, rows]),
+        queues=np.stack([allocation, np.maximum.accumulate(rows).searchsorted(declared_at)]),
+        ranges=Ranges([], NO_ROWS, [], NO_ROWS, NO_ROWS),
+        faults=(),
+    )
+
+
+def with_signatures(
+    program: Program, variants: Index, vary: Callable[[Signature, list[int]], Signature]
+) -> Program:
+    """`variants` is [n, row]. `vary` is called once for each distinct signature and column of it."""
+    case = program.signature.astype(np.int64)
+    for column in variants:
+        values, code = np.unique(column, return_inverse=True)
+        _, first, case = np.unique(case * len(values) + code, return_index=True, return_inverse=True)
+    signatures = [
+        vary(program.signatures[program.signature[row]], variants[:, row].tolist()) for row in first
+    ]
+    return replace(program, signatures=signatures, signature=case.astype(np.int32))
+
+
+def has_operand(program: Program, *, in_gm: bool) -> Mask:
+    """[slot, row]: whether there is an operand in GM, or else one on the chip."""
+    slots = [
+        [one is not None and (one.memory == "GM") == in_gm for one in at.operands]
+        for at in program.signatures
+    ]
+    return np.array(slots).T.take(program.signature, axis=1)

@@ -1,0 +1,115 @@
+"""A Program as it would be if each pass of its main loop did the work of several."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from msot_jupyter.analysis.suggestions.rewriting import has_operand, with_rows, with_signatures
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rows_at, spans
+from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
+from msot_jupyter.ir.operand import Operand, dense_strides
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import Signature
+from msot_jupyter.simulate.simulation import Simulation
+from msot_jupyter.trace import Role
+
+_ONCE_A_PASS = ("pipe_barrier", "scalar_code")  # their cost does not grow with the tile
+
+
+class Merged(NamedTuple):
+    program: Program
+    takes_room: bool  # its tiles are larger. Otherwise neighbouring instructions became one
+
+
+class Loop:
+    """The passes of the loop around one transfer: rows of a core that repeat with that transfer's period."""
+
+    def __init__(self, simulation: Simulation, site: int) -> None:
+        self._program = program = simulation.program
+        self._in_gm, self._on_chip = (has_operand(program, in_gm=in_gm) for in_gm in (True, False))
+        self._can_grow = program.table(_can_grow, np.bool_).take(program.signature)
+        self._repeats: list[tuple[Index, int, Index, Index]] = []
+        for own in simulation.graph.core_rows:
+            sites, signatures = program.site[own], program.signature[own]
+            gaps = np.diff(np.flatnonzero(sites == site))
+            if len(gaps):
+                period = int(np.bincount(gaps).argmax())
+                same = (sites[period:] == sites[:-period]) & (signatures[period:] == signatures[:-period])
+                first, stop = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+                stop = np.minimum(stop + period, np.append(first[1:], len(sites)))
+                self._repeats.append((rows_at(own, np.arange(len(sites))), period, first, stop))
+        self._site = site
+
+    def merged(self, factor: int) -> Merged | None:
+        """With every `factor` passes as one. None if no passes can be merged."""
+        program = self._program
+        groups = np.hstack(
+            [np.empty((factor, 0), int), *(self._groups(factor, *one) for one in self._repeats)]
+        )
+        if not groups.size:
+            return None
+        leaders, address = groups[0], program.address.copy()
+        step, advances = self._steps(groups)
+        grows = self._on_chip[:, leaders] & ~advances
+        address[:, leaders] += grows * (address[:, leaders] & OFFSET_MASK) * (factor - 1)
+        variants = np.zeros((1 + len(address), len(program)), np.int64)
+        variants[0, leaders], variants[1:, leaders] = factor, step * advances
+        kept = np.delete(np.arange(len(program)), groups[1:].ravel())
+        shorter = with_rows(replace(program, address=address), kept)
+        return Merged(with_signatures(shorter, variants[:, kept], _enlarged), bool(grows.any()))
+
+    def _groups(self, factor: int, rows: Index, period: int, first: Index, stop: Index) -> Index:
+        """[pass, n]: the rows that become one. Each GM operand must move on evenly from pass to pass."""
+        counts = (stop - first) // (period * factor)
+        number = spans(np.zeros_like(counts), counts) if counts.any() else NO_ROWS
+        starts = first.repeat(counts) + number * period * factor
+        groups = rows[np.add.outer(np.add.outer(np.arange(factor) * period, starts), np.arange(period))]
+        step, advances = self._steps(groups)
+        is_regular = (advances & (step == step[:, :1])) | ~self._in_gm[:, groups[0]]
+        is_sound = (is_regular.all(axis=0) & self._can_grow[groups[0]]).all(axis=1)
+        is_sound &= (self._program.site[groups[0]] == self._site).any(axis=1)
+        return np.reshape(groups[:, is_sound], (factor, -1))
+
+    def _steps(self, groups: Index) -> tuple[Index, Mask]:
+        """For each slot, the bytes from one pass's operand to the next's, and whether it moves on evenly."""
+        address = self._program.address[:, groups]
+        steps = np.diff(address, axis=1)
+        step, is_operand = steps[:, 0], self._in_gm[:, groups[0]] | self._on_chip[:, groups[0]]
+        in_one_tensor = address[:, 0] >> OFFSET_BITS == address[:, -1] >> OFFSET_BITS
+        return step, is_operand & in_one_tensor & (step > 0) & (steps == steps[:, :1]).all(axis=1)
+
+
+def _can_grow(signature: Signature) -> bool:
+    """A cube's tiles have two sides that can grow, and each changes the traffic, so those are left alone."""
+    if signature.role != Role.WORK or signature.unit == "SCALAR":
+        return signature.instruction in (*_ONCE_A_PASS, "scalar_work")
+    return all(one.memory in ("GM", "UB") for one in signature.operands if one)
+
+
+def _enlarged(signature: Signature, variant: list[int]) -> Signature:
+    factor, *steps = variant
+    if not factor or signature.instruction in _ONCE_A_PASS:
+        return signature
+    out, x, y, z = (
+        one and (_stacked(one, factor, step) if step else _grown(one, factor))
+        for one, step in zip(signature.operands, steps, strict=True)
+    )
+    return signature._replace(operands=(out, x, y, z), work=signature.work * factor, room=None)
+
+
+def _stacked(operand: Operand, factor: int, step: int) -> Operand:
+    """It and the next few, `step` bytes apart."""
+    shape, strides = operand.shape, operand.strides
+    for axis, length in enumerate(shape):
+        if step == length * strides[axis]:
+            return operand._replace(shape=(*shape[:axis], length * factor, *shape[axis + 1 :]), covers=None)
+    return operand._replace(shape=(factor, *shape), strides=(step, *strides), covers=None)
+
+
+def _grown(operand: Operand, factor: int) -> Operand:
+    """In a tensor that is `factor` times as large."""
+    storage = operand.storage._replace(size=operand.storage.size * factor, shape=None)
+    shape = (operand.shape[0] * factor, *operand.shape[1:])
+    strides = dense_strides(shape, operand.itemsize) if operand.is_contiguous else operand.strides
+    return operand._replace(shape=shape, strides=strides, storage=storage, covers=None)
