@@ -226,7 +226,9 @@ def test_suggestions_print_as_sentences(model):
 def test_a_large_model_is_simulated_a_few_times_only(model, monkeypatch):
     calls, simulate = [], module.simulate
     monkeypatch.setattr(module, "_ROWS_TO_SEARCH", 1)
-    monkeypatch.setattr(module, "simulate", lambda *given: calls.append(given) or simulate(*given))
+    monkeypatch.setattr(
+        module, "simulate", lambda *given, **named: calls.append(given) or simulate(*given, **named)
+    )
     assert_gain_is_true(model, MATMUL)
     assert len(calls) <= 3
 

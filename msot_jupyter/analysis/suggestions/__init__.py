@@ -1,7 +1,6 @@
 """What to try next: more buffers, larger transfers, more cores. Each change is simulated."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from msot_jupyter.analysis.line_figures import place_name
 from msot_jupyter.analysis.suggestions.buffers import BufferSearch, Candidate
 from msot_jupyter.analysis.suggestions.cores import Sharing
 from msot_jupyter.analysis.suggestions.plain import plain_simulation
+from msot_jupyter.analysis.suggestions.rewriting import like_transfer
 from msot_jupyter.analysis.suggestions.tiles import Loop
 from msot_jupyter.analysis.totals import core_counters
 from msot_jupyter.check.finding import size_text
@@ -71,7 +71,7 @@ def suggestions(run: Run) -> Sequence[Suggestion]:
 
 def _suggestion(run: Run, kind: str, action: str, place: Location, now: int, then: float) -> Suggestion:
     gain = now / then - 1
-    faster = f"{gain:.0%} faster" if gain < 2 else f"{now / then:.1f}× as fast"
+    faster = f"{gain:.0%} faster" if gain < 1 else f"{now / then:.1f}× as fast"
     time_us = run.trace.duration * then / now / run.trace.ticks_per_us
     return Suggestion(kind, f"{action}: {faster}", place.file, place.line, gain, time_us)
 
@@ -106,7 +106,7 @@ def _main_transfer(simulation: Simulation) -> int | None:
 
 def _larger_transfers(run: Run, simulation: Simulation, row: int) -> Iterator[Suggestion]:
     program = simulation.program
-    loop, takes_room = Loop(simulation, int(program.site[row])), {}
+    loop, takes_room = Loop(simulation, like_transfer(program, row)), {}
 
     def merged(factor: int) -> Program | None:
         if found := loop.merged(factor):
@@ -131,7 +131,10 @@ def _more_cores(run: Run, simulation: Simulation, row: int) -> Iterator[Suggesti
     most = (chip.vector_cores if kind == "vector" else chip.cube_cores) // used
     if most < 2:
         return
-    sharing, ways = Sharing(simulation), sorted({most, *(4**power for power in (1, 2) if 4**power < most)})
+    sharing, ways = (
+        Sharing(simulation, like_transfer(simulation.program, row)),
+        sorted({most, *(4**power for power in (1, 2) if 4**power < most)}),
+    )
     if best := _climb(simulation, ways, lambda way: sharing.among(way, chip.cores[kind].prefix)):
         _, program, duration = best
         place = simulation.program.place(row)
@@ -149,7 +152,7 @@ def _climb(
     for step in steps:
         if (program := changed(step)) is None:
             break
-        trial = simulate(program, simulation.settings)
+        trial = simulate(program, simulation.settings, arguments=simulation.arguments)
         duration = trial.times.duration
         if trial.overflows or trial.graph.stuck or duration >= latest:
             break

@@ -53,7 +53,7 @@ class BufferSearch:
         key, simulation = frozenset(chosen), self._simulation
         if key not in self._durations:
             settings = replace(simulation.settings, buffers=self._buffering.buffers(chosen))
-            trial = simulate(simulation.program, settings)
+            trial = simulate(simulation.program, settings, arguments=simulation.arguments)
             self._durations[key] = inf if trial.overflows or trial.graph.stuck else trial.times.duration
         return self._durations[key]
 

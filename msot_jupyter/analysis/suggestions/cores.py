@@ -16,24 +16,29 @@ from msot_jupyter.simulate.simulation import Simulation
 class Sharing:
     """Cuts each core's rows where nothing on the chip is live, other than what it set up before its loop."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, marks: Mask) -> None:
+        """`marks` has one row of each pass."""
         self._simulation, program = simulation, simulation.program
         self._moved = program.table(lambda one: one.work * ("GM" in (one.path or ""))).take(program.signature)
         self._cuts: dict[int, tuple[int, Mask]] = {}
         for alike in simulation.graph.like_cores if _is_independent(simulation) else ():
-            self._cuts |= dict.fromkeys(alike, self._free_rows(alike[0]))
+            self._cuts |= dict.fromkeys(alike, self._free_rows(alike[0], marks))
 
-    def _free_rows(self, core: int) -> tuple[int, Mask]:
-        """How many rows come before any line runs twice, and the rows at which another core could start."""
+    def _free_rows(self, core: int, marks: Mask) -> tuple[int, Mask]:
+        """How many rows set the loop up, and the rows at which another core could start."""
         graph = self._simulation.graph
         sites = self._simulation.program.site[graph.core_rows[core]]
-        set_up = int((np.bincount(sites)[sites] > 1).argmax())
+        second_pass = np.append(np.flatnonzero(marks[graph.core_rows[core]]), [len(sites)] * 2)[1]
         accesses = graph.table.accesses(graph.core_rows[core], graph.table.memory != GM)
         filling, size = accesses.first + refills(accesses), len(accesses)
-        first, last = np.full(size, len(sites)), np.zeros(size, np.int64)
+        first, last, written = np.full(size, len(sites)), np.zeros(size, np.int64), np.full(size, -1)
         np.minimum.at(first, filling, accesses.row)
         np.maximum.at(last, filling, accesses.row)
-        changes = np.unique(filling[accesses.is_write & (accesses.row >= set_up)])
+        np.maximum.at(written, filling[accesses.is_write], accesses.row[accesses.is_write])
+        # Constants, such as weights, are complete before the second pass and are still read in it.
+        constants_end = written[(written < second_pass) & (last > second_pass)].max(initial=-1) + 1
+        set_up = int(max((np.bincount(sites)[sites] > 1).argmax(), constants_end))
+        changes = written >= set_up
         born, dead = (np.bincount(rows[changes] + 1, minlength=len(sites) + 1) for rows in (first, last))
         return set_up, (born - dead).cumsum()[:-1] == 0
 

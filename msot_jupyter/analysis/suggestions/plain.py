@@ -27,7 +27,7 @@ def plain_simulation(simulation: Simulation) -> Simulation | None:
     program = with_rows(program, np.delete(np.arange(len(program)), flags.row[is_local]))
     if program.code.declared:
         program = _with_parts_as_tensors(program)
-    plain = simulate(program, replace(simulation.settings, sync="auto"))
+    plain = simulate(program, replace(simulation.settings, sync="auto"), arguments=simulation.arguments)
     is_close = abs(plain.times.duration / simulation.times.duration - 1) <= _CLOSE
     return plain if is_close and not plain.graph.stuck else None
 

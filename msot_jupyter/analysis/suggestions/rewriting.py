@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask
+from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.ranges import Ranges
 from msot_jupyter.ir.signature import Signature
@@ -47,3 +48,10 @@ def has_operand(program: Program, *, in_gm: bool) -> Mask:
         for at in program.signatures
     ]
     return np.array(slots).T.take(program.signature, axis=1)
+
+
+def like_transfer(program: Program, row: int) -> Mask:
+    """The rows that the same line issues for the same tensor in GM. They mark the passes of its loop."""
+    slot = int(has_operand(program, in_gm=True)[:, row].argmax())
+    same_tensor = program.address[slot] >> OFFSET_BITS == program.allocation(row, slot)
+    return np.asarray((program.site == program.site[row]) & same_tensor)

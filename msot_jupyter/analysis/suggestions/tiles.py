@@ -23,23 +23,23 @@ class Merged(NamedTuple):
 
 
 class Loop:
-    """The passes of the loop around one transfer: rows of a core that repeat with that transfer's period."""
+    """The passes of a loop: rows of a core that repeat with the same period as the marked ones."""
 
-    def __init__(self, simulation: Simulation, site: int) -> None:
+    def __init__(self, simulation: Simulation, marks: Mask) -> None:
         self._program = program = simulation.program
         self._in_gm, self._on_chip = (has_operand(program, in_gm=in_gm) for in_gm in (True, False))
         self._can_grow = program.table(_can_grow, np.bool_).take(program.signature)
         self._repeats: list[tuple[Index, int, Index, Index]] = []
         for own in simulation.graph.core_rows:
             sites, signatures = program.site[own], program.signature[own]
-            gaps = np.diff(np.flatnonzero(sites == site))
+            gaps = np.diff(np.flatnonzero(marks[own]))
             if len(gaps):
                 period = int(np.bincount(gaps).argmax())
                 same = (sites[period:] == sites[:-period]) & (signatures[period:] == signatures[:-period])
                 first, stop = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
                 stop = np.minimum(stop + period, np.append(first[1:], len(sites)))
                 self._repeats.append((rows_at(own, np.arange(len(sites))), period, first, stop))
-        self._site = site
+        self._marks = marks
 
     def merged(self, factor: int) -> Merged | None:
         """With every `factor` passes as one. None if no passes can be merged."""
@@ -68,7 +68,7 @@ class Loop:
         step, advances = self._steps(groups)
         is_regular = (advances & (step == step[:, :1])) | ~self._in_gm[:, groups[0]]
         is_sound = (is_regular.all(axis=0) & self._can_grow[groups[0]]).all(axis=1)
-        is_sound &= (self._program.site[groups[0]] == self._site).any(axis=1)
+        is_sound &= self._marks[groups[0]].any(axis=1)
         return np.reshape(groups[:, is_sound], (factor, -1))
 
     def _steps(self, groups: Index) -> tuple[Index, Mask]:
@@ -109,7 +109,8 @@ def _stacked(operand: Operand, factor: int, step: int) -> Operand:
 
 def _grown(operand: Operand, factor: int) -> Operand:
     """In a tensor that is `factor` times as large."""
-    storage = operand.storage._replace(size=operand.storage.size * factor, shape=None)
+    size, _, whole, *_ = operand.storage
+    storage = operand.storage._replace(size=size * factor, shape=whole and (whole[0] * factor, *whole[1:]))
     shape = (operand.shape[0] * factor, *operand.shape[1:])
     strides = dense_strides(shape, operand.itemsize) if operand.is_contiguous else operand.strides
     return operand._replace(shape=shape, strides=strides, storage=storage, covers=None)
