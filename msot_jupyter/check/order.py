@@ -6,10 +6,11 @@ Those are found for many instructions at once, by following the waits from lane 
 
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts, sorted_order
+from msot_jupyter.ir.columns import Index, Mask, run_starts, sorted_order
 from msot_jupyter.simulate.graph import Graph
 
 NONE = 1 << 40  # later than any row
@@ -18,15 +19,23 @@ NONE = 1 << 40  # later than any row
 class Order:
     def __init__(self, graph: Graph) -> None:
         self.graph, self._lane = graph, graph.lane
-        before, after = graph.waits
+
+    @cached_property
+    def _links(self) -> dict[int, list[tuple[int, Index, Index]]]:
+        """From each lane: a lane that waits for it, the rows waited for, and the rows that wait.
+
+        Both rise, since no wait implies another.
+        """
+        before, after = self.graph.waits
         source, target = self._lane.take(before), self._lane.take(after)
         order = sorted_order(source << 16 | target)
-        starts = np.flatnonzero(run_starts(source.take(order), target.take(order)))
-        # The waits from one lane to another rise at both ends, since none implies another.
-        self._links: dict[int, list[tuple[int, Index, Index]]] = {}
-        for members in np.split(order, starts)[1:]:
+        links: dict[int, list[tuple[int, Index, Index]]] = {}
+        for members in np.split(order, np.flatnonzero(run_starts(source.take(order), target.take(order))))[
+            1:
+        ]:
             link = int(target[members[0]]), before[members], np.append(after[members], NONE)
-            self._links.setdefault(int(source[members[0]]), []).append(link)
+            links.setdefault(int(source[members[0]]), []).append(link)
+        return links
 
     def followers(self, lane: int, rows: Index) -> Iterator[tuple[int, Index]]:
         """A lane, and its first row that follows each of `rows`, or NONE; again whenever that improves."""
@@ -48,7 +57,9 @@ class Order:
         """Pair by pair, whether `earlier` ends before `later` starts in every schedule, or is that row."""
         source, target = self._lane.take(earlier), self._lane.take(later)
         ordered: Mask = (source == target) & (earlier <= later)
-        asked = np.flatnonzero(source != target) if self._links else NO_ROWS
+        asked = np.flatnonzero(source != target)
+        if not len(asked) or not self._links:
+            return ordered
         asked = asked[sorted_order(source[asked] << 16 | target[asked])]
         for pairs in np.split(asked, np.flatnonzero(run_starts(source[asked])))[1:]:
             lane = int(source[pairs[0]])

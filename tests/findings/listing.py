@@ -58,7 +58,9 @@ class Listing:
 
 def profile_of(listing, timing="mskpp"):
     tensors = {
-        name: Tensor(memory, dtype, list(shape), "ND", buffers=buffers if buffers > 1 else None)
+        name: Tensor(
+            memory, dtype, list(shape), "ND", buffers=None if (memory, buffers) == ("UB", 1) else buffers
+        )
         for name, (memory, shape, dtype, buffers) in listing.tensors.items()
     }
 
