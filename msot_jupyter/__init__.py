@@ -15,6 +15,7 @@ from msot_jupyter.profile import read as read
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from msot_jupyter import ascendc as ascendc
     from msot_jupyter import ops as ops
     from msot_jupyter import tiling as tiling
     from msot_jupyter.hardware.chips import find_chip as find_chip
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Names that are imported on first use, so that a script pays only for what it needs, and their modules.
 _LAZY = {
+    "ascendc": "ascendc",
     "DeadlockError": "simulate.deadlock",
     "calibrate": "tuning.calibration",
     "find_chip": "hardware.chips",

@@ -14,7 +14,7 @@ from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.arithmetic import Array, matrix_product, scaled
 from msot_jupyter.ir.conversion_advice import how_to_match
 from msot_jupyter.ir.forms import RAW, Instruction, Takes
-from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES, INSTRUCTIONS
+from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES, INSTRUCTIONS, Padding
 from msot_jupyter.ir.operand import Operand, Shape
 from msot_jupyter.ir.signature import OUT, Signature, X, Y, Z
 
@@ -42,8 +42,12 @@ def number_slot(signature: Signature) -> tuple[int, str] | None:
     """The slot that holds a number in place of a tensor, if one does, and the dtype that it is rounded to."""
     row = INSTRUCTIONS.get(signature.instruction)
     out, x, y, _ = signature.operands
-    if row is None or out is None or row.form is RAW:
+    if row is None or out is None:
         return None
+    if row.form is RAW:
+        return (
+            None if row.number is None or signature.operands[row.number] else (row.number, (x or out).dtype)
+        )
     if x is None:
         return X, str(out.dtype)
     if y is None and row.form.y_is in (Takes.SCALAR, Takes.SCALE):
@@ -86,6 +90,8 @@ def _load(signature: Signature) -> Action:
     is_scaled = x.memory == "L0C" and dtype in FIXP_SCALES.get(str(x.dtype), ())
     if is_scaled and not scales and options.scale is None:
         raise ValueError(f"needs a `scale` to turn {x.dtype} into {dtype}; timing alone does not")
+    if options.padding:
+        return partial(_padded_copy, options.padding)
     is_plain = not (is_scaled or options.transpose or options.atomic or is_packed(x) or is_packed(out))
     if is_plain and out.shape == x.shape:
         return copy
@@ -101,6 +107,12 @@ def _load(signature: Signature) -> Action:
         return values
 
     return _storing(out, moved, x.elements)
+
+
+def _padded_copy(padding: Padding, out: Array, x: Array, _y: object, _z: object) -> None:
+    value = x[..., :1] if padding.bits is None else np.array(padding.bits, f"u{out.itemsize}").view(out.dtype)
+    stop = padding.left + x.shape[-1]
+    out[..., : padding.left], out[..., padding.left : stop], out[..., stop:] = value, x, value
 
 
 def _mmad(signature: Signature) -> Action:

@@ -33,6 +33,26 @@ def add_model_options(parser: ArgumentParser) -> None:
     )
 
 
+def add_compiler_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-D",
+        action="append",
+        default=[],
+        dest="define",
+        metavar="NAME=VALUE",
+        help="define a macro of Ascend C",
+    )
+    parser.add_argument(
+        "-I", action="append", default=[], dest="include", metavar="DIR", help="a folder of headers"
+    )
+
+
+def definitions(args: Namespace) -> dict[str, str]:
+    return {
+        name: value if equals else "1" for name, equals, value in (one.partition("=") for one in args.define)
+    }
+
+
 def model_options(args: Namespace) -> dict[str, Any]:
     """The options that were given, in the form of `Surroundings.options`."""
     options = {

@@ -8,21 +8,34 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from concurrent.futures import Executor
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
 from msot_jupyter.errors.tracebacks import users_part
 from msot_jupyter.interfaces import stand_ins
-from msot_jupyter.interfaces.options import add_model_options, model_options, overruled
+from msot_jupyter.interfaces.options import (
+    add_compiler_options,
+    add_model_options,
+    definitions,
+    model_options,
+    overruled,
+)
 from msot_jupyter.model import language
 from msot_jupyter.model.surroundings import Surroundings, surrounded_in_every_thread
 from msot_jupyter.model.tracing.syntax_trees import compile_model
 from msot_jupyter.profile import Profile
 
+_CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx")
+
 
 def add_script_arguments(parser: ArgumentParser) -> None:
     add_model_options(parser)
-    parser.add_argument("script", help="a Python file that opens a Chip or launches a kernel")
+    add_compiler_options(parser)
+    parser.add_argument(
+        "script",
+        help="a Python file that opens a Chip or launches a kernel, or the .asc and .cpp files of a program",
+    )
     parser.set_defaults(arguments=[])
     parser.epilog = "Other arguments, and all that follow --, are passed on to the script."
     parser.allow_abbrev = False  # a script's own --c is not --chip
@@ -47,8 +60,18 @@ def script_surroundings(args: Namespace, use: Callable[[Profile], None]) -> Surr
 
 
 def run_script(args: Namespace, surroundings: Surroundings) -> None:
+    if is_program(args):
+        _run_program(args, surroundings)
+        return
+    own = [
+        *(f"-D{one}" for one in args.define),
+        *(f"-I{one}" for one in args.include),
+    ]  # the script's, after all
     argv, search_path = sys.argv, sys.path
-    sys.argv, sys.path = [args.script, *args.arguments], [str(Path(args.script).resolve().parent), *sys.path]
+    sys.argv, sys.path = (
+        [args.script, *own, *args.arguments],
+        [str(Path(args.script).resolve().parent), *sys.path],
+    )
     stand_ins.install()
     earlier_threads = set(threading.enumerate())
     try:
@@ -62,6 +85,20 @@ def run_script(args: Namespace, surroundings: Surroundings) -> None:
     finally:
         sys.argv, sys.path = argv, search_path
         stand_ins.uninstall()
+
+
+def is_program(args: Namespace) -> bool:
+    return bool(args.script.lower().endswith(_CPP_SUFFIXES))
+
+
+def _run_program(args: Namespace, surroundings: Surroundings) -> None:
+    from msot_jupyter.ascendc.compiler import build
+    from msot_jupyter.ascendc.module import Module
+
+    files = list(takewhile(lambda word: word.lower().endswith(_CPP_SUFFIXES), [args.script, *args.arguments]))
+    module = Module(build([Path(file) for file in files], definitions(args), args.include))
+    with surrounded_in_every_thread(surroundings):
+        module.main(*args.arguments[len(files) - 1 :])
 
 
 def _run_as_main(path: str) -> None:

@@ -59,9 +59,18 @@ class Builder:
         self.declare(address, size, name, location)
         return address
 
-    def declare(self, address: int, size: int, name: str | None, location: Location, row: int = 0) -> None:
+    def declare(
+        self,
+        address: int,
+        size: int,
+        name: str | None,
+        location: Location,
+        row: int = 0,
+        *,
+        is_queue: bool = False,
+    ) -> None:
         """Name a part of an allocation, from a row onwards."""
-        self._declared.append(Declared(address, size, name, location, row))
+        self._declared.append(Declared(address, size, name, location, row, is_queue))
 
     def append(self, signature: ArrayLike, core: ArrayLike, site: ArrayLike, address: ArrayLike) -> None:
         """`address` is [slot, row], or [slot] for one row. The others are columns or single numbers."""

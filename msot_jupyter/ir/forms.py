@@ -73,6 +73,7 @@ class Instruction:
     family: str = ""  # the instruction whose cost it shares
     moves_bits: bool = False  # what the bits mean does not matter to it
     unit: str = "VECTOR"
+    number: int | None = None  # of a RAW row: the slot that holds a number if it has no operand
 
     @cached_property
     def accepted(self) -> Dtypes:

@@ -9,6 +9,7 @@ from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir import arithmetic as do
 from msot_jupyter.ir.arithmetic import wide
 from msot_jupyter.ir.forms import RAW, Form, Instruction, Result, Takes
+from msot_jupyter.ir.layout_instructions import LAYOUT_ROWS
 from msot_jupyter.ir.signature import READ_IF_WRITTEN, READ_UNTIMED, Signature
 
 # fmt: off
@@ -148,7 +149,7 @@ _VECTOR = [
 ]
 # fmt: on
 
-INSTRUCTIONS = {row.name: row for row in _VECTOR}
+INSTRUCTIONS = {row.name: row for row in (*_VECTOR, *LAYOUT_ROWS)}
 
 # For the dtypes of mmad's x and y, those that their sum may have. The first is the default.
 MMAD_DTYPES = {
@@ -174,6 +175,13 @@ ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 ATOMIC_DTYPES = ("FP16", "BF16", "FP32", "INT8", "INT16", "INT32")
 
 
+class Padding(NamedTuple):
+    """For a transfer whose rows are longer in its destination."""
+
+    left: int  # elements before the data
+    bits: int | None  # of the value to pad with; None for the row's first element
+
+
 class LoadOptions(NamedTuple):
     """The options of every transfer's Signature."""
 
@@ -184,6 +192,7 @@ class LoadOptions(NamedTuple):
     converts: bool = False  # the format changes on the way
     bypasses_l2: bool = False
     scale: float | None = None  # FIXP's, for every column. One for each column is a tensor, in slot Y
+    padding: Padding | None = None
 
 
 def is_atomic(signature: Signature) -> bool:

@@ -1,10 +1,11 @@
-"""Run a model's script, msKPP's included, and print a summary of each Chip."""
+"""Run a model's script, msKPP's included, or an Ascend C program, and print a summary of each launch."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from msot_jupyter.interfaces.scripts import (
     add_script_arguments,
+    is_program,
     print_script_error,
     run_script,
     script_surroundings,
@@ -25,7 +26,7 @@ def run(args: Namespace) -> int:
                 print(f"Files written to {surroundings.folders.pop()}")
 
     surroundings = script_surroundings(args, report)
-    surroundings.name = Path(args.script).stem
+    surroundings.name = None if is_program(args) else Path(args.script).stem
     try:
         run_script(args, surroundings)
     except Exception as error:  # noqa: BLE001 - whatever the user's script raises

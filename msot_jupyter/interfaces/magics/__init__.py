@@ -6,6 +6,7 @@ from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
 from msot_jupyter.errors import ModelError
 from msot_jupyter.interfaces import stand_ins
+from msot_jupyter.interfaces.magics.ascendc_cell import AscendcMagics
 from msot_jupyter.interfaces.magics.common import offer_names, render_traceback
 from msot_jupyter.interfaces.magics.compare import CompareMagics
 from msot_jupyter.interfaces.magics.kpp import KppMagics
@@ -29,4 +30,4 @@ def load(shell: InteractiveShell) -> None:
     shell.events.register("pre_run_cell", MethodType(_offer_mentioned_names, shell))
     # IPython asks an exception for this, so a model in a plain cell fails as neatly as one in %%kpp.
     ModelError._render_traceback_ = render_traceback  # type: ignore[attr-defined]
-    shell.register_magics(KppMagics, RangeMagics, CompareMagics, MsprofMagics, MsopgenMagics)
+    shell.register_magics(KppMagics, RangeMagics, CompareMagics, MsprofMagics, MsopgenMagics, AscendcMagics)

@@ -1,0 +1,161 @@
+"""Makes the Program of a launch."""
+
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from msot_jupyter.ascendc.expansion import Expansion, Uses
+from msot_jupyter.ascendc.lowering import CONSTANT, Step
+from msot_jupyter.ascendc.memory_faults import Buffer, MemoryFaults
+from msot_jupyter.ascendc.naming import Namer
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.ir.builder import Builder
+from msot_jupyter.ir.columns import Index
+from msot_jupyter.ir.operand import Storage, Validity
+from msot_jupyter.ir.program import Program
+from msot_jupyter.ir.signature import Signature
+from msot_jupyter.ir.source_code import Location
+
+if TYPE_CHECKING:
+    from msot_jupyter.ascendc.launch import Launch
+
+_READS_UNKNOWN = (
+    "the scalar unit reads memory, which holds only zeros when a launch is given Tensors; "
+    "if the data chooses branches or addresses, give arrays"
+)
+
+
+class Assembly:
+    program: Program
+
+    def __init__(self, launch: "Launch", kept: list[int] = []) -> None:  # noqa: B006 - it is only read
+        """The Program has the allocations in GM that are used, and those in `kept`."""
+        self.launch, self.rows, self.builder = launch, Expansion(launch), Builder()
+        binary = launch.device.binary
+        self.namer = Namer(binary.files)
+        self._kernel = binary.lines.location(binary.files[launch.kernel.file], launch.kernel.line)
+        self._file_lines = {file.name: file.lines for file in binary.files.values()}
+        self.stack, self.site = cache(self._stack), cache(self._site)
+        for core in launch.cores.all:
+            self.builder.core(core.name)
+
+        slots = [self.rows.slot(slot) for slot in range(4)]
+        uses = [one for _, one in slots]
+        self.buffers = self._buffers()
+        self.address = self._allocate(uses, kept)  # of each area
+        address = np.stack([numbers for numbers, _ in slots])
+        for one in uses:
+            address[one.slot, one.row] = self.address.take(one.area) + one.offset
+        signature = self._signatures(uses)
+        signature[MemoryFaults(self).find(uses)] = self.builder.signature(Signature("", "", "SCALAR", work=0))
+        calls = self.rows.calls
+        sites = np.array([self.site(site) for site in (*range(calls["site"].max() + 1), -1)])
+        self._name_operands()
+        self.builder.append(
+            signature, calls["core"].take(self.rows.call), sites[calls["site"]].take(self.rows.call), address
+        )
+        program = self.builder.finish()
+        reads_unknown = not launch.computes and any(
+            one.instruction == "get_value" and one.operands[1] and one.operands[1].memory != "GM"
+            for one in program.signatures
+        )
+        self.program = replace(
+            program, notes=[*program.notes, *launch.notes, *[_READS_UNKNOWN] * reads_unknown]
+        )
+
+    def _stack(self, site: int) -> list[Location]:
+        return self.launch.device.stack(site) or [self._kernel]
+
+    def _site(self, native: int) -> int:
+        """The Builder's number for a site. The frames above the kernel's are the host's."""
+        stack, site = self.stack(native), -1
+        kernel = next(
+            (at for at, one in enumerate(stack) if one.function == self.launch.kernel.name), len(stack)
+        )
+        for frame in reversed(stack[: kernel + 1]):
+            file = self.builder.file(frame.file, self._file_lines[frame.file])
+            site = self.builder.site(file, frame.line, site, frame.function)
+        return site
+
+    def _buffers(self) -> list[Buffer]:
+        native = self.rows.buffers
+        area, offset = self.rows.locate(native["offset"], np.zeros(len(native), bool))
+        name = cache(lambda site: self.namer.buffer(self.stack(site)[0]))
+        columns = (
+            column.tolist() for column in (area, offset, native["bytes"], native["site"], native["is_queue"])
+        )
+        return [Buffer._make((*row, name(row[3]))) for row in zip(*columns, strict=True)]
+
+    def _allocate(self, uses: list[Uses], kept: list[int]) -> Index:
+        """A core's memory is one allocation, as long as its buffers reach."""
+        areas, builder = self.rows.areas, self.builder
+        declared = list(dict.fromkeys(self.buffers[1:]))
+        used = {*kept, *(one.area for one in declared)}.union(
+            *(np.flatnonzero(np.bincount(one.area)).tolist() for one in uses)
+        )
+        address = np.zeros(len(areas), np.int64)
+        self.storage: dict[int, Storage] = {}
+        for at in sorted(used - {0}):
+            area, parts = areas[at], [one for one in declared if one.area == at]
+            if area.memory == "GM":
+                self.storage[at] = Storage(area.size)
+            else:
+                size = min(max((one.offset + one.size for one in parts), default=area.size), area.size)
+                self.storage[at] = Storage(size, Validity.JUNK, is_queue=True)
+            address[at] = builder.allocate(self.storage[at].size, area.name or None, self._kernel)
+            for one in parts:
+                builder.declare(
+                    int(address[at]) + one.offset,
+                    one.size,
+                    one.name,
+                    self.stack(one.site)[0],
+                    is_queue=bool(one.is_queue),
+                )
+        return address
+
+    def _signatures(self, uses: list[Uses]) -> Index:
+        """A step has one for each allocation in GM that it is used on."""
+        area_count = len(self.rows.areas)
+        key = self.rows.step * area_count
+        for one in uses:
+            in_gm = np.flatnonzero(one.area >= len(MEMORIES))
+            key[one.row.take(in_gm)] += one.area.take(in_gm)
+        keys = np.flatnonzero(np.bincount(key))
+        numbers = np.zeros(len(self.rows.steps) * area_count, np.int32)
+        numbers[keys] = [
+            self._signature(self.rows.steps[one // area_count], one % area_count) for one in keys.tolist()
+        ]
+        return numbers.take(key).astype(np.int64)
+
+    def _signature(self, step: Step, gm_area: int) -> int:
+        out, x, y, z = (
+            one and one._replace(storage=self.storage.get(MEMORIES.index(one.memory) or gm_area, one.storage))
+            for one in step.signature.operands
+        )
+        return self.builder.signature(step.signature._replace(operands=(out, x, y, z)))
+
+    def _name_operands(self) -> None:
+        """A slot has a name if all the instructions of its line have the same tensor there."""
+        calls, names = self.rows.calls, dict[tuple[int, int], set[str | None]]()
+        for both in np.unique(calls["site"].astype(np.int64) << 32 | calls["shape"]).tolist():
+            site, shape = both >> 32, self.launch.shapes[both & 0xFFFF_FFFF]
+            for step in (step for step in shape.steps if isinstance(step, Step) and step.signature.work):
+                for slot, place in enumerate(step.places):
+                    if step.signature.operands[slot] and place.word != CONSTANT:
+                        name = self.name_of_word(site, both & 0xFFFF_FFFF, place.word)
+                        names.setdefault((self.site(site), slot), set()).add(name)
+        self.builder.operand_names = {
+            key: name for key, (name, *others) in names.items() if name and not others
+        }
+
+    def name_of_word(self, site: int, number: int, word: int) -> str | None:
+        shape, location = self.launch.shapes[number], self.stack(site)[0]
+        if shape.name == "scalar_slice":
+            first = shape.steps[0]
+            return self.namer.accessed(
+                location, isinstance(first, Step) and first.signature.operands[0] is not None
+            )
+        position = shape.argument_of_word[word] if word < len(shape.argument_of_word) else None
+        return None if position is None else self.namer.argument(location, shape.name, position)

@@ -1,0 +1,144 @@
+"""Gives a kernel what Python launches it with, in the child process."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from msot_jupyter.ascendc.bridge import HELD_TYPES, Output
+from msot_jupyter.ascendc.memory import Memory
+from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.hardware.casts import dtype_name, limits
+from msot_jupyter.hardware.dtypes import byte_count
+from msot_jupyter.ir.arithmetic import Array
+from msot_jupyter.model.tensor import Tensor
+
+
+class Workspace(NamedTuple):
+    """GM for a kernel's own use. The user's part starts 16 MiB in, after the system's."""
+
+    size: int
+
+
+class Given(NamedTuple):
+    """An array or a Tensor, in GM."""
+
+    name: str
+    value: Any
+    dtype: str
+    shape: tuple[int, ...]
+    allocation: int  # index into Memory.allocations
+
+
+class Binder:
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.given: list[Given] = []
+        self.workspace = 0
+        self._known: dict[Any, int] = {}  # an array that is given twice is one allocation
+
+    def fill(self, name: str, place: Any, value: Any, target: Any = "") -> None:
+        """`place` is an Output, or a list or a struct of them. `target` is what a pointer points to."""
+        if isinstance(place, SimpleNamespace):
+            fields = vars(place)
+            if not isinstance(value, Mapping) or value.keys() != fields.keys():
+                has = (
+                    f"a dict of {', '.join(map(str, value))}" if isinstance(value, Mapping) else _kind(value)
+                )
+                raise ModelTypeError(
+                    f"`{name}` is a struct, so it takes a dict of {', '.join(fields)}; not {has}", []
+                )
+            for field, inner in fields.items():
+                self.fill(f"{name}.{field}", inner, value[field])
+        elif isinstance(place, list):
+            if not isinstance(value, Sequence | np.ndarray) or len(value) > len(place):
+                raise ModelTypeError(
+                    f"`{name}` takes a list of up to {len(place)} items, not {_kind(value)}", []
+                )
+            for at, (inner, item) in enumerate(zip(place, value, strict=False)):
+                self.fill(f"{name}[{at}]", inner, item)
+        elif place.dtype == "POINTER":
+            place.set(self._address(name, value, target))
+        else:
+            place.set(_number(name, value, place))
+
+    def _address(self, name: str, value: Any, target: Any) -> int:
+        if value is None:
+            return 0
+        if isinstance(value, Workspace):
+            self.workspace = self.memory.allocate(value.size, name)
+            return self.workspace
+        if isinstance(value, Mapping) and isinstance(target, list):
+            size, address, fields = target
+            self.fill(name, fields, value)
+            value = ctypes.string_at(address, size)
+        if isinstance(value, bytes | bytearray):
+            address = self.memory.allocate(len(value), name)
+            self.memory.array(address, len(value))[:] = np.frombuffer(value, np.uint8)
+            return int(address)
+        if not isinstance(value, np.ndarray | Tensor):
+            raise ModelTypeError(
+                f"`{name}` is a pointer, so it takes an array or a GM Tensor, not {_kind(value)}", []
+            )
+        dtype, shape = _described(name, value)
+        if (
+            isinstance(target, str)
+            and target not in ("", "UINT8", dtype)
+            and (target, dtype) != ("INT8", "BOOL")
+        ):
+            raise ModelTypeError(f"`{name}` points to {target}, but is given {dtype}; convert it", [])
+        key = (value.ctypes.data, shape, value.strides, dtype) if isinstance(value, np.ndarray) else id(value)
+        if key not in self._known:
+            self._known[key] = self._place(name, value, byte_count(int(np.prod(shape)), dtype))
+        address = self._known[key]
+        self.given.append(Given(name, value, dtype, shape, self.memory.nearest(address - self.memory.base)))
+        self.workspace = address if "workspace" in name.lower() else self.workspace
+        return int(address)
+
+    def _place(self, name: str, value: Array | Tensor, size: int) -> int:
+        address = self.memory.allocate(size, name)
+        if isinstance(value, np.ndarray):
+            self.memory.array(address, size).view(value.dtype.newbyteorder("=")).reshape(value.shape)[...] = (
+                value
+            )
+        return address
+
+
+def _kind(value: Any) -> str:
+    return f"{value!r}" if isinstance(value, Real | None) else f"a {type(value).__name__}"
+
+
+def _described(name: str, value: Array | Tensor) -> tuple[str, tuple[int, ...]]:
+    if isinstance(value, Tensor):
+        if value.mem_type != "GM" or not value.is_complete():
+            raise ModelError(
+                f'`{name}` takes a whole Tensor in GM, such as Tensor("GM", "FP16", [1024], "ND")', []
+            )
+        return str(value.dtype), tuple(value.size)
+    dtype = dtype_name(value.dtype)
+    if dtype in ("INT4", "UINT2"):
+        raise ModelTypeError(
+            f"`{name}` has a byte for each {dtype}, but the chip packs them; give packed bytes", []
+        )
+    if dtype is None:
+        cure = f"convert it, as in {name}.astype(np.float32)"
+        raise ModelTypeError(
+            f"`{name}` is an array of {value.dtype}, which the chip does not have; {cure}", []
+        )
+    return dtype, value.shape or (1,)
+
+
+def _number(name: str, value: Any, place: Output) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if HELD_TYPES[place.dtype].kind not in "iu":
+        if not isinstance(value, Real):
+            raise ModelTypeError(f"`{name}` takes a number, not {_kind(value)}", [])
+        return float(value)
+    low, high = limits(place.dtype)
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ModelTypeError(f"`{name}` takes a whole number from {low} to {high}, not {_kind(value)}", [])
+    return value

@@ -1,0 +1,62 @@
+"""The rows that the native runtime makes by itself. Each has one word."""
+
+from collections.abc import Callable
+
+from msot_jupyter.ascendc.lowering import Fault, Number, Pointer, View, issue, issue_with_id, notice
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.ir import signature as rows
+from msot_jupyter.ir.signature import READ, WRITE, Channel, Signature
+from msot_jupyter.trace import Role
+
+UNIT_OF_PIPE = ("SCALAR", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "ALL", "FIXP")  # by pipe_t
+
+# In the order of Fault in native/queues.cpp.
+# fmt: off
+QUEUE_FAULTS = (
+    Fault("memcheck", "error", "queue without buffers", "the queue has no buffers, so the block stops here", "call InitBuffer on it first"),
+    Fault("synccheck", "error", "dry queue", "AllocTensor finds no free buffer in {name}, so the core hangs here", "call FreeTensor when a tensor is done with, or give InitBuffer more buffers"),
+    Fault("synccheck", "error", "empty queue", "DeQue finds {name} empty, so nothing waits for its data", "call EnQue after filling the tensor"),
+    Fault("synccheck", "error", "full queue", "EnQue finds {name} full", "call DeQue for each EnQue, or raise the queue's depth"),
+    Fault("memcheck", "warning", "use after the last FreeTensor", "a buffer of {name} is used after FreeTensor, which is harmless only because it is not allocated again", "free it after its last use", unless="use after FreeTensor"),
+    Fault("memcheck", "error", "use after FreeTensor", "a buffer of {name} is used after FreeTensor, so its next tensor may overwrite it meanwhile", "free it after its last use"),
+    Fault("memcheck", "warning", "freed twice", "a buffer of {name} is freed twice", "call FreeTensor once for each AllocTensor"),
+    Fault("synccheck", "error", "no event id", "every event id of these two pipes is taken, so the block stops here", "call ReleaseEventID after the wait"),
+)
+# fmt: on
+
+
+def flag(waits: int, source: int, target: int) -> None:
+    channel = Channel(None, UNIT_OF_PIPE[source], None, UNIT_OF_PIPE[target])
+    issue_with_id(rows.flag(Role.WAIT if waits else Role.SET, channel), Number(0))
+
+
+def barrier(pipe: int) -> None:
+    issue(rows.barrier(UNIT_OF_PIPE[pipe]))
+
+
+def scalar_slice(
+    memory: int, size: int, writes: int, count: int, pitch: int, length: int, stride: int
+) -> None:
+    """`count` runs of `length` loads or stores."""
+    shape, strides = (count, length), (pitch, stride or size * (length == 1))
+    if size > 8:  # a pair of words
+        shape, strides, size = (*shape, size // 8), (*strides, 8), 8  # type: ignore[assignment]
+    view = View(Pointer(0, MEMORIES[memory], f"UINT{size * 8}"), shape[count == 1 :], strides[count == 1 :])
+    if writes:
+        issue(Signature("set_value", "SET_VALUE", "SCALAR", uses=(WRITE, 0, 0, 0), work=count * length), view)
+    else:
+        issue(
+            Signature("get_value", "GET_VALUE", "SCALAR", uses=(0, READ, 0, 0), work=count * length),
+            None,
+            view,
+        )
+
+
+BUILTINS: dict[str, Callable[..., None]] = {
+    "flag": flag,
+    "barrier": barrier,
+    "scalar_slice": scalar_slice,
+    "queue_fault": lambda fault: notice(QUEUE_FAULTS[fault]),
+    "next_block": lambda: issue(rows.barrier()._replace(instruction="next_block")),
+    "end_of_block": lambda: None,  # it carries the scalar code that follows the last call
+}

@@ -1,0 +1,108 @@
+"""The calls by which cores wait for one another."""
+
+from msot_jupyter.ascendc.calls.builtin import UNIT_OF_PIPE
+from msot_jupyter.ascendc.declarations import call
+from msot_jupyter.ascendc.lowering import current, issue, issue_with_id, lacks
+from msot_jupyter.ir.signature import MAX_EVENT_ID, Channel, barrier, flag
+from msot_jupyter.trace import Role
+
+_WORKSPACES = "Global<int32_t> gm, Local<int32_t> ub"
+
+
+def hand_over(source: str, target: str) -> None:
+    """Within a core: `target` waits for all that `source` has been given."""
+    for role in (Role.SET, Role.WAIT):
+        issue_with_id(flag(role, Channel(None, source, None, target)), MAX_EVENT_ID)
+
+
+@call(
+    "template <bool vectors_only = true> void SyncAll()",
+    f"template <bool vectors_only = true> void SyncAll({_WORKSPACES}, int32_t used = 0)",
+    eager=True,
+)
+def sync_all(vectors_only: int, used: int = 0) -> None:
+    """Each core reports to the first, which then releases them all."""
+    cores = current().launch.cores
+    members = [core for core in cores.all if not (vectors_only and core.is_cube)][: used or None]
+    if cores.running not in members:
+        return
+    first, *others = members
+    topic = "SyncAll", vectors_only, len(members)
+    # With more blocks than cores, a core's later blocks can never join its first.
+    absent = [(topic, "a later block")] * (cores.block_dim > cores.groups and not 0 < used <= cores.groups)
+    issue(barrier())
+    if cores.running is first:
+        cores.wait([*((topic, core) for core in others), *absent])
+        cores.post((topic, first))
+    else:
+        cores.post((topic, cores.running))
+        cores.wait([(topic, first)])
+
+
+@call("template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t number)", eager=True)
+def cross_core_set_flag(mode: int, pipe: int, number: int) -> None:
+    cores = current().launch.cores
+    if mode > 2:
+        lacks(f"in mode {mode}")
+    cores.post((mode, number % 16, cores.running), UNIT_OF_PIPE[pipe], number % 16)
+
+
+@call("template <uint8_t mode = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t number)", eager=True)
+def cross_core_wait_flag(number: int) -> None:
+    """The wait's own mode means nothing on this chip: it takes whichever mode's sets are complete first."""
+    cores = current().launch.cores
+    own = cores.running
+    kin = [core for core in cores.all if core.is_cube == own.is_cube]
+    setters = (
+        kin,
+        [core for core in kin if core.group == own.group],
+        [core for core in cores.all if core.group == own.group and core.is_cube != own.is_cube],
+    )
+    cores.wait(*([(mode, number % 16, core) for core in some] for mode, some in enumerate(setters) if some))
+
+
+@call(
+    f"template <bool vectors_only = true> void IBSet({_WORKSPACES}, int32_t block, int32_t event)", eager=True
+)
+def ib_set(block: int, event: int) -> None:
+    issue(barrier())
+    current().launch.cores.post(("IB", block, event))
+
+
+@call(
+    f"template <bool vectors_only = true> void IBWait({_WORKSPACES}, int32_t block, int32_t event)",
+    eager=True,
+)
+def ib_wait(block: int, event: int) -> None:
+    issue(barrier())
+    current().launch.cores.wait([("IB", block, event)], consumes=True)
+
+
+@call("void GroupArrive(uint64_t group, uint32_t index)", eager=True)
+def group_arrive(group: int, index: int) -> None:
+    issue(barrier())
+    current().launch.cores.post(("group", group, index))
+
+
+@call("void GroupWait(uint64_t group, uint32_t arriving)", eager=True)
+def group_wait(group: int, arriving: int) -> None:
+    current().launch.cores.wait([("group", group, index) for index in range(arriving)])
+
+
+@call(f"void InitDetermineComputeWorkspace({_WORKSPACES})", eager=True)
+def init_in_order() -> None:
+    sync_all(vectors_only=True)
+
+
+@call(f"void WaitPreBlock({_WORKSPACES})", eager=True)
+def wait_pre_block() -> None:
+    cores = current().launch.cores
+    if before := [core for core in cores.all[: cores.running.number] if not core.is_cube][-1:]:
+        cores.wait([("in order", *before)])
+
+
+@call(f"void NotifyNextBlock({_WORKSPACES})", eager=True)
+def notify_next_block() -> None:
+    cores = current().launch.cores
+    issue(barrier())
+    cores.post(("in order", cores.running))

@@ -1,0 +1,163 @@
+"""Sums, maxima and minima: of pairs, blocks, repeats and whole tensors."""
+
+from msot_jupyter.ascendc.bridge import Output
+from msot_jupyter.ascendc.calls.masks import BLOCKS, Mask, Strided, covering, lanes_of, stretches
+from msot_jupyter.ascendc.calls.meetings import hand_over
+from msot_jupyter.ascendc.declarations import call
+from msot_jupyter.ascendc.lowering import Pointer, View, current, register, vector
+from msot_jupyter.ir.layout_arithmetic import Reduction
+
+_KINDS = {"Sum": "add", "Max": "max", "Min": "min"}  # in the order of ReduceType
+_VALUE_INDEX, _ONLY_VALUE = ("value", "index"), ("value",)
+_ORDERS = (_VALUE_INDEX, ("index", "value"), _ONLY_VALUE, ("wide index",))  # by ReduceOrder
+_SUM_REGISTER, _EXTREME_REGISTER = 64, 96
+
+_STRIDES = "int32_t dst_stride, int32_t block_stride, int32_t repeat_stride"
+_ORDER = ", ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
+
+
+def _declarations(name: str, old_names: dict[str, int], order: str, more: str = "") -> list[str]:
+    """The call that takes a ReduceType, and the older ones that have it in their names."""
+    return [
+        f"""template <ReduceType kind, class T, class U, bool is_set_mask = true> void {name}(Local<T> dst,
+        Local<U> src, Mask mask, Repeats repeats, {_STRIDES}{more})""",
+        *(
+            f"""template <class T, bool is_set_mask = true, int kind = {kind}> void {old}(Local<T> dst, Local<T> src,
+            {order}, {_STRIDES}{more})"""
+            for old, kind in old_names.items()
+        ),
+    ]
+
+
+def _named(prefix: str) -> dict[str, int]:
+    return {prefix + kind: number for number, kind in enumerate(_KINDS)}
+
+
+@call(
+    *_declarations("ReduceRepeat", _named("WholeReduce"), "Mask mask, Repeats repeats", _ORDER),
+    """template <class T, bool is_set_mask = true, int kind = 0> void RepeatReduceSum(Local<T> dst, Local<T> src,
+    Repeats repeats, Mask mask, int32_t unused, int32_t block_stride, int32_t dst_stride, int32_t repeat_stride)""",
+)
+def reduce_repeat(
+    dst: Pointer,
+    src: Pointer,
+    kind: int,
+    mask: Mask,
+    repeats: int,
+    dst_stride: int,
+    block_stride: int,
+    repeat_stride: int,
+    order: int = 0,
+) -> None:
+    gives = _ORDERS[order] if kind else _ONLY_VALUE
+    width = 4 // dst.itemsize if gives == ("wide index",) else len(gives)
+    instruction = f"vc{list(_KINDS.values())[kind]}_lanes"
+    for stretch in stretches(mask, repeats, lanes_of(src)):
+        x, lanes = covering(Strided(src, block_stride, repeat_stride), stretch)
+        out = dst[stretch.first * dst_stride * width].view((stretch.repeats, width), (dst_stride * width, 1))
+        if kind:
+            _note_extreme(instruction, x, Reduction(lanes, None, _VALUE_INDEX, lanes_of(src)))
+        vector(instruction, out, x, option=Reduction(lanes, lanes_of(src), gives))
+
+
+def _in_groups(
+    instruction: str, group: int, dst: Pointer, src: Strided, mask: Mask, repeats: int, dst_stride: int
+) -> None:
+    pitch = dst_stride * lanes_of(src.pointer) // group
+    for stretch in stretches(mask, repeats, lanes_of(src.pointer)):
+        x, lanes = covering(src, stretch)
+        out = dst[stretch.first * pitch].view((stretch.repeats, stretch.lanes[-1] // group + 1), (pitch, 1))
+        vector(instruction, out, x, option=Reduction(lanes, group))
+
+
+@call(*_declarations("ReduceDataBlock", _named("BlockReduce"), "Repeats repeats, Mask mask"))
+def reduce_data_block(
+    dst: Pointer,
+    src: Pointer,
+    kind: int,
+    mask: Mask,
+    repeats: int,
+    dst_stride: int,
+    block_stride: int,
+    repeat_stride: int,
+) -> None:
+    source = Strided(src, block_stride, repeat_stride)
+    _in_groups(
+        f"vcg{list(_KINDS.values())[kind]}_lanes", src.per_block, dst, source, mask, repeats, dst_stride
+    )
+
+
+@call(*_declarations("ReducePairElem", {"PairReduceSum": 0}, "Repeats repeats, Mask mask"))
+def reduce_pairs(
+    dst: Pointer,
+    src: Pointer,
+    mask: Mask,
+    repeats: int,
+    dst_stride: int,
+    block_stride: int,
+    repeat_stride: int,
+) -> None:
+    _in_groups("vcpadd_lanes", 2, dst, Strided(src, block_stride, repeat_stride), mask, repeats, dst_stride)
+
+
+def _declare_whole(name: str, kind: str) -> None:
+    head = f"template <class T, bool is_set_mask = true> void Reduce{name}(Local<T> dst, Local<T> src, Local<T> work"
+    index = ", bool with_index = false" * (kind != "add")
+
+    @call(f"{head}, Count count{index})", f"{head}, Mask mask, int32_t repeats, int32_t stride{index})")
+    def reduce_whole(
+        dst: Pointer,
+        src: Pointer,
+        count: int = 0,
+        mask: Mask = (),
+        repeats: int = 0,
+        stride: int = BLOCKS,
+        with_index: int = 0,
+    ) -> None:
+        x, lanes = src.first(mask[0] if mask else count), None
+        if mask and not mask[2]:
+            found = stretches(mask, repeats, lanes_of(src))
+            x, lanes = covering(Strided(src, 1, stride), found[0]) if found else (src.first(0), None)
+        how = Reduction(lanes, None, _VALUE_INDEX if with_index else _ONLY_VALUE, stride * src.per_block)
+        if kind != "add":
+            _note_extreme(f"vc{kind}_lanes", x, how._replace(gives=_VALUE_INDEX))
+        vector(f"vc{kind}_lanes", dst.first(len(how.gives)), x, option=how)
+        if kind == "add" and _is_read("GetAccVal", "GetReduceRepeatSumSpr"):
+            vector("vcopy", register(_SUM_REGISTER, dst.dtype).first(1), dst.first(1), is_timed=False)
+
+
+for _name, _kind in _KINDS.items():
+    _declare_whole(_name, _kind)
+
+
+def _is_read(*readers: str) -> bool:
+    """A register is kept up to date only in a kernel that reads it."""
+    return any(map(current().launch.device.binary.mentions, readers))
+
+
+def _note_extreme(instruction: str, x: View, how: Reduction) -> None:
+    if _is_read("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr"):
+        vector(instruction, register(_EXTREME_REGISTER, x.dtype).first(2), x, option=how, is_timed=False)
+
+
+def read_registers(offset: int, *results: Output) -> None:
+    hand_over("VECTOR", "SCALAR")
+    values = current().launch.read(register(offset, results[0].dtype).first(len(results)))
+    for result, value in zip(results, values, strict=True):
+        result.set(value)
+
+
+@call(
+    *(
+        f"template <class T> void {name}(T& value, T& index)"
+        for name in ("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")
+    ),
+    eager=True,
+)
+def get_extreme(value: Output, index: Output) -> None:
+    read_registers(_EXTREME_REGISTER, value, index)
+
+
+@call(*(f"template <class T> T {name}()" for name in ("GetAccVal", "GetReduceRepeatSumSpr")), eager=True)
+def get_sum(result: Output) -> None:
+    read_registers(_SUM_REGISTER, result)

@@ -1,0 +1,252 @@
+"""Builds sources into one shared library, with the clang in the ziglang wheel. Builds are cached by content."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msot_jupyter.ascendc import dialect
+from msot_jupyter.ascendc.declarations import generated_headers
+from msot_jupyter.ascendc.diagnostics import compile_error
+from msot_jupyter.ascendc.line_table import LineTable
+from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.trace import SourceFile
+
+_HERE = Path(__file__).parent
+_INCLUDES = [_HERE / "include", _HERE / "host" / "include", _HERE / "library" / "include"]
+_COMMON = [
+    "-std=gnu++17",
+    "-w",
+    "-fPIC",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
+    "-UNDEBUG",
+]
+_USERS_CODE = [
+    *("-O1", "-gline-tables-only", "-fno-sanitize=all", "-ferror-limit=8", "-fno-color-diagnostics"),
+    # Every call keeps its own frame and its own line.
+    *("-fno-inline", "-mllvm", "-enable-tail-merge=false"),
+    # The runtime counts branches, and sees loads and stores through raw pointers.
+    *("-fsanitize-coverage=trace-pc,trace-loads,trace-stores", "-fno-builtin-memset", "-fno-builtin-memcpy"),
+    # Kernels pun types, overflow and spin, and mean what they say.
+    *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-strict-return", "-ffp-contract=off"),
+    *("-Wno-c++11-narrowing", "-fno-access-control"),
+]
+_BUILDS_KEPT = 200
+_PATIENCE_S = 5
+
+
+class Source(NamedTuple):
+    """Text that is in no file."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Binary:
+    """A built library, and what it was built from."""
+
+    units: Sequence[dialect.Unit]
+    files: Mapping[str, SourceFile]  # the user's, by the name that the compiler knows
+    instances: Mapping[str, str] = field(default_factory=dict)  # the arguments of template kernels
+
+    @cached_property
+    def kernels(self) -> dict[str, dialect.Declaration]:
+        return {kernel.name: kernel for unit in self.units for kernel in unit.kernels}
+
+    @property
+    def has_main(self) -> bool:
+        return any(unit.has_main for unit in self.units)
+
+    @cached_property
+    def mentions(self) -> Callable[[str], bool]:
+        """Whether the user's code has a word."""
+        return cache(lambda word: any(word in unit.users_code for unit in self.units))
+
+    def specialized(self, kernel: str, arguments: str) -> "Binary":
+        return replace(self, instances={kernel: arguments}).linked()
+
+    def linked(self) -> "Binary":
+        """Builds it, or again if the cache has dropped it."""
+        if not self.path.exists():
+            self._link()
+        self.path.touch()
+        return self
+
+    @cached_property
+    def lines(self) -> LineTable:
+        return LineTable(self.path, self.files)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [unit.as_cpp(self.instances) for unit in self.units]
+
+    @cached_property
+    def path(self) -> Path:
+        return _cache() / f"{_digest(*self._texts, *_USERS_CODE, _runtime().name)}.so"
+
+    def _link(self) -> None:
+        with TemporaryDirectory(dir=_cache()) as folder:
+            names = [f"{LineTable.UNIT}{number}.cpp" for number in range(len(self.units))]
+            for name, text in zip(names, self._texts, strict=True):
+                Path(folder, name).write_bytes(text.encode(errors="surrogateescape"))
+            link = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", str(_runtime()), "-o", "built.so"]
+            _clang([*_USERS_CODE, *names, *link], folder, self.files)
+            Path(folder, "built.so").replace(self.path)
+        for old in sorted(_cache().glob("*.so"), key=os.path.getmtime)[:-_BUILDS_KEPT]:
+            old.unlink(missing_ok=True)
+
+
+def build(
+    sources: Sequence[Path | Source],
+    define: Mapping[str, object] = {},
+    include: Sequence[str | PathLike[str]] = (),
+    prelude: Sequence[str | PathLike[str]] = (),
+) -> Binary:
+    """`prelude` has headers that each source includes first."""
+    if isinstance(include, str | PathLike):
+        include = [include]
+    if not isinstance(define, Mapping):
+        raise ModelTypeError(f'define is a dict, such as {{"TILE": 4096}}, not {define!r}')
+    for folder in include:
+        if not Path(folder).is_dir():
+            raise FileNotFoundError(f"there is no folder {folder} to include from")
+    options = [
+        *(f"-D{name}={_macro_text(value)}" for name, value in define.items()),
+        *(f"-I{Path(folder).resolve()}" for folder in (*include, *_INCLUDES, _generated())),
+        *(word for header in ("msot/bridge.h", *prelude) for word in ("-include", str(header))),
+    ]
+    files: dict[str, SourceFile] = {}
+    units = [_preprocess(source, f"source{at}.cpp", options, files) for at, source in enumerate(sources)]
+    return Binary(units, files).linked()
+
+
+def _macro_text(value: object) -> str:
+    return "1" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _preprocess(
+    source: Path | Source, name: str, options: list[str], files: dict[str, SourceFile]
+) -> dialect.Unit:
+    """Adds the files that it reads to `files`."""
+    if isinstance(source, Source):
+        if not isinstance(source.text, str):
+            raise ModelTypeError(
+                f"compile takes source text, not {type(source.text).__name__}; load takes a file"
+            )
+        text, files[name] = source.text, SourceFile(source.name, source.text.splitlines())
+        options = [*options, f"-I{Path.cwd()}"]
+    elif source.is_file():
+        text = f'#include "{source.resolve()}"\n'
+    else:
+        raise FileNotFoundError(f"there is no file {source}")
+    with TemporaryDirectory() as folder:
+        Path(folder, name).write_text(text, "utf-8", "surrogateescape")
+        output = _clang(["-E", "-O1", *options, name], folder, _Files(files))
+    unit = dialect.Unit(output, lambda file: file == name or not _is_ours(file))
+    files |= {file: _source_file(file) for file in unit.files - files.keys() - {name}}
+    return unit
+
+
+def _is_ours(file: str) -> bool:
+    return not Path(file).is_absolute() or file.startswith((str(_HERE), str(_cache()), str(_zig().parent)))
+
+
+def _source_file(file: str) -> SourceFile:
+    path = Path(file).resolve()
+    name = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    return SourceFile(str(name), text.split("\n"))
+
+
+class _Files(dict[str, SourceFile]):
+    """While preprocessing, the user's files are not known yet."""
+
+    def get(self, file: str, _: object = None) -> SourceFile | None:  # type: ignore[override]
+        return self[file] if file in self else None if _is_ours(file) else _source_file(file)
+
+
+def _clang(arguments: list[str], folder: str, files: Mapping[str, SourceFile]) -> str:
+    command = [str(_zig()), "c++", *_COMMON, *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, **pipes) as process:  # type: ignore[call-overload]
+        try:
+            output, errors = _patiently(process)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise compile_error(errors.decode(errors="replace"), files)
+    return output.decode(errors="surrogateescape")
+
+
+def _patiently(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+    progress = "Compiling. The first build on a machine also builds the C++ library, in about a minute "
+    while True:
+        try:
+            result = process.communicate(timeout=_PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            print(progress, end="", file=sys.stderr, flush=True)
+            progress = "."
+        else:
+            if progress == ".":
+                print(file=sys.stderr)
+            return result
+
+
+@cache
+def _zig() -> Path:
+    if sys.platform != "linux":
+        raise ModelError("Ascend C runs on Linux only; on Windows use WSL, and on macOS a container", [])
+    spec = find_spec("ziglang")
+    if spec is None or spec.origin is None or find_spec("elftools") is None:
+        raise ModelError(
+            'Ascend C needs a compiler; install it with: pip install "msot_jupyter[ascendc]"', []
+        )
+    return Path(spec.origin).with_name("zig")
+
+
+def _cache() -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "msot_jupyter", "ascendc")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="surrogateescape")).hexdigest()[:32]
+
+
+def _generated() -> Path:
+    """A folder with the headers that Python writes."""
+    headers = generated_headers()
+    folder = _cache() / f"include-{_digest(*headers, *headers.values())}"
+    for name, text in headers.items():
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            draft = folder / f"{os.getpid()}.draft"
+            draft.write_text(text)
+            draft.replace(folder / name)
+    return folder
+
+
+def _runtime() -> Path:
+    """The native runtime, as an object file. It is not instrumented, so it is compiled apart."""
+    parts = sorted((_HERE / "native").glob("*.cpp"))
+    read = sorted({*parts, _HERE / "native" / "state.h", *(_INCLUDES[0] / "msot").glob("*.h")})
+    path = _cache() / f"runtime-{_digest(str(_zig()), *_COMMON, *map(Path.read_text, read))}.o"
+    if not path.exists():
+        with TemporaryDirectory(dir=_cache()) as folder:
+            Path(folder, "runtime.cpp").write_text("".join(f'#include "{part}"\n' for part in parts))
+            options = ["-O2", "-g0", "-fvisibility=hidden", f"-I{_INCLUDES[0]}", "-include", "msot/bridge.h"]
+            _clang([*options, "-c", "runtime.cpp", "-o", "runtime.o"], folder, {})
+            Path(folder, "runtime.o").replace(path)
+    return path

@@ -1,0 +1,117 @@
+"""The child process's side: loads the library, and serves what its C++ code asks for."""
+
+import ctypes
+import os
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+from msot_jupyter.ascendc import bridge
+from msot_jupyter.ascendc.assembly import Assembly
+from msot_jupyter.ascendc.bridge import ANSWERS, Arguments, State, answers
+from msot_jupyter.ascendc.compiler import Binary
+from msot_jupyter.ascendc.launch import Launch
+from msot_jupyter.ascendc.memory import Memory
+from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.source_code import Location
+from msot_jupyter.simulate.settings import Settings
+
+RESULT, ERROR, LAUNCHED = range(3)  # the kinds of message to the parent
+MOST_FRAMES = 4
+
+
+class Device:
+    state: State
+
+    def __init__(self, binary: Binary, settings: Settings, parent: Connection, report: int) -> None:
+        self.binary, self.settings, self._parent, self._report = binary, settings, parent, report
+        self.memory = Memory(settings.chip.capacity)
+        self.launch: Launch | None = None
+        self.entry: tuple[Any, ...] = ()  # what the latest `msot::enter` offered
+        self._stacks: list[tuple[int, ...]] = []
+        self._stacks_read = 0
+        self._callback = bridge.Callback(self._serve)
+        os.environ["MSOT_BRIDGE"] = str(ctypes.cast(self._callback, ctypes.c_void_p).value)
+        self.library = ctypes.CDLL(str(binary.path))
+
+    def _serve(self, request: int, key: int, size: int, site: int) -> int:
+        try:
+            return self._answer(request, key, size, site) or 0
+        except ModelError as error:
+            self.fail(error, site)
+        except BaseException:  # noqa: BLE001 - it cannot pass through the C++ frames
+            self.fail(ModelError(f"msot_jupyter failed on this call:\n{traceback.format_exc()}", []), site)
+
+    def _answer(self, request: int, key: int, size: int, site: int) -> int | None:
+        launch = self.launch
+        if request == bridge.OPEN:
+            self.state = State.from_address(key)
+            self.state.arena, self.state.report = self.memory.base, self._report
+        elif request == bridge.ANSWER:
+            arguments = Arguments(bridge.words_at(key, size))
+            if arguments.function not in ANSWERS:
+                raise ModelError("this call works only in a kernel; launch one with <<<...>>>", [])
+            answer: int | None = ANSWERS[arguments.function](self, *(value for _, value in arguments.items))
+            return answer
+        elif launch and request == bridge.LOWER:
+            return launch.lower(Arguments(bridge.words_at(key, size)))
+        elif launch and request == bridge.CALL_NOW:
+            return launch.call_now(Arguments(bridge.words_at(key, size)), site)
+        elif launch:
+            {
+                bridge.COMPUTE: launch.compute,
+                bridge.CHECK_SIZE: launch.check_size,
+                bridge.PAUSE: launch.pause,
+            }[request]()
+        return None
+
+    def stack(self, site: int) -> list[Location]:
+        """The user's frames at a site, innermost first."""
+        if site >= len(self._stacks):
+            words = self.state.stacks.words()
+            while (at := self._stacks_read) < len(words):
+                self._stacks.append(words[at + 1 : at + 1 + words[at]])
+                self._stacks_read += 1 + words[at]
+        return self.binary.lines.stack(self._stacks[site]) if site >= 0 else []
+
+    def fail(self, error: ModelError, site: int = -1) -> NoReturn:
+        """Ends the process, and has the parent raise the error at the site's line."""
+        self.finish(
+            ERROR, (type(error) if site < 0 else ModelError, error.cause, self.stack(site)[:MOST_FRAMES])
+        )
+
+    def finish(self, kind: int, content: Any) -> NoReturn:
+        ctypes.CDLL(None).fflush(None)
+        self._parent.send((kind, content))
+        os._exit(0)
+
+    def write(self, text: str) -> None:
+        """To the program's standard output."""
+        with open(1, "w", encoding="utf-8", closefd=False) as output:
+            output.write(text)
+
+    def tell_of_launch(self, launch: Launch) -> None:
+        """Waits for the parent, so that its report comes before what the program prints next."""
+        self._parent.send((LAUNCHED, (launch.kernel.name, Assembly(launch).program)))
+        self._parent.recv()
+
+
+@answers("launch")
+def _launch(device: Device, name: str, block_dim: int, entry: int, closure: int, *addresses: Any) -> None:
+    if device.launch:
+        raise ModelError("a kernel cannot launch another", [])
+    if name not in device.binary.kernels:
+        raise ModelError(f"`{name}` is launched, but it is not a __global__ function", [])
+    kernel, memory, workspace = device.binary.kernels[name], device.memory, 0
+    for parameter, address in zip(kernel.parameters, addresses, strict=False):
+        if found := memory.find(address):
+            memory.allocations[memory.nearest(address - memory.base)] = found._replace(name=parameter)
+            workspace = address if "workspace" in parameter.lower() else workspace
+    launch = Launch(device, kernel, block_dim, workspace=workspace)
+    launch.run(entry, closure)
+    device.tell_of_launch(launch)
+
+
+@answers("enter")
+def _enter(device: Device, *entry: Any) -> None:
+    device.entry = entry

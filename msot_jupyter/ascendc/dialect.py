@@ -1,0 +1,162 @@
+"""Finds the kernels in preprocessed Ascend C, and rewrites what is not C++."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+_MARKER = re.compile(r'^# \d+ "(.*)"(.*)\n', re.MULTILINE)
+_LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])*\'""")
+_KERNEL = '__attribute__((annotate("msot kernel")))'
+_CORES = re.compile(r'"msot cores (?:" *")?(\d)[", ]+(\d)')
+_TASK = re.compile(r'"msot task "\s*"(?:\w+::)*(\w+)"(?:\s*" "\s*"(\d+))?')
+_LAUNCH = re.compile(r"<<<([^;{}]*?)>>>(?=\s*\()")
+_NAME_BACKWARDS = re.compile(r"\s*(\w+)(?:\s*::\s*\w*)*")
+# Ascend C is compiled once for each kind of core. Here the kind is known only when a block runs.
+_CONSTANT_KIND = re.compile(r"(?<=\bif)\s*constexpr(?=\s*\([^;{}]*::msot::core)")
+_CLOSERS = {"(": ")", "{": "}", "[": "]", "<": ">"}
+
+# A block's cube cores and vector cores.
+_CORES_OF_TASK = {
+    "KERNEL_TYPE_AIC_ONLY": (1, 0),
+    "KERNEL_TYPE_MIX_AIC_1_0": (1, 0),
+    "KERNEL_TYPE_MIX_AIC_1_1": (1, 1),
+    "KERNEL_TYPE_MIX_AIC_1_2": (1, 2),
+}
+_VECTOR = (0, 1)
+
+
+class Declaration(NamedTuple):
+    """A `__global__` function."""
+
+    name: str
+    parameters: tuple[str, ...]
+    is_template: bool
+    cores_by_key: Mapping[int | None, tuple[int, int]]  # by tiling key, and None for any other
+    file: str
+    line: int
+    end: int  # of its body, in the unit's text
+
+    def cores(self, tiling_key: int) -> tuple[int, int]:
+        """How many cube cores and vector cores a block has."""
+        return self.cores_by_key.get(tiling_key, self.cores_by_key[None])
+
+
+def entry_name(kernel: str) -> str:
+    return f"msot_enter_{kernel}"
+
+
+class Unit:
+    """One preprocessed source."""
+
+    def __init__(self, text: str, is_users: Callable[[str], bool]) -> None:
+        self.text = text
+        first, *rest = _MARKER.split(text)
+        parts = list(zip(rest[::3], rest[1::3], rest[2::3], strict=True))
+        known = {file for file, flags, _ in parts if "1" in flags and "3" in flags}  # the system's headers
+        self.files = {file for file in {file for file, _, _ in parts} - known if is_users(file)}
+        # The text with all but the user's code blanked, literals included. Positions are the same.
+        pieces = [" " * len(first)]
+        for marker, (file, _, code) in zip(_MARKER.finditer(text), parts, strict=True):
+            pieces.append(" " * len(marker[0]))
+            pieces.append(_LITERAL.sub(_blank, code) if file in self.files else " " * len(code))
+        self.users_code = "".join(pieces)
+        self.kernels = list(self._kernels())
+        self.has_main = bool(re.search(r"main\s*\([^()]*\)\s*(?:try\s*)?\{", self._whole_words("main")))
+
+    def _whole_words(self, word: str) -> str:
+        """The code from each use of a word, for a short way. A search of all of it would be slow."""
+        code = self.users_code
+        found = (match.start() for match in re.finditer(rf"{word}\b", code))
+        return ";".join(code[at : at + 500] for at in found if not re.match(r"\w", code[at - 1]))
+
+    def _kernels(self) -> Iterator[Declaration]:
+        code = self.users_code
+        for mark in re.finditer(re.escape(_KERNEL), self.text):
+            start, at = max(code.rfind(end, 0, mark.start()) for end in ";{}") + 1, mark.start()
+            while (opening := code.find("(", at)) > 0 and code[at:opening].strip().endswith("__attribute__"):
+                at = closing(code, opening) + 1
+            name, after = re.search(r"(\w+)\s*$", code[at:opening]), closing(code, opening)
+            body = re.compile(r"[;{]").search(code, after)
+            if not name or not body or body[0] == ";":
+                continue
+            end = closing(code, body.start()) + 1
+            qualified = _CORES.search(self.text, start, opening)
+            cores: dict[int | None, tuple[int, int]] = {
+                None: (int(qualified[1]), int(qualified[2])) if qualified else _VECTOR
+            }
+            for task, key in _TASK.findall(self.text, after, end):
+                cores[int(key) if key else None] = _CORES_OF_TASK.get(task, _VECTOR)
+            names = (
+                re.findall(r"\w+", one.partition("=")[0]) for one in split_list(code[opening + 1 : after])
+            )
+            parameters = tuple(words[-1] for words in names if words not in ([], ["void"]))
+            is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
+            yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end)
+
+    def _place(self, at: int) -> tuple[str, int]:
+        marker = self.text.rfind("\n# ", 0, at) + 1
+        found = _MARKER.match(self.text, marker)
+        assert found
+        return found[1], int(found[0].split()[1]) + self.text.count("\n", found.end(), at)
+
+    def as_cpp(self, instances: Mapping[str, str]) -> str:
+        """With an entry for each kernel. `instances` has the arguments of templates. No line moves."""
+        edits = [*self._launches(), *((*found.span(), " ") for found in self._constant_kinds())]
+        for kernel in {kernel.name: kernel for kernel in self.kernels}.values():
+            is_overloaded = sum(other.name == kernel.name for other in self.kernels) > 1
+            if kernel.name in instances or not (kernel.is_template or is_overloaded):
+                function = f"{kernel.name}<{instances[kernel.name]}>" if kernel.is_template else kernel.name
+                entry = f' extern "C" void {entry_name(kernel.name)}() {{ ::msot::enter({function}); }}'
+                edits.append((kernel.end, kernel.end, entry))
+        pieces, at = [], 0
+        for start, stop, new in sorted(edits):
+            pieces += [self.text[at:start], new]
+            at = stop
+        return "".join([*pieces, self.text[at:]])
+
+    def _constant_kinds(self) -> Iterator[re.Match[str]]:
+        for found in re.finditer("if *constexpr", self.users_code):
+            if match := _CONSTANT_KIND.match(self.users_code, found.start() + 2):
+                yield match
+
+    def _launches(self) -> Iterator[tuple[int, int, str]]:
+        code = self.users_code
+        for launch in _LAUNCH.finditer(code):
+            before = code[max(launch.start() - 4000, 0) : launch.start()][::-1]
+            bracket = len(before) - len(before.lstrip())
+            skipped = closing(before, bracket, "<") + 1 if before[bracket] == ">" else 0
+            name = _NAME_BACKWARDS.match(before, skipped)
+            if name is None or name[1][::-1] == "operator":
+                continue
+            start = launch.start() - name.end()
+            yield start, start, f'::msot::Launch("{name[1][::-1]}", [&](auto... msot_arguments) {{ '
+            yield launch.start(), launch.start() + 3, "(msot_arguments...); }, "
+            yield launch.end() - 3, launch.end(), ")"
+            # NULL is an integer once it has been passed on.
+            for null in re.compile(r"\b__null\b").finditer(code, launch.end(), code.find(";", launch.end())):
+                yield *null.span(), "nullptr"
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def closing(code: str, at: int, closer: str | None = None) -> int:
+    """Where the bracket at `at` is closed, or the end of the code."""
+    opener, depth = code[at], 0
+    for bracket in re.compile(f"[{re.escape(opener + (closer or _CLOSERS[opener]))}]").finditer(code, at):
+        depth += 1 if bracket[0] == opener else -1
+        if not depth:
+            return bracket.start()
+    return len(code)
+
+
+def split_list(code: str) -> list[str]:
+    """At the commas that are in no brackets."""
+    items, depth, start = [], 0, 0
+    for mark in re.finditer(r"->|<<|\s[<>]=?\s|[(\[{<>}\]),]", code):
+        depth += (mark[0] in _CLOSERS) - (mark[0] in _CLOSERS.values())
+        if mark[0] == "," and not depth:
+            items.append(code[start : mark.start()].strip())
+            start = mark.end()
+    return [*items, code[start:].strip()]

@@ -1,0 +1,183 @@
+// TPipe, its queues and its buffers. native/queues.cpp keeps their state.
+#pragma once
+
+namespace msot {
+
+// The pipe that fills a queue's buffer, and the pipe that uses it.
+struct Handover {
+    pipe_t from, to;
+};
+
+constexpr Handover handover(AscendC::TPosition source, AscendC::TPosition target) {
+    using P = AscendC::TPosition;
+    if (source == P::VECCALC || target == P::VECCALC) return {PIPE_V, PIPE_V};
+    Memory from = memory_of(source), to = memory_of(target);
+    if (from == GM) return {PIPE_MTE2, to == UB ? PIPE_V : to == L1 ? PIPE_MTE1 : PIPE_M};
+    if (from == L0C) return {PIPE_M, PIPE_FIX};
+    if (from == L1) return to == GM ? Handover{PIPE_MTE2, PIPE_MTE3} : Handover{to == FB ? PIPE_FIX : PIPE_MTE1, to == FB ? PIPE_FIX : PIPE_M};
+    return to == GM ? Handover{PIPE_V, PIPE_MTE3} : to == L1 ? Handover{PIPE_MTE3, PIPE_MTE1} : Handover{PIPE_MTE2, PIPE_MTE3};
+}
+
+// The other end of the path that a TQue at this position stands for.
+constexpr bool is_source(AscendC::TPosition position) {
+    return position == AscendC::TPosition::VECOUT || position == AscendC::TPosition::CO1;
+}
+constexpr AscendC::TPosition other_end(AscendC::TPosition position) {
+    Memory memory = memory_of(position);
+    return memory == L0A || memory == L0B || memory == BT || memory == FB ? AscendC::TPosition::A1 : AscendC::TPosition::GM;
+}
+
+struct Held {
+    Address address;
+    uint32_t bytes = 0;
+};
+
+// A queue's number is 0 until InitBuffer.
+int new_queue(Handover pipes, int depth);
+void add_buffer(int queue, Address address);
+Held allocate(int queue);
+void enqueue(int queue, const Address& address, Handover pipes);
+Held dequeue(int queue);
+void release(int queue, const Address& address);
+int count_queued(int queue);
+int count_free(int queue);
+void await_releases(int queue);  // of every queue, for 0
+void flag(bool waits, pipe_t from, pipe_t to, int id);
+void barrier(pipe_t pipe);
+int free_event(int event, bool takes);
+void release_event(int event, int id);
+
+// Hands out stretches of one or more memories, in order.
+struct Pool {
+    uint32_t start[MEMORIES] = {}, next[MEMORIES] = {};
+
+    Address take(Memory memory, uint32_t bytes) {
+        next[memory] += whole_blocks(bytes);
+        return buffer_at(memory, next[memory] - whole_blocks(bytes), whole_blocks(bytes));
+    }
+
+    template <class Queue> bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
+        queue.number = new_queue(Queue::pipes, Queue::slots);
+        while (count--) add_buffer(queue.number, take(memory_of(Queue::position), bytes));
+        return true;
+    }
+
+    template <class Buffer> bool InitBuffer(Buffer& buffer, uint32_t bytes) {
+        buffer.held = {take(memory_of(Buffer::position), bytes), whole_blocks(bytes)};
+        return true;
+    }
+
+    template <class Part> bool InitBufPool(Part& part, uint32_t bytes) {
+        part.start[Part::memory] = part.next[Part::memory] = next[Part::memory];
+        next[Part::memory] += whole_blocks(bytes);
+        if (core->taken[Part::memory] < next[Part::memory]) core->taken[Part::memory] = next[Part::memory];
+        return true;
+    }
+
+    template <class Part, class Shared> bool InitBufPool(Part& part, uint32_t, Shared& shared) {
+        part.start[Part::memory] = part.next[Part::memory] = shared.start[Part::memory];
+        return true;
+    }
+
+    void Reset() {
+        await_releases(0);
+        barrier(PIPE_ALL);
+        __builtin_memcpy(next, start, sizeof next);
+    }
+};
+
+}  // namespace msot
+
+namespace AscendC {
+
+template <TPosition source, TPosition target, int32_t depth, auto mask = 0> class TQueBind {
+public:
+    static constexpr TPosition position = msot::memory_of(target) == msot::GM || source == TPosition::CO1 ? source : target;
+    static constexpr msot::Handover pipes = msot::handover(source, target);
+    static constexpr int slots = depth;
+    int number = 0;
+
+    template <class T> LocalTensor<T> AllocTensor() { return tensor<T>(msot::allocate(number)); }
+    template <class T> void AllocTensor(LocalTensor<T>& result) { result = AllocTensor<T>(); }
+    template <class T> bool EnQue(const LocalTensor<T>& full) { return EnQue<source, target>(full); }
+    template <TPosition from, TPosition to, class T> bool EnQue(const LocalTensor<T>& full) {
+        msot::enqueue(number, full.address, msot::handover(from, to));
+        tags[full.address.buffer % 8] = full.tag;
+        return true;
+    }
+    template <class T> LocalTensor<T> DeQue() { return tensor<T>(msot::dequeue(number)); }
+    template <class T> void DeQue(LocalTensor<T>& result) { result = DeQue<T>(); }
+    template <TPosition, TPosition, class T> LocalTensor<T> DeQue() { return DeQue<T>(); }
+    template <class T> void FreeTensor(const LocalTensor<T>& used) { msot::release(number, used.address); }
+    void FreeAllEvent() { if (number) msot::await_releases(number); }
+
+    int32_t GetTensorCountInQue() const { return msot::count_queued(number); }
+    bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+    bool VacantInQue() const { return GetTensorCountInQue() < depth; }
+    bool HasIdleBuffer() const { return msot::count_free(number) > 0; }
+
+private:
+    TTagType tags[8] = {};  // a user's tag passes through the queue with its buffer
+
+    template <class T> LocalTensor<T> tensor(msot::Held held) const {
+        LocalTensor<T> result(held.address, held.bytes, position);
+        result.tag = tags[held.address.buffer % 8];
+        return result;
+    }
+};
+
+template <TPosition at, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<msot::is_source(at) ? at : msot::other_end(at), msot::is_source(at) ? TPosition::GM : at, depth, mask> {};
+
+template <TPosition at = TPosition::LCM> class TBuf {
+public:
+    static constexpr TPosition position = at;
+    msot::Held held = {{nullptr, 0, msot::memory_of(at)}};
+
+    template <class T> LocalTensor<T> Get() const { return {held.address, held.bytes, at}; }
+    template <class T> LocalTensor<T> Get(uint32_t count) const { return GetWithOffset<T>(count, 0); }
+    template <class T> LocalTensor<T> GetWithOffset(uint32_t count, uint32_t offset) const {
+        LocalTensor<T> result = Get<uint8_t>()[offset].template ReinterpretCast<T>();
+        result.SetSize(count);
+        return result;
+    }
+    // A TBuf has a queue's methods too, and they order nothing.
+    template <class T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    template <class T> LocalTensor<T> DeQue() const { return Get<T>(); }
+    template <class T> void EnQue(const LocalTensor<T>&) const {}
+    template <class T> void FreeTensor(const LocalTensor<T>&) const {}
+};
+
+template <TPosition at, uint32_t buffers = 4> class TBufPool : public msot::Pool {
+public:
+    static constexpr msot::Memory memory = msot::memory_of(at);
+};
+
+class TPipe : public msot::Pool {
+    bool is_open = false;
+
+public:
+    TPipe() { Init(); }
+    ~TPipe() { if (is_open) Destroy(); }
+    void Init() {
+        *(Pool*)this = {};
+        is_open = true;
+        msot::core->pipe = this;
+        __builtin_memset(msot::core->taken, 0, sizeof msot::core->taken);
+    }
+    void Reset() { Pool::Reset(), Init(); }
+    void Destroy() { DestroyWithoutPipeAll(), msot::barrier(PIPE_ALL); }
+    void DestroyWithoutPipeAll() { msot::await_releases(0), is_open = false; }
+
+    template <HardEvent event> TEventID AllocEventID() { return msot::free_event((int)event, true); }
+    template <HardEvent event> void ReleaseEventID(TEventID id) { msot::release_event((int)event, id); }
+    template <HardEvent event> TEventID FetchEventID() { return FetchEventID(event); }
+    TEventID FetchEventID(HardEvent event) { return msot::free_event((int)event, false); }
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return (AscendC::TPipe*)msot::core->pipe; }
+namespace AscendC {
+using ::GetTPipePtr;
+}

@@ -1,0 +1,168 @@
+"""One launch, in the child process: runs the blocks, lowers their calls and keeps their values up to date."""
+
+import ctypes
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from msot_jupyter.ascendc.blocks import Core, Cores
+from msot_jupyter.ascendc.bridge import ROW, Arguments
+from msot_jupyter.ascendc.calls.builtin import BUILTINS
+from msot_jupyter.ascendc.declarations import OVERLOADS
+from msot_jupyter.ascendc.dialect import Declaration
+from msot_jupyter.ascendc.evaluation import Evaluator, OutsideError, RefusedError
+from msot_jupyter.ascendc.lowering import Fault, Lowering, Shape, Step, View, current, lowering, notice
+from msot_jupyter.ascendc.memory import MEMORY_SPAN
+from msot_jupyter.errors import ModelError
+from msot_jupyter.execute.plan import UNWRITTEN_BYTE
+from msot_jupyter.hardware.casts import NUMPY_TYPES
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.ir.arithmetic import Array
+from msot_jupyter.ir.limits import MAX_INSTRUCTIONS
+
+if TYPE_CHECKING:
+    from msot_jupyter.ascendc.device import Device
+
+MAX_BLOCK_DIM = 65535
+MAX_BRANCHES = 2_000_000_000  # several seconds of scalar code
+_MAX_REPEATS = 255
+
+
+class Launch:
+    def __init__(
+        self, device: "Device", kernel: Declaration, block_dim: int, tiling_key: int = 0, workspace: int = 0
+    ) -> None:
+        if not 1 <= block_dim <= MAX_BLOCK_DIM:
+            raise ModelError(f"block_dim must be 1 to {MAX_BLOCK_DIM}, not {block_dim}", [])
+        self.device, self.kernel, self.chip = device, kernel, device.settings.chip
+        self.cores = Cores(self.chip, kernel.cores(tiling_key), block_dim)
+        self.shapes: list[Shape] = []
+        self.notes: dict[str, None] = {}
+        self.computes = True
+        self._start = tiling_key, workspace
+        self._evaluator = Evaluator(device.memory, self.shapes)
+        self._eager_shapes: dict[Hashable, int] = {}
+        self._latest_site: dict[Core, int] = {}
+
+    def run(self, entry: int, closure: int, *, computes: bool = True) -> None:
+        device, memory = self.device, self.device.memory
+        self.computes = device.state.computes = computes
+        device.launch = self
+        device.library.msot_begin_launch()
+
+        def run_block(core: Core) -> None:
+            start = memory.base + memory.core_start(core.number)
+            kind = self.chip.cores["cube" if core.is_cube else "vector"]
+            for name in kind.memories if core.block == core.blocks[0] and computes else ():
+                memory.array(start + MEMORIES.index(name) * MEMORY_SPAN, memory.capacity[name])[:] = (
+                    UNWRITTEN_BYTE
+                )
+            fields = (core.number, core.is_cube, core.block, self.cores.block_dim, core.sub_block, core.ratio)
+            block = (ctypes.c_uint64 * 10)(*fields, memory.capacity["UB"], *self._start, start)
+            follows = ctypes.c_bool(core.block != core.blocks[0])
+            with np.errstate(all="ignore"):
+                device.library.msot_run_block(
+                    block, follows, ctypes.c_void_p(entry), ctypes.c_void_p(closure)
+                )
+
+        self.cores.run(run_block, self._deadlock)
+        device.launch = None
+
+    def lower(self, arguments: Arguments) -> int:
+        self.shapes.append(self._lowered(arguments))
+        return len(self.shapes) - 1
+
+    def call_now(self, arguments: Arguments, site: int) -> int:
+        self._latest_site[self.cores.running] = site
+        shape = self._lowered(arguments, self.device.state.call.words())
+        is_final = all(isinstance(step, Step) for step in shape.steps)
+        key: Any = (arguments.function, *shape.steps, *shape.faults) if is_final else shape
+        if key not in self._eager_shapes:
+            self._eager_shapes[key] = len(self.shapes)
+            self.shapes.append(shape)
+        return self._eager_shapes[key]
+
+    def _lowered(self, arguments: Arguments, words: Sequence[int] = ()) -> Shape:
+        if builtin := BUILTINS.get(arguments.function):
+            shape = Shape(arguments.function, 1)
+            with lowering(Lowering(self, shape)):
+                builtin(*(value for _, value in arguments.items))
+            return shape
+        overload = OVERLOADS[int(arguments.function)]
+        positions = {one.name: at for at, one in enumerate(overload.parameters)}
+        shape = Shape(
+            overload.name, len(arguments.word_names) + 1, [*map(positions.get, arguments.word_names)]
+        )
+        wanted = _parameters(overload.function)
+        given = {name: value for name, value in arguments.items if name in wanted}
+        with lowering(Lowering(self, shape, words)):
+            for one in overload.parameters:
+                if one.type == "Repeats" and one.name in given:
+                    given[one.name] = _in_eight_bits(given[one.name])
+            overload.function(**given)
+        return shape
+
+    def read(self, view: View) -> Array:
+        """For an eager call. It gives zeros for a view that reaches outside its memory."""
+        pointer = view.pointer
+        try:
+            viewer = self._evaluator.viewer(view.operand, pointer.word, pointer.offset, pointer.is_private)
+            array: Array = viewer(current().words)
+        except OutsideError:
+            return np.broadcast_to(NUMPY_TYPES[view.dtype].type(0), view.shape)
+        return array
+
+    def compute(self) -> None:
+        pending = self.device.state.pending
+        words, pending.size = pending.words(), 0
+        try:
+            self._evaluator.run(words)
+        except RefusedError as error:
+            self.device.fail(error, self._site_of(error.call))
+
+    def _site_of(self, call: tuple[int, ...]) -> int:
+        rows, words = self.device.state.rows.array(ROW), self.device.state.words.array()
+        counts = np.array([shape.word_count for shape in self.shapes]).take(rows["shape"])
+        alike = np.flatnonzero(rows["shape"] == call[0])
+        own = words[(counts.cumsum() - counts)[alike, None] + np.arange(len(call) - 1)]
+        return int(rows["site"][alike[(own == call[1:]).all(1)][-1]])
+
+    def check_size(self) -> None:
+        if self.device.state.rows.size > MAX_INSTRUCTIONS:
+            limit = f"issues more than the limit of {MAX_INSTRUCTIONS:,} instructions"
+        elif self.device.state.steps > MAX_BRANCHES:
+            limit = f"takes more than the limit of {MAX_BRANCHES:,} branches"
+        else:
+            return
+        raise ModelError(f"the kernel {limit}; look for a loop that never ends, or use a smaller input", [])
+
+    def pause(self) -> None:
+        """A long loop may be polling GM for what another core will write."""
+        self.check_size()
+        self.cores.pause()
+
+    def _deadlock(self, core: Core) -> None:
+        cure = "every core that it waits for must get as far as the matching call"
+        if self.cores.groups < self.cores.block_dim:
+            cure = f"only {self.cores.groups} of the {self.cores.block_dim} blocks run at once, so launch no more"
+        message = f"the kernel deadlocks: {core.name} waits here for ever; {cure}"
+        self.device.fail(ModelError(message, []), self._latest_site[core])
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    return set(signature(function).parameters)
+
+
+def _in_eight_bits(repeats: int) -> int:
+    if not 0 <= repeats <= _MAX_REPEATS:
+        problem = (
+            f"{current().shape.name} is given {repeats} repeats, which its eight bits make {repeats & 255}"
+        )
+        notice(
+            Fault("memcheck", "error", "too many repeats", problem, f"split it into calls of {_MAX_REPEATS}")
+        )
+    return repeats & _MAX_REPEATS

@@ -1,0 +1,167 @@
+"""The faults that only this front end can see: overruns, a memory that overflows, and what lowering noticed."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from msot_jupyter.ascendc.expansion import Uses
+from msot_jupyter.ascendc.lowering import Fault, Step
+from msot_jupyter.ascendc.memory import BUFFER_SHIFT
+from msot_jupyter.check.finding import ERROR, WARNING, size_text
+from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts
+from msot_jupyter.ir.faults import Noticed
+from msot_jupyter.ir.signature import OUT
+
+if TYPE_CHECKING:
+    from msot_jupyter.ascendc.assembly import Assembly
+
+_CHECK_SIZES = "check its offset and its length"
+
+
+class Buffer(NamedTuple):
+    """From InitBuffer, or a tensor that the user placed."""
+
+    area: int
+    offset: int
+    size: int
+    site: int
+    is_queue: bool
+    name: str | None
+
+
+class MemoryFaults:
+    def __init__(self, assembly: "Assembly") -> None:
+        self.assembly, self.rows, self.buffers = assembly, assembly.rows, assembly.buffers
+        self.faults = assembly.builder.faults
+
+    def find(self, slots: list[Uses]) -> Index:
+        """Adds the faults to the Builder. Gives the rows that reach outside their memory."""
+        self._overflows()
+        self._noticed()
+        return np.concatenate([NO_ROWS, *map(self._overruns, slots)])
+
+    def _overflows(self) -> None:
+        for at, area in enumerate(self.rows.areas[: len(MEMORIES)]):
+            past = [one for one in self.buffers[1:] if one.area == at and one.offset + one.size > area.size]
+            if past:
+                first, needed = past[0], max(one.offset + one.size for one in past)
+                problem = (
+                    f"{_quoted(first.name, 'this buffer')} does not fit in {area.memory}: "
+                    f"the buffers need {size_text(needed)} of its {size_text(area.size)}"
+                )
+                site, kind = self.assembly.site(first.site), f"{area.memory} overflow"
+                cure = "use smaller tiles or fewer buffers"
+                self.faults.append(
+                    Noticed("memcheck", ERROR, kind, problem, cure, site, tensor=first.name or "")
+                )
+
+    def _noticed(self) -> None:
+        calls, shapes = self.rows.calls, self.rows.launch.shapes
+        faulty = np.flatnonzero(np.array([bool(shape.faults) for shape in shapes]).take(calls["shape"]))
+        found: dict[tuple[int, str], tuple[Fault, list[Index]]] = {}
+        for members in _groups(calls["site"][faulty].astype(np.int64) * len(shapes) + calls["shape"][faulty]):
+            call = calls[faulty[members[0]]]
+            for fault in shapes[call["shape"]].faults:
+                found.setdefault((int(call["site"]), fault.kind), (fault, []))[1].append(faulty[members])
+        for (site, kind), (fault, groups) in found.items():
+            if (site, fault.unless) not in found:
+                self._add(fault._replace(kind=kind), np.concatenate(groups))
+
+    def _add(self, fault: Fault, calls: Index, name: str | None = None) -> None:
+        """`calls` has one item for each time. The texts describe the first."""
+        first, assembly = self.rows.calls[calls[0]], self.assembly
+        site = int(first["site"])
+        buffer = int(self.rows.words[self.rows.first_word[calls[0]] + fault.word]) >> BUFFER_SHIFT
+        name = name or assembly.name_of_word(site, first["shape"], fault.word)
+        name = name or (self.buffers[buffer].name if 0 < buffer < len(self.buffers) else None)
+        problem, cure = (text.replace("{name}", _quoted(name, "it")) for text in (fault.problem, fault.cure))
+        cores = tuple(np.unique(self.rows.calls["core"][calls]).tolist())
+        row = int(self.rows.first_row(calls[0]))
+        self.faults.append(
+            Noticed(*fault[:3], problem, cure, assembly.site(site), cores, len(calls), name or "", row)
+        )
+
+    def _overruns(self, uses: Uses) -> Index:
+        size, room = np.array([(area.size, area.room) for area in self.rows.areas]).T
+        start, length = np.array([(one.offset, one.size) for one in self.buffers]).T
+        first, end = start.take(uses.buffer), (start + length).take(uses.buffer)
+        leaves_buffer = (uses.buffer > 0) & ((uses.low < first) | (uses.high > end)) & uses.is_checked
+        leaves_area = ((uses.low < 0) | (uses.high > size.take(uses.area))) & uses.is_checked
+        if not (leaves_area.any() or leaves_buffer.any()):
+            return NO_ROWS
+        is_outside = leaves_area & ((uses.low < 0) | (uses.high > room.take(uses.area)))
+        # Where the buffer itself does not fit, that is the finding.
+        self._report(uses, leaves_area & is_outside & ((uses.buffer == 0) | leaves_buffer), self._outside)
+        self._report(uses, leaves_area & ~is_outside, self._ragged_tail)
+        self._report(uses, leaves_buffer & ~is_outside, self._past_buffer)
+        return uses.row.compress(is_outside)
+
+    def _report(self, uses: Uses, chosen: Mask, word: Callable[[Uses, int, str], Fault]) -> None:
+        at = np.flatnonzero(chosen)
+        calls = self.rows.call[uses.row[at]]
+        for members in _groups(self.rows.calls["site"][calls]):
+            first = int(at[members[0]])
+            step: Step = self.rows.steps[self.rows.step[uses.row[first]]]
+            shape = self.rows.launch.shapes[self.rows.calls["shape"][calls[members[0]]]]
+            who = "the scalar unit" if shape.name == "scalar_slice" else shape.name
+            fault = word(uses, first, f"{who} {'writes' if uses.slot == OUT else 'reads'}")
+            area = self.rows.areas[uses.area[first]]
+            name = area.name if area.memory == "GM" and uses.area[first] else None
+            self._add(fault._replace(word=step.places[uses.slot].word), calls[members], name)
+
+    def _outside(self, uses: Uses, at: int, does: str) -> Fault:
+        area = self.rows.areas[uses.area[at]]
+        if not uses.area[at]:
+            problem = f"{does} through a pointer that is null or not the device's, so it does nothing here"
+            return Fault(
+                "memcheck",
+                ERROR,
+                "wild pointer",
+                problem,
+                "give {name} its memory first, by SetGlobalBuffer or InitBuffer",
+            )
+        whole = _quoted(area.name, "an allocation in GM") if area.memory == "GM" else area.memory
+        has = f"has {area.size:,}" if area.size else "is empty or has been freed"
+        problem = f"{does} bytes {uses.low[at]:,} to {uses.high[at]:,} of {whole}, which {has}, so it does nothing here"
+        return Fault("memcheck", ERROR, f"{area.memory} overrun", problem, _CHECK_SIZES)
+
+    def _ragged_tail(self, uses: Uses, at: int, does: str) -> Fault:
+        """The allocator's padding takes it, so a read is harmless."""
+        past = size_text(int(uses.high[at]) - self.rows.areas[uses.area[at]].size)
+        cure = "copy a ragged tail with DataCopyPad" if "Copy" in does else _CHECK_SIZES
+        return Fault(
+            "memcheck",
+            ERROR if uses.slot == OUT else WARNING,
+            "GM overrun",
+            f"{does} {past} past the end of {{name}}",
+            cure,
+        )
+
+    def _past_buffer(self, uses: Uses, at: int, does: str) -> Fault:
+        buffer = self.buffers[uses.buffer[at]]
+        low, high = uses.low[at] - buffer.offset, uses.high[at] - buffer.offset
+        whole = (
+            f"a buffer of {_quoted(buffer.name, 'its queue')}"
+            if buffer.is_queue
+            else _quoted(buffer.name, "its buffer")
+        )
+        problem = f"{does} bytes {low:,} to {high:,} of {whole}, which has {buffer.size:,}"
+        severity = ERROR if uses.slot == OUT else WARNING
+        return Fault(
+            "memcheck",
+            severity,
+            f"{MEMORIES[buffer.area]} overrun",
+            problem,
+            f"{_CHECK_SIZES}, or make the buffer larger",
+        )
+
+
+def _groups(key: Index) -> Iterator[Index]:
+    order = np.argsort(key, kind="stable")
+    return iter(np.split(order, np.flatnonzero(run_starts(key[order]))[1:]) if len(key) else ())
+
+
+def _quoted(name: str | None, otherwise: str) -> str:
+    return f"`{name}`" if name else otherwise

@@ -1,0 +1,75 @@
+"""What `ascendc.compile` and `ascendc.load` give."""
+
+import ctypes
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from msot_jupyter.ascendc import child
+from msot_jupyter.ascendc.compiler import Binary
+from msot_jupyter.ascendc.kernel import Kernel
+from msot_jupyter.ascendc.profiling import profile_of, settings_of
+from msot_jupyter.errors import ModelError
+from msot_jupyter.profile import Profile
+
+if TYPE_CHECKING:
+    from msot_jupyter.ascendc.device import Device
+
+
+class MainError(ModelError):
+    """A program ended with a status other than 0. `profiles` has the launches that it made."""
+
+    status = 1
+    profiles: Sequence[Profile] = ()
+
+
+class Module:
+    """Compiled Ascend C. Its kernels are attributes, and `main()` runs its program if it has one."""
+
+    def __init__(
+        self, binary: Binary, options: Mapping[str, Any] = {}, defaults: Mapping[str, Any] = {}
+    ) -> None:
+        """`options` are for each launch that does not say. `defaults` yield to a cell's or a command's too."""
+        self.binary, self._options, self._defaults = binary, options, defaults
+        self.kernels = {name: Kernel(binary, name, options, defaults) for name in binary.kernels}
+
+    def __getattr__(self, name: str) -> Kernel:
+        kernels: dict[str, Kernel] = vars(self).get("kernels", {})
+        if name not in kernels:
+            raise AttributeError(
+                f"there is no kernel `{name}`; the source has {', '.join(kernels) or 'none'}"
+            )
+        return kernels[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.kernels]
+
+    def __repr__(self) -> str:
+        return f"<Ascend C: {', '.join([*self.kernels, *['main'] * self.binary.has_main]) or 'no kernel'}>"
+
+    def main(self, *arguments: object, **options: Any) -> list[Profile]:
+        """Runs the program with these command-line arguments, and gives a Profile for each launch.
+
+        `options` are those of a launch: `chip`, `timing`, `sync` and `cache`.
+        """
+        if not self.binary.has_main:
+            raise ModelError(
+                "the source has no `main`; launch its kernels from Python, as in f[block_dim](x, y)", []
+            )
+        settings, profiles = settings_of({**self._options, **options}, self._defaults), list[Profile]()
+        words = [os.fsencode(str(word)) for word in ("main", *arguments)]
+
+        def job(device: "Device") -> int:
+            return int(device.library.main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words)))
+
+        try:
+            status = child.run(
+                self.binary, job, settings, lambda name, ran: profiles.append(profile_of(name, ran, settings))
+            )
+        except child.ExitError as stop:
+            status = stop.status
+        if status:
+            error = MainError(f"the program ends with status {status}", [])
+            error.status, error.profiles = status, profiles
+            raise error
+        return profiles

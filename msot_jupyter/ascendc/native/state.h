@@ -1,0 +1,95 @@
+// What the parts of the native runtime share. It is linked into every build, and only keeps records.
+#pragma once
+
+#include <setjmp.h>
+
+#include "msot/parameters.h"
+#include "msot/tensors.h"
+#include "msot/queues.h"
+
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace msot {
+
+// A growing array that Python can read, and that needs no C++ library.
+template <class T> struct List {
+    T* items = nullptr;
+    int64_t size = 0, room = 0;
+
+    T& add(const T& item) {
+        if (size == room) items = (T*)__builtin_realloc(items, (room = 2 * room + 16) * sizeof(T));
+        if (!items) __builtin_abort();
+        return items[size++] = item;
+    }
+    T& operator[](int64_t at) { return items[at]; }
+    T* begin() { return items; }
+    T* end() { return items + size; }
+    void discard() { __builtin_free(items), *this = {}; }
+};
+using Words = List<int64_t>;
+
+struct Row {
+    int32_t shape, site, core;
+    uint32_t steps;  // the branches taken since the row before
+};
+
+struct Buffer {
+    int64_t offset, bytes, site, is_queue;
+};
+
+// Evenly spaced scalar accesses from one place in the code: `rows` of `length`, and `extra` of the next row.
+struct Run {
+    uint64_t stack;
+    int32_t site, buffer, size, writes;
+    int64_t first, length, stride, rows, pitch, extra;
+};
+
+struct Queue {
+    Handover pipes;
+    int depth, cursor, latest;
+    List<int32_t> buffers, queued;
+};
+
+// Python reads and writes this as bridge.State.
+struct State {
+    int64_t (*python)(int64_t request, const int64_t* key, int64_t size, int64_t site);
+    uint8_t* arena;
+    int64_t* report;  // shared with the parent: whether it wants a stop, and then the stack at a crash
+    int64_t computes, steps;
+    List<Row> rows;
+    Words words;    // the addresses and numbers of each row
+    Words pending;  // a shape and its words, for each row whose values are yet to be computed
+    Words call;     // the words of the call being made
+    Words stacks;   // for each site, a depth and then return addresses
+    List<Buffer> buffers;
+};
+extern State state;
+
+struct Block : Core {
+    List<Run> runs;
+    List<Queue> queues;
+    uint8_t events[64] = {};  // a bit for each id that AllocEventID has given
+    int64_t counted = 0;      // state.steps at the latest row
+    jmp_buf end;
+};
+inline Block& block() { return *(Block*)core; }
+
+constexpr int ARENA_BITS = 40, BUFFER_SHIFT = ARENA_BITS + 1;
+enum Request { OPEN, LOWER, CALL_NOW, ANSWER, COMPUTE, CHECK_SIZE, PAUSE };
+
+int64_t offset_in_arena(const void* address);
+int32_t site_here();
+uint64_t hash_of_stack();
+int64_t python(Request request, const int64_t* key, int64_t size, int64_t site);
+// Records a row that the runtime itself makes, of the Python function `name` in calls/builtin.py.
+void record(int32_t site, const char* name, int64_t word, const int64_t* arguments, int count);
+template <int count> void record(int32_t site, const char* name, int64_t word, const int64_t (&arguments)[count]) {
+    record(site, name, word, arguments, count);
+}
+void close_runs();
+void compute_pending();
+void check_held(int32_t buffer);
+void end_queues();
+void forget_queues();
+
+}  // namespace msot

@@ -1,0 +1,86 @@
+"""%%ascendc: compile a cell of Ascend C."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, cell_magic, magics_class
+
+from msot_jupyter.errors.places import file_label
+from msot_jupyter.hardware.chips import find_chip
+from msot_jupyter.interfaces.magics.common import MagicParser, bind, check_name, refusing, users_errors
+from msot_jupyter.interfaces.magics.compare import add_baseline_option, find_baseline, show
+from msot_jupyter.interfaces.magics.model_cell import add_cell_options, cell_number
+from msot_jupyter.interfaces.options import add_compiler_options, definitions, model_options
+from msot_jupyter.model.surroundings import Surroundings, surrounded
+from msot_jupyter.profile import Profile
+
+_MOST_SHOWN = 4  # launches of one program
+
+_PARSER = MagicParser("%%ascendc")
+_PARSER.add_argument(
+    "name", nargs="?", metavar="NAME", help="the variable that gets the last launch of `main`"
+)
+add_compiler_options(_PARSER)
+add_cell_options(_PARSER)
+add_baseline_option(_PARSER)
+
+
+@magics_class
+class AscendcMagics(Magics):
+    shell: Any
+
+    @cell_magic
+    @_PARSER.documents
+    def ascendc(self, line: str, cell: str) -> None:
+        """Compile the cell as Ascend C, and make each __global__ function a variable of the notebook.
+
+            %%ascendc -D TILE=4096
+            #include "kernel_operator.h"
+            extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR y, GM_ADDR z, uint32_t n) { ... }
+
+        Then `add[48](x, y, z, x.size)` launches it on numpy arrays, fills z and gives a Profile.
+        If the cell has a `main`, that runs now, and its launches are shown.
+        """
+        from msot_jupyter.ascendc.compiler import Source, build
+        from msot_jupyter.ascendc.module import MainError, Module
+
+        args = _PARSER.parse_line(line)
+        with refusing():
+            options = model_options(args)
+            defaults = {"chip": find_chip(self.shell.magics_manager.registry["KppMagics"].chip)}
+        check_name(self.shell, args.name)
+        baseline = find_baseline(self.shell, args.baseline, args.name)
+        label = file_label(self.shell.compile.cache("#", cell_number(self.shell)))
+        with users_errors():
+            # The magic's line counts as line 1, as it does in the editor.
+            binary = build([Source(label, f"\n{cell}")], definitions(args), args.include)
+            module = Module(binary, options, defaults)
+        if not binary.has_main and (args.name or baseline):
+            raise UsageError(
+                "NAME and --baseline are for a cell with a `main`; launch a kernel to get a Profile"
+            )
+        if args.name in module.kernels:
+            raise UsageError(f"`{args.name}` is a kernel of the cell; choose another name for the Profile")
+        self.shell.push(module.kernels)
+        if not binary.has_main:
+            if not args.quiet:
+                print(
+                    "\n".join(kernel.usage for kernel in module.kernels.values()) or "The cell has no kernel."
+                )
+            return
+
+        def report(profiles: Sequence[Profile]) -> None:
+            for profile in profiles:
+                bind(self.shell, args.name if profile is profiles[-1] else None, profile)
+            if len(profiles) > _MOST_SHOWN and not args.quiet:
+                print(f"The program made {len(profiles):,} launches. These are the last {_MOST_SHOWN}.")
+            for profile in () if args.quiet else profiles[-_MOST_SHOWN:]:
+                show(profile, baseline)
+
+        with users_errors(), surrounded(Surroundings(args.name)):
+            try:
+                report(module.main())
+            except MainError as error:  # its findings may tell why
+                report(error.profiles)
+                raise
