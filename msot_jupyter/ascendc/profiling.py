@@ -32,8 +32,10 @@ def profile_of(
     name: str, program: Program, settings: Settings, arguments: Sequence[Argument] = ()
 ) -> Profile:
     around = surroundings.current()
+    end = around.begin()
     simulation = simulate(program, settings, arguments=arguments)
     profile = Profile(Run(simulation.trace(around.name or name), simulation))
+    end(profile.run)
     if simulation.graph.stuck:
         error = deadlock_error(simulation.graph, every_pipe=False)
         error.profile = profile

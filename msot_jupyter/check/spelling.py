@@ -21,7 +21,7 @@ _ASCEND_C_CALLS = {
 
 
 def is_ascend_c(program: Program) -> bool:
-    return program.code.language == "Ascend C"
+    return program.code.language == "ascendc"
 
 
 def call(program: Program, instruction: str) -> str:
