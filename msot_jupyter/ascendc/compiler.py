@@ -1,4 +1,4 @@
-"""Builds sources into one shared library, with the clang in the ziglang wheel. Builds are cached by content."""
+"""Builds sources into one shared library with the clang in ziglang. Builds are cached by content."""
 
 import hashlib
 import os

@@ -7,7 +7,8 @@ from msot_jupyter.errors import ModelError
 from msot_jupyter.trace import SourceFile
 
 _MESSAGE = re.compile(
-    r"^(?:(?P<file>[^\n:]+):(?P<line>\d+):\d+: )?(?:ld\.lld: )?(?P<level>fatal error|error|note): (?P<text>.*)$",
+    r"^(?:(?P<file>[^\n:]+):(?P<line>\d+):\d+: )?(?:ld\.lld: )?"
+    r"(?P<level>fatal error|error|note): (?P<text>.*)$",
     re.MULTILINE,
 )
 # The names of the API are in capitals, or begin with one.

@@ -42,8 +42,8 @@ class _Ran(NamedTuple):
 class Kernel:
     """`f[block_dim](...)` launches it, and gives a Profile.
 
-    An array is a pointer, a number a scalar, and a dict a struct. Outputs are filled in place. With GM Tensors
-    for arrays, it only times. A launch takes the options `chip`, `timing`, `sync` and `cache`.
+    An array is a pointer, a number a scalar, and a dict a struct. Outputs are filled in place. With GM
+    Tensors for arrays, it only times. A launch takes the options `chip`, `timing`, `sync` and `cache`.
     """
 
     def __init__(
@@ -86,7 +86,8 @@ class Kernel:
         if len(arguments) > len(self._declared.parameters) or named.keys() != set(later):
             given = ", ".join([f"{len(arguments)} by position", *named])
             raise ModelTypeError(
-                f"{self.__name__} takes {', '.join(self._declared.parameters) or 'nothing'}; it is given {given}"
+                f"{self.__name__} takes {', '.join(self._declared.parameters) or 'nothing'}; "
+                f"it is given {given}"
             )
         return self.launch(block_dim, [*arguments, *(named[name] for name in later)], options)
 

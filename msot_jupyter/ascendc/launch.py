@@ -147,7 +147,10 @@ class Launch:
     def _deadlock(self, core: Core) -> None:
         cure = "every core that it waits for must get as far as the matching call"
         if self.cores.groups < self.cores.block_dim:
-            cure = f"only {self.cores.groups} of the {self.cores.block_dim} blocks run at once, so launch no more"
+            cure = (
+                f"only {self.cores.groups} of the {self.cores.block_dim} blocks run at once, "
+                "so launch no more"
+            )
         message = f"the kernel deadlocks: {core.name} waits here for ever; {cure}"
         self.device.fail(ModelError(message, []), self._latest_site[core])
 

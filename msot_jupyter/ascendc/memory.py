@@ -78,7 +78,7 @@ class Memory:
         return near if near and 0 <= address - near.address < near.size else None
 
     def holds(self, start: int, low: int, high: int) -> bool:
-        """Whether the bytes from `start + low` to `start + high` are in the memory that `start` points into."""
+        """Whether the bytes from `start + low` to `start + high` are in the memory that `start` is in."""
         if start < GM_START:
             area, offset = divmod(start + MEMORY_SPAN // 2, MEMORY_SPAN)
             first, room = offset - MEMORY_SPAN // 2, self.capacity.get(MEMORIES[area % len(MEMORIES)], 0)

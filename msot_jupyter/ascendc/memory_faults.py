@@ -1,4 +1,4 @@
-"""The faults that only this front end can see: overruns, a memory that overflows, and what lowering noticed."""
+"""The faults that only this front end can see: overruns, overflows, and what lowering noticed."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -124,7 +124,10 @@ class MemoryFaults:
             )
         whole = _quoted(area.name, "an allocation in GM") if area.memory == "GM" else area.memory
         has = f"has {area.size:,}" if area.size else "is empty or has been freed"
-        problem = f"{does} bytes {uses.low[at]:,} to {uses.high[at]:,} of {whole}, which {has}, so it does nothing here"
+        problem = (
+            f"{does} bytes {uses.low[at]:,} to {uses.high[at]:,} of {whole}, which {has}, "
+            "so it does nothing here"
+        )
         return Fault("memcheck", ERROR, f"{area.memory} overrun", problem, _CHECK_SIZES)
 
     def _ragged_tail(self, uses: Uses, at: int, does: str) -> Fault:

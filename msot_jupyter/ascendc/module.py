@@ -29,7 +29,7 @@ class Module:
     def __init__(
         self, binary: Binary, options: Mapping[str, Any] = {}, defaults: Mapping[str, Any] = {}
     ) -> None:
-        """`options` are for each launch that does not say. `defaults` yield to a cell's or a command's too."""
+        """`options` override those of the surrounding cell or command, and `defaults` yield to them."""
         self.binary, self._options, self._defaults = binary, options, defaults
         self.kernels = {name: Kernel(binary, name, options, defaults) for name in binary.kernels}
 

@@ -1,4 +1,4 @@
-"""What the rows of layout_instructions.py compute. Each takes the four slots and its option, and writes the first."""
+"""What the rows of layout_instructions.py compute. Each takes the four slots and its option."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""The rows of the instruction table that work on the chip's own layouts: bit masks, masked lanes and packed lists.
+"""The table's rows for the chip's own layouts: bit masks, masked lanes and packed lists.
 
 The Python language has simpler forms of these, whose costs they share.
 """

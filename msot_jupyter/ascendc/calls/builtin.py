@@ -11,18 +11,66 @@ from msot_jupyter.trace import Role
 UNIT_OF_PIPE = ("SCALAR", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "ALL", "FIXP")  # by pipe_t
 
 # In the order of Fault in native/queues.cpp.
-# fmt: off
 QUEUE_FAULTS = (
-    Fault("memcheck", "error", "queue without buffers", "the queue has no buffers, so the block stops here", "call InitBuffer on it first"),
-    Fault("synccheck", "error", "dry queue", "AllocTensor finds no free buffer in {name}, so the core hangs here", "call FreeTensor when a tensor is done with, or give InitBuffer more buffers"),
-    Fault("synccheck", "error", "empty queue", "DeQue finds {name} empty, so nothing waits for its data", "call EnQue after filling the tensor"),
-    Fault("synccheck", "error", "full queue", "EnQue finds {name} full", "call DeQue for each EnQue, or raise the queue's depth"),
-    Fault("memcheck", "warning", "use after the last FreeTensor", "a buffer of {name} is used after FreeTensor, which is harmless only because it is not allocated again", "free it after its last use", unless="use after FreeTensor"),
-    Fault("memcheck", "error", "use after FreeTensor", "a buffer of {name} is used after FreeTensor, so its next tensor may overwrite it meanwhile", "free it after its last use"),
-    Fault("memcheck", "warning", "freed twice", "a buffer of {name} is freed twice", "call FreeTensor once for each AllocTensor"),
-    Fault("synccheck", "error", "no event id", "every event id of these two pipes is taken, so the block stops here", "call ReleaseEventID after the wait"),
+    Fault(
+        "memcheck",
+        "error",
+        "queue without buffers",
+        "the queue has no buffers, so the block stops here",
+        "call InitBuffer on it first",
+    ),
+    Fault(
+        "synccheck",
+        "error",
+        "dry queue",
+        "AllocTensor finds no free buffer in {name}, so the core hangs here",
+        "call FreeTensor when a tensor is done with, or give InitBuffer more buffers",
+    ),
+    Fault(
+        "synccheck",
+        "error",
+        "empty queue",
+        "DeQue finds {name} empty, so nothing waits for its data",
+        "call EnQue after filling the tensor",
+    ),
+    Fault(
+        "synccheck",
+        "error",
+        "full queue",
+        "EnQue finds {name} full",
+        "call DeQue for each EnQue, or raise the queue's depth",
+    ),
+    Fault(
+        "memcheck",
+        "warning",
+        "use after the last FreeTensor",
+        "a buffer of {name} is used after FreeTensor, "
+        "which is harmless only because it is not allocated again",
+        "free it after its last use",
+        unless="use after FreeTensor",
+    ),
+    Fault(
+        "memcheck",
+        "error",
+        "use after FreeTensor",
+        "a buffer of {name} is used after FreeTensor, so its next tensor may overwrite it meanwhile",
+        "free it after its last use",
+    ),
+    Fault(
+        "memcheck",
+        "warning",
+        "freed twice",
+        "a buffer of {name} is freed twice",
+        "call FreeTensor once for each AllocTensor",
+    ),
+    Fault(
+        "synccheck",
+        "error",
+        "no event id",
+        "every event id of these two pipes is taken, so the block stops here",
+        "call ReleaseEventID after the wait",
+    ),
 )
-# fmt: on
 
 
 def flag(waits: int, source: int, target: int) -> None:

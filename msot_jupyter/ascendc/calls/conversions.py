@@ -45,7 +45,8 @@ def _dequantising(name: str) -> tuple[str, str]:
     )
     return (
         f"{head} {tail} Count count)",
-        f"{head} bool is_set_mask = true, {tail} Mask mask, Repeats repeats, const UnaryRepeatParams& params)",
+        f"{head} bool is_set_mask = true, {tail} Mask mask, Repeats repeats, "
+        "const UnaryRepeatParams& params)",
     )
 
 

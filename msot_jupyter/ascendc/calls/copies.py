@@ -54,7 +54,10 @@ class _Copier:
 
 def _checked(count: int) -> int:
     if count > _MOST_BLOCKS:
-        problem = f"{current().shape.name} is given a blockCount of {count}, and the chip takes up to {_MOST_BLOCKS}"
+        problem = (
+            f"{current().shape.name} is given a blockCount of {count}, "
+            f"and the chip takes up to {_MOST_BLOCKS}"
+        )
         notice(Fault("memcheck", "error", "too many blocks", problem, "split it into several calls"))
     return count
 
@@ -63,7 +66,10 @@ def _checked(count: int) -> int:
 def copy_by_count(dst: Pointer, src: Pointer, count: int, core_atomic: int, core_atomic_dtype: str) -> None:
     blocks, dropped = divmod(count, dst.per_block)
     if dropped:
-        problem = f"DataCopy moves whole blocks of {UB_BLOCK_BYTES} bytes, so it drops the last {dropped} of the {count:,} elements of {{name}}"
+        problem = (
+            f"DataCopy moves whole blocks of {UB_BLOCK_BYTES} bytes, "
+            f"so it drops the last {dropped} of the {count:,} elements of {{name}}"
+        )
         notice(
             Fault("memcheck", "error", "ragged tail", problem, "copy a ragged tail with DataCopyPad", word=1)
         )
@@ -93,7 +99,8 @@ def store_padded(dst: Pointer, src: Pointer, params: Any, core_atomic: int, core
 
 
 @call(
-    """template <class T, class U = T> void DataCopyPad(Local<T> dst, Global<T> src, const DataCopyExtParams& params,
+    """template <class T, class U = T> void DataCopyPad(Local<T> dst, Global<T> src,
+    const DataCopyExtParams& params,
     const DataCopyPadExtParams<U>& pad)""",
     """template <class T> void DataCopyPad(Local<T> dst, Global<T> src, const DataCopyParams& params,
     const DataCopyPadParams& pad)""",
@@ -121,7 +128,8 @@ def load_padded(
 
 @call(
     *(
-        f"template <class T> void DataCopy({both}, const SliceInfo* dst_slices, const SliceInfo* src_slices, uint32_t rank = 1)"
+        f"template <class T> void DataCopy({both}, const SliceInfo* dst_slices, "
+        "const SliceInfo* src_slices, uint32_t rank = 1)"
         for both in _DIRECTIONS[:2]
     ),
     eager=True,

@@ -69,11 +69,13 @@ def _note(device: "Device", text: str) -> None:
         for kind in _KINDS
     ),
     *(
-        f"template <class T> void DumpTensor({kind}<T> tensor, uint32_t label, uint32_t count, const ShapeInfo& info)"
+        f"template <class T> void DumpTensor({kind}<T> tensor, uint32_t label, uint32_t count, "
+        "const ShapeInfo& info)"
         for kind in _KINDS
     ),
     *(
-        f"template <class T> void DumpAccChkPoint({kind}<T> tensor, uint32_t label, uint32_t offset, uint32_t count)"
+        f"template <class T> void DumpAccChkPoint({kind}<T> tensor, uint32_t label, uint32_t offset, "
+        "uint32_t count)"
         for kind in _KINDS
     ),
     eager=True,

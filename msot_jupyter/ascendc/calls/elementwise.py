@@ -8,25 +8,47 @@ from msot_jupyter.ascendc.declarations import call
 from msot_jupyter.ascendc.lowering import Number, Pointer, vector
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 
-# fmt: off
 _UNARY = {
-    "Abs": "vabs", "Exp": "vexp", "Ln": "vln", "Not": "vnot", "Reciprocal": "vrec", "Relu": "vrelu",
-    "Rsqrt": "vrsqrt", "Sqrt": "vsqrt",
+    "Abs": "vabs",
+    "Exp": "vexp",
+    "Ln": "vln",
+    "Not": "vnot",
+    "Reciprocal": "vrec",
+    "Relu": "vrelu",
+    "Rsqrt": "vrsqrt",
+    "Sqrt": "vsqrt",
 }
 _BINARY = {
-    "Add": "vadd", "Sub": "vsub", "Mul": "vmul", "Div": "vdiv", "Max": "vmax", "Min": "vmin", "And": "vand",
-    "Or": "vor", "AddRelu": "vaddrelu", "SubRelu": "vsubrelu", "FusedMulAdd": "vmadd", "MulAddRelu": "vmaddrelu",
+    "Add": "vadd",
+    "Sub": "vsub",
+    "Mul": "vmul",
+    "Div": "vdiv",
+    "Max": "vmax",
+    "Min": "vmin",
+    "And": "vand",
+    "Or": "vor",
+    "AddRelu": "vaddrelu",
+    "SubRelu": "vsubrelu",
+    "FusedMulAdd": "vmadd",
+    "MulAddRelu": "vmaddrelu",
     "FusedMulAddRelu": "vmaddrelu",
 }
 _WITH_SCALAR = {
-    "Adds": "vadds", "Muls": "vmuls", "Maxs": "vmaxs", "Mins": "vmins", "LeakyRelu": "vlrelu", "ShiftLeft": "vshl",
+    "Adds": "vadds",
+    "Muls": "vmuls",
+    "Maxs": "vmaxs",
+    "Mins": "vmins",
+    "LeakyRelu": "vlrelu",
+    "ShiftLeft": "vshl",
     "ShiftRight": "vshr",
 }
 # The result's type may differ from that of the inputs.
 _MIXED_BINARY = {
-    "MulAddDst": "vmla", "MulCast": "vmulconv", "AddReluCast": "vaddreluconv", "SubReluCast": "vsubreluconv",
+    "MulAddDst": "vmla",
+    "MulCast": "vmulconv",
+    "AddReluCast": "vaddreluconv",
+    "SubReluCast": "vsubreluconv",
 }
-# fmt: on
 
 
 def apply(
@@ -99,7 +121,8 @@ for _table, _types, _operands in (
 
 @call(
     "template <class T> void Duplicate(Local<T> dst, T scalar, Count count)",
-    """template <class T, bool is_set_mask = true> void Duplicate(Local<T> dst, T scalar, Mask mask, Repeats repeats,
+    """template <class T, bool is_set_mask = true> void Duplicate(Local<T> dst, T scalar, Mask mask,
+    Repeats repeats,
     uint16_t block_stride, uint8_t repeat_stride)""",
 )
 def duplicate(
@@ -142,7 +165,8 @@ def create_vec_index(
 
 
 @call(
-    """template <class T, bool is_set_mask = true> void Copy(Local<T> dst, Local<T> src, Mask mask, Repeats repeats,
+    """template <class T, bool is_set_mask = true> void Copy(Local<T> dst, Local<T> src, Mask mask,
+    Repeats repeats,
     const CopyRepeatParams& params)"""
 )
 def copy(dst: Pointer, src: Pointer, mask: Mask, repeats: int, params: Any) -> None:
@@ -160,7 +184,8 @@ def copy(dst: Pointer, src: Pointer, mask: Mask, repeats: int, params: Any) -> N
 
 
 @call(
-    "template <class T> void Brcb(Local<T> dst, Local<T> src, Repeats repeats, const BrcbRepeatParams& params)"
+    "template <class T> void Brcb(Local<T> dst, Local<T> src, Repeats repeats, "
+    "const BrcbRepeatParams& params)"
 )
 def brcb(dst: Pointer, src: Pointer, repeats: int, params: Any) -> None:
     per_block = UB_BLOCK_BYTES // dst.itemsize

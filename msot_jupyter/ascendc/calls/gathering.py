@@ -57,7 +57,8 @@ def gather_blocks(dst: Pointer, src: Pointer, offsets: Pointer, repeats: int, pa
     vector("vgatherb", out, src.first(blocks * width)._replace(is_sparse=True), y)
 
 
-_GATHER_MASK = """template <class T, {}GatherMaskMode mode = defaultGatherMaskMode> void GatherMask(Local<T> dst,
+_GATHER_MASK = """template <class T, {}GatherMaskMode mode = defaultGatherMaskMode>
+    void GatherMask(Local<T> dst,
     Local<T> src, {}, bool counts, Count count, const GatherMaskParams& params, uint64_t& kept)"""
 
 

@@ -108,7 +108,7 @@ def pieces(mask: Mask, repeats: int, operands: Sequence[Strided]) -> Iterator[Pi
 
 @lru_cache(maxsize=1 << 10)
 def _grids(places: tuple[tuple[int, ...], ...]) -> list[tuple[int, int, int]]:
-    """Splits lanes into evenly spaced rows of evenly spaced lanes: the first lane, the rows, and their length."""
+    """Splits lanes into evenly spaced grids. Gives the first lane, the rows and the row length of each."""
     table, grids, start = np.array(places), [], 0
     while start < len(table):
         rest = table[start:] - table[start]

@@ -22,7 +22,8 @@ def _declarations(name: str, old_names: dict[str, int], order: str, more: str = 
         f"""template <ReduceType kind, class T, class U, bool is_set_mask = true> void {name}(Local<T> dst,
         Local<U> src, Mask mask, Repeats repeats, {_STRIDES}{more})""",
         *(
-            f"""template <class T, bool is_set_mask = true, int kind = {kind}> void {old}(Local<T> dst, Local<T> src,
+            f"""template <class T, bool is_set_mask = true, int kind = {kind}> void {old}(Local<T> dst,
+            Local<T> src,
             {order}, {_STRIDES}{more})"""
             for old, kind in old_names.items()
         ),
@@ -35,8 +36,10 @@ def _named(prefix: str) -> dict[str, int]:
 
 @call(
     *_declarations("ReduceRepeat", _named("WholeReduce"), "Mask mask, Repeats repeats", _ORDER),
-    """template <class T, bool is_set_mask = true, int kind = 0> void RepeatReduceSum(Local<T> dst, Local<T> src,
-    Repeats repeats, Mask mask, int32_t unused, int32_t block_stride, int32_t dst_stride, int32_t repeat_stride)""",
+    """template <class T, bool is_set_mask = true, int kind = 0> void RepeatReduceSum(Local<T> dst,
+    Local<T> src,
+    Repeats repeats, Mask mask, int32_t unused, int32_t block_stride, int32_t dst_stride,
+    int32_t repeat_stride)""",
 )
 def reduce_repeat(
     dst: Pointer,
@@ -101,7 +104,10 @@ def reduce_pairs(
 
 
 def _declare_whole(name: str, kind: str) -> None:
-    head = f"template <class T, bool is_set_mask = true> void Reduce{name}(Local<T> dst, Local<T> src, Local<T> work"
+    head = (
+        f"template <class T, bool is_set_mask = true> void Reduce{name}(Local<T> dst, Local<T> src, "
+        "Local<T> work"
+    )
     index = ", bool with_index = false" * (kind != "add")
 
     @call(f"{head}, Count count{index})", f"{head}, Mask mask, int32_t repeats, int32_t stride{index})")

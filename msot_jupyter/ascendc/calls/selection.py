@@ -47,7 +47,10 @@ def compare(
         repeats, rest = divmod(count, lanes)
         sources = [Strided(one) for one in (src0, src1) if one]
         if rest:
-            problem = f"{current().shape.name} compares whole repeats of {lanes} elements, so it skips the last {rest} of {count:,}"
+            problem = (
+                f"{current().shape.name} compares whole repeats of {lanes} elements, "
+                f"so it skips the last {rest} of {count:,}"
+            )
             notice(
                 Fault(
                     "memcheck",
@@ -75,7 +78,8 @@ def compare(
 
 
 @call(
-    """template <class T, bool is_set_mask = true> void Compare(Local<T> src0, Local<T> src1, CMPMODE mode, Mask mask,
+    """template <class T, bool is_set_mask = true> void Compare(Local<T> src0, Local<T> src1, CMPMODE mode,
+    Mask mask,
     const BinaryRepeatParams& params)"""
 )
 def compare_to_register(src0: Pointer, src1: Pointer, mode: int, mask: Mask, params: Any) -> None:
@@ -151,7 +155,8 @@ def select(
 
 @call(
     f"template <class T, class U> void Select({_SELECT}, Repeats repeats, const BinaryRepeatParams& params)",
-    """template <class T, SELMODE mode> void Select(Local<T> dst, Local<T> src0, Local<T> src1, Repeats repeats,
+    """template <class T, SELMODE mode> void Select(Local<T> dst, Local<T> src0, Local<T> src1,
+    Repeats repeats,
     const BinaryRepeatParams& params)""",
     eager=True,
 )

@@ -14,7 +14,8 @@ _NOTHING, _FRACTAL, _TO_NHWC, _TO_NCHW = 0, 10, 11, 12  # of TransposeType
 
 @call(
     "template <class T> void Transpose(Local<T> dst, Local<T> src)",
-    "template <class T> void Transpose(Local<T> dst, Local<T> src, Local<uint8_t> work, const TransposeParamsExt& params)",
+    "template <class T> void Transpose(Local<T> dst, Local<T> src, Local<uint8_t> work, "
+    "const TransposeParamsExt& params)",
 )
 def transpose(dst: Pointer, src: Pointer, params: Any = None) -> None:
     kind = params.transposeType if params else _FRACTAL
@@ -33,7 +34,8 @@ _PARAMS = "const TransDataTo5HDParams& params"
 @call(
     f"template <class T> void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, {_PARAMS})",
     f"template <class T> void TransDataTo5HD(Local<uint64_t> dst, Local<uint64_t> src, {_PARAMS})",
-    f"template <class T> void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16], {_PARAMS})",
+    "template <class T> void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> "
+    f"(&src)[16], {_PARAMS})",
     eager=True,
 )
 def trans_data(dst: Any, src: Any, params: Any, T: str) -> None:  # noqa: N803 - the template's type

@@ -1,4 +1,4 @@
-"""Run a script or an Ascend C program, and check each Chip and launch. The exit status is 1 unless all pass."""
+"""Run a script or an Ascend C program, and check each model. The exit status is 1 unless all pass."""
 
 import os
 from argparse import ArgumentParser, Namespace
