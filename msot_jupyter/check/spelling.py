@@ -67,6 +67,6 @@ def line_of(program: Program, row: int, seen_from: int) -> str:
 
 
 def step_of(program: Program, row: int, seen_from: int) -> str:
-    """As in "line 9's load", or "the load of line 9 of Cell In[2]"."""
+    """As in "line 9's load", or "the load of line 9 of Cell [def add]"."""
     line, instruction = line_of(program, row, seen_from), instruction_of(program, row)
     return f"the {instruction} at {line}" if " of " in line else f"{line}'s {instruction}"

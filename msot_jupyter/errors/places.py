@@ -2,7 +2,9 @@
 
 import linecache
 import os
+import re
 import sys
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType, FrameType
@@ -15,6 +17,14 @@ _PACKAGE = Path(__file__).parents[1]
 _READY_MODELS = f"{_PACKAGE / 'ops'}{os.sep}"
 # numpy hands arithmetic on a traced index over to us.
 _OURS = f"{_PACKAGE}{os.sep}", f"{Path(np.__file__).parent}{os.sep}"
+
+_HEADINGS = (
+    r"\A(%%\w+)(?s:.*?)__global__[^(]*?(\w+)\s*\(",
+    r"\A(%%\w+) +([^-\s].*?)(?= +-|$)",
+    r"^(def|class) +(\w+)",
+    r"^(?!from |import |%)(\w[\w, .]*)",
+)
+_LONGEST_HEADING = 40
 
 
 class Place(NamedTuple):
@@ -41,9 +51,11 @@ def _positions(_identity: int, code: CodeType) -> list[tuple[int | None, ...]]:
     return list(code.co_positions())
 
 
-def describe_line(filename: str, line: int) -> str:
+def describe_line(filename: str, line: int, *, for_result: bool = False) -> str:
+    """An error names a cell by its number, as its traceback does. A result is kept, so it does not."""
+    label = file_label(filename) if for_result else error_label(filename)
     text = linecache.getline(filename, line).strip()
-    return f"{file_label(filename)}, line {line}" + (f": {text}" if text else "")
+    return f"{label}, line {line}" + (f": {text}" if text else "")
 
 
 def is_ours(code: CodeType) -> bool:
@@ -76,11 +88,29 @@ def user_place() -> Place:
 
 
 def file_label(filename: str) -> str:
-    """What the user calls a file: "Cell In[3]" for a cell, whose real name changes from run to run."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    cell = shell.compile.format_code_name(filename) if shell else None
-    if cell:
-        return " ".join(cell)
+    """What results call a file. A cell goes by its heading, since its number changes from run to run."""
+    if _cell_prompt(filename):
+        return cell_label(linecache.getlines(filename))
     if filename.startswith(_READY_MODELS):
         return Path(filename).relative_to(_PACKAGE.parent).as_posix()
     return filename
+
+
+def error_label(filename: str) -> str:
+    return _cell_prompt(filename) or file_label(filename)
+
+
+def cell_label(lines: Sequence[str]) -> str:
+    """As in "Cell [%%kpp add]" or "Cell [def sigmoid]": its magic, its first definition or its first name."""
+    text = "".join(f"{line.rstrip()}\n" for line in lines)
+    heading = next(filter(None, (re.search(pattern, text, re.MULTILINE) for pattern in _HEADINGS)), None)
+    # A label is often cut at its last slash, as a path is.
+    words = " ".join(heading.groups("")).replace("/", " ").split() if heading else []
+    return f"Cell [{' '.join(words)[:_LONGEST_HEADING]}]"
+
+
+def _cell_prompt(filename: str) -> str | None:
+    """As in "Cell In[3]", which is how IPython's own tracebacks name a cell. None for a file."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell.compile.format_code_name(filename) if shell else None
+    return " ".join(cell) if cell else None

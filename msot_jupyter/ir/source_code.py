@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Location(NamedTuple):
-    file: str  # a path, or a label such as "Cell In[3]"
+    file: str  # a path, or a label such as "Cell [def add]"
     line: int
     text: str = ""
     function: str = ""
@@ -54,6 +54,10 @@ class SourceCode:
     def location(self, site: int) -> Location:
         file, line, _, function = self.sources.sites[site]
         return Location(self.sources.files[file].name, line, self.sources.text(site), function)
+
+    def for_error(self, site: int) -> Location:
+        """As an error names it, which for a cell may be by its number."""
+        return self.location(site)
 
     def origin(self, allocation: int) -> Location:
         """The line that declared an allocation."""

@@ -36,7 +36,7 @@ class Parcel:
         self.content = pickled((subject, cells, "mskpp" in sys.modules))
 
     def as_if_here(self, outcome: Outcome) -> Outcome:
-        """Only this process knows that a cell is In[3]."""
+        """Only this process knows which files are cells."""
         reason = outcome.reason
         for name, label in self._labels.items() if reason else ():
             reason = reason.replace(name, label)

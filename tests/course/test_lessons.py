@@ -13,22 +13,76 @@ each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.ste
 
 # Edits of a solution that are fast or plausible, but wrong, with a phrase of the hint that they earn.
 MISTAKES = {
-    "01": [("8192, 16", "8192, 48", "whole vectors"), ("8192, 16", "8192, 64", "cores")],
+    "01": [
+        ("8192, 16", "8192, 48", "whole vectors"),
+        ("8192, 16", "8192, 64", "cores"),
+        ("y.load(gm_y", "y.load(gm_x", "whole vectors"),
+        ("vadd(", "vmax(", "adds each"),
+        ("910B1", "910B1 --cache warm", "whole vectors"),
+        ("910B1", "910B2", "keep the chip"),
+    ],
     "02": [
         ("vrelu(z, z)()", "pass", "it gives"),
-        ("    vadd(", "    y.load(gm_y)\n    vadd(", "copies more"),
+        ("    vrelu(", "    gm_z.load(z)\n    vrelu(", "copies more"),
+        ('x, y, z = Tensor("UB")', 'x, y, z = Tensor("L1")', "L1"),
+        ("x.load(gm_x)", "pass", "x of vmuls"),
     ],
-    "03": [("8192, 3", "16384, 3", "96 KiB"), ("8192, 3", "1024, 3", "is possible")],
+    "03": [
+        ("8192, 3", "16384, 3", "96 KiB"),
+        ("8192, 3", "1024, 3", "is possible"),
+        ("8192, 3", "0, 3", "whole number"),
+        ("8192, 3", "8191, 3", "whole number"),
+        ("my_tile,", "N = 8192\nmy_tile,", "never"),
+        ("my_tile, my_buffers = 8192, 3", "N, my_tile, my_buffers = 1 << 17, 8192, 0", "needs a buffer"),
+    ],
     "04": [
         ("        wait_flag(STORE, LOAD, buffer)\n        x", "        x", "race"),
         ("% 2", "% 3", "deadlock"),
     ],
-    "05": [("a1[:, part]", "a1[:, :STEP]", "product is wrong")],
-    "06": [("search.best[name] for", "dict(cores=4, tile=32768, buffers=2)[name] for", "UB holds")],
-    "07": [("        gm_z[i]", "            gm_z[i]", "no load or store"), ("vaddrelu", "vadd", "values")],
-    "08": [("STEPS + 1", "STEPS", "exactly once"), ("step - 1", "STEPS - step", "Not yet")],
+    "05": [
+        ("a1[:, part]", "a1[:, :STEP]", "product is wrong"),
+        ("a1.load(A[rows])", "a1.load(A[rows]); a1.load(A[rows]); a0.load(a1[:, :16])", "nothing reads"),
+        ('Tensor("L1", format="NZ", buffers=2)', 'Tensor("L1", format="NZ", buffers=4)', "L1 holds"),
+    ],
+    "06": [
+        ("search.best", "dict(cores=4, tile=32768, buffers=2)", "UB holds"),
+        ("search.best", "dict(cores=4, tile=0, buffers=2)", "whole number"),
+        ("n=1_000_000", "n=1000", "another problem"),
+        ("910B4", "910B1", "another problem"),
+    ],
+    "07": [
+        ("        gm_z[i]", "            gm_z[i]", "no load or store"),
+        ("vaddrelu", "vadd", "values"),
+        ("buffers=2", "buffers=5", "UB holds"),
+    ],
+    "08": [
+        ("STEPS + 1", "STEPS", "exactly once"),
+        ("step - 1", "STEPS - step", "Not yet"),
+        (
+            '[("scores", step), ("softmax", step)]\n    if step > 0:\n        my_schedule += [',
+            '[("scores", step)]\n    if step > 0:\n        my_schedule += [("softmax", step - 1), ',
+            "`scores` and `softmax` before",
+        ),
+    ],
     "09": [("1, 1", "1, 2", "number of buffers")],
 }
+
+B_ONCE = """
+@kernel(kind="cube")
+def reusing(A, B, C):
+    a1, b1 = (Tensor("L1", format="NZ", buffers=2) for _ in range(2))
+    a0, b0, total = Tensor("L0A", buffers=2), Tensor("L0B", buffers=2), Tensor("L0C", buffers=1)
+    for j in range(0, N, 128):
+        b1.load(B[:, j : j + 128])
+        for i in range(0, M, 128):
+            for k in range(0, K, STEP):
+                a1.load(A[i : i + 128, k : k + STEP])
+                a0.load(a1)
+                b0.load(b1[k : k + STEP])
+                total = mmad(a0, b0, total, k == 0)()[0]
+            C[i : i + 128, j : j + 128].load(total)
+"""
+WRONG_ANSWERS = {"05": [(B_ONCE, "Not yet: it loads A 4 times")]}
 
 
 def cells_of(path):
@@ -92,6 +146,18 @@ def test_only_a_solution_passes_the_check_and_no_files_are_left(path, cell, tmp_
     for right, wrong, hint in MISTAKES[path.name[:2]]:
         verdict = verdict_on(solution.replace(right, wrong))
         assert verdict.startswith("Not yet: ")
-        assert hint in verdict
+        assert hint in verdict, wrong
+    for answer, hint in WRONG_ANSWERS.get(path.name[:2], ()):
+        assert hint in verdict_on(answer)
     assert verdict_on(solution).startswith("Correct")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_results_name_a_cell_by_its_heading_so_that_outputs_do_not_depend_on_its_number(shell, cell):
+    cell("import numpy as np\n\n\n@kernel\ndef racy(x):\n    t = Tensor('UB')\n    t.load(x)\n    x.load(t)")
+    cell("%%kpp run --sync manual --quiet\nracy[1](Tensor('GM', 'FP16', [64], 'ND'))")
+    cell("import os\nx, y = Tensor('UB'), Tensor('GM', 'FP16', [64], 'ND')\nwith Chip() as chip: x.load(y)")
+    assert shell.ev("run").check()["file"][0] == "Cell [def racy]"
+    cell("%%kpp idle --chip 910B4 --quiet\nscalar_work(1)")
+    assert shell.ev("idle").run.trace.sources.files[0].name == "Cell [%%kpp idle]"
+    assert shell.ev("chip").profile.check()["file"][0] == "Cell [x, y]"

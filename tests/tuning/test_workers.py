@@ -80,7 +80,7 @@ def test_what_a_notebook_defines_runs_in_workers(shell, cell, tmp_path):
         cell(source)
         here = shell.ev(result).table
         assert "`x` 2 × 64 KiB" in here["reason"][5]
-        assert "(Cell In[" in here["reason"][5]
+        assert "(Cell [" in here["reason"][5]
         for path in tmp_path.glob("*.pid"):
             path.unlink()
         with joblib.parallel_config(n_jobs=2):

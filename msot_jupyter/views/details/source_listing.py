@@ -87,7 +87,9 @@ def _rows(file: SourceFile, loads: Sequence[LineLoad], columns: Sequence[Column]
 
 
 def colored_lines(file: SourceFile, shown: Sequence[int]) -> list[str]:
-    is_cpp = file.name.lower().endswith((".cpp", ".cc", ".c", ".h", ".hpp", ".cce", ".asc"))
+    is_cpp = "%%ascendc" in file.name or file.name.lower().endswith(
+        (".cpp", ".cc", ".c", ".h", ".hpp", ".cce", ".asc")
+    )
     text = "".join(code_of(file, line)[:_LONGEST_LINE].replace("\r", " ") + "\n" for line in shown)
     lexer = get_lexer_by_name("cpp" if is_cpp else "python", stripnl=False)
     return str(highlight(text, lexer, HtmlFormatter(nowrap=True))).split("\n")[: len(shown)]
