@@ -10,10 +10,11 @@ from pathlib import Path
 
 from msot_jupyter.ascendc.compiler import Source, build
 from msot_jupyter.ascendc.diagnostics import CompileError
+from msot_jupyter.ascendc.host.project import Project
 from msot_jupyter.ascendc.kernel import Kernel
 from msot_jupyter.ascendc.module import Module
 
-__all__ = ["CompileError", "Kernel", "Module", "compile", "load"]
+__all__ = ["CompileError", "Kernel", "Module", "Project", "compile", "load", "project"]
 
 
 def compile(  # noqa: A001 - it is called as ascendc.compile
@@ -31,3 +32,13 @@ def load(
 ) -> Module:
     """As `compile`, for an .asc or .cpp file."""
     return Module(build([Path(file)], define, include))
+
+
+def project(
+    folder: str | PathLike[str],
+    define: Mapping[str, object] = {},
+    include: Sequence[str | PathLike[str]] = (),
+    operator: str | None = None,
+) -> Project:
+    """The operator of an msOpGen project, as a function. `operator` chooses among several."""
+    return Project(folder, define, include, operator)

@@ -21,6 +21,13 @@ class Workspace(NamedTuple):
     """GM for a kernel's own use. The user's part starts 16 MiB in, after the system's."""
 
     size: int
+    skipped: int = 0  # the kernel is given a pointer this far in
+
+
+class TensorList(NamedTuple):
+    """A DYNAMIC input or output, which a kernel reads as a ListTensorDesc."""
+
+    tensors: Sequence[Any]
 
 
 class Given(NamedTuple):
@@ -70,7 +77,12 @@ class Binder:
             return 0
         if isinstance(value, Workspace):
             self.workspace = self.memory.allocate(value.size, name)
-            return self.workspace
+            return self.workspace + value.skipped
+        if isinstance(value, TensorList):
+            pointers = [self._address(f"{name}[{at}]", one, "") for at, one in enumerate(value.tensors)]
+            shapes = [(len(one.shape) | at << 32, *one.shape) for at, one in enumerate(value.tensors)]
+            words = [word for shape in shapes for word in shape]
+            value = np.array([8 + 8 * len(words), *words, *pointers], np.uint64).tobytes()
         if isinstance(value, Mapping) and isinstance(target, list):
             size, address, fields = target
             self.fill(name, fields, value)

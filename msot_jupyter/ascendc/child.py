@@ -61,10 +61,10 @@ def run(
     binary: Binary,
     job: Callable[[Device], T],
     settings: Settings,
-    on_launch: Callable[[str, Program], None] = lambda _name, _program: None,
+    on_launch: Callable[[str, Program], float] = lambda _name, _program: 0,
     meanwhile: Callable[[], None] = lambda: None,
 ) -> T:
-    """What `job` returns in the child. `on_launch` gets each kernel that the C++ code itself launches."""
+    """What `job` returns in the child. `on_launch` times each kernel that the C++ code launches, in µs."""
     lines = binary.linked().lines
     report = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE), np.int64)
     report[_DEPTH] = -1
@@ -114,7 +114,7 @@ def _reap(pid: int) -> int:
 
 
 def _follow(
-    child: Connection, outputs: list[_Output], on_launch: Callable[[str, Program], None]
+    child: Connection, outputs: list[_Output], on_launch: Callable[[str, Program], float]
 ) -> tuple[int | None, Any]:
     """The child's last message, or None if it ended without one."""
     while True:
@@ -128,8 +128,7 @@ def _follow(
                 return None, None
             if kind != LAUNCHED:
                 return kind, content
-            on_launch(*content)
-            child.send(None)
+            child.send(on_launch(*content))
 
 
 def _be_child(

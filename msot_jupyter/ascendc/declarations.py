@@ -3,6 +3,7 @@
 A declaration is C++, with a few types of our own:
 
 - `Local<T>` and `Global<T>` are tensors, and arrive as Pointers. `Sized<T>` is a `Local<T>` with its size.
+- `Shaped<T> x` is a `Sized<T>`, and its ShapeInfo arrives as `x_shape`.
 - A template's type, as in `T scalar`, arrives as a Number. `Fixed<T>` arrives as its value.
 - `T& name` arrives as an Output, and so does `result` if the call returns a value.
 - `Count` is a count of elements, and `Mask` a mask in either form. Both obey `is_set_mask`.
@@ -24,7 +25,7 @@ from msot_jupyter.ascendc.dialect import closing, split_list
 F = TypeVar("F", bound=Callable[..., Any])
 
 _TYPES = {
-    r"\b(?:Local|Sized)<(\w+)>": r"const LocalTensor<\1>&",
+    r"\b(?:Local|Sized|Shaped)<(\w+)>": r"const LocalTensor<\1>&",
     r"\bGlobal<(\w+)>": r"const GlobalTensor<\1>&",
     r"\bFixed<(\w+)>": r"msot::Same<\1>",
     r"\bCount\b": "uint32_t",
@@ -89,10 +90,12 @@ def _parameters(text: str) -> list[Parameter]:
 @cache
 def generated_headers() -> dict[str, str]:
     import_module("msot_jupyter.ascendc.calls")
+    import_module("msot_jupyter.ascendc.library")
     calls = "\n".join(_definition(number, overload) for number, overload in enumerate(OVERLOADS))
     return {
         "msot/generated_calls.h": f"#pragma once\nnamespace AscendC {{\n{calls}\n}}\n",
         **dict.fromkeys(_PARTS_OF_KERNEL_OPERATOR.split(), '#include "kernel_operator.h"\n'),
+        **import_module("msot_jupyter.ascendc.host.header_names").HOST_HEADERS,
     }
 
 
@@ -135,6 +138,8 @@ def _put(parameter: Parameter, types: set[str], sets_mask: str) -> str:
         return f'msot::output_item("{name}", &{name}, msot::dtype_of<{kind[:-1]}>());'
     if kind.startswith("Sized<"):
         return f'{name}.put_sized("{name}");'
+    if kind.startswith("Shaped<"):
+        return f'{name}.put_sized("{name}"); msot::put("{name}_shape", {name}.shapeInfo);'
     if kind == "Mask":
         return f'{name}.put_register("{name}", {sets_mask});'
     if kind == "Count":

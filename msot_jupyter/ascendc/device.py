@@ -28,6 +28,7 @@ class Device:
         self.memory = Memory(settings.chip.capacity)
         self.launch: Launch | None = None
         self.entry: tuple[Any, ...] = ()  # what the latest `msot::enter` offered
+        self.durations_us: list[float] = []  # of the launches so far
         self._stacks: list[tuple[int, ...]] = []
         self._stacks_read = 0
         self._callback = bridge.Callback(self._serve)
@@ -93,7 +94,7 @@ class Device:
     def tell_of_launch(self, launch: Launch) -> None:
         """Waits for the parent, so that its report comes before what the program prints next."""
         self._parent.send((LAUNCHED, (launch.kernel.name, Assembly(launch).program)))
-        self._parent.recv()
+        self.durations_us.append(self._parent.recv())
 
 
 @answers("launch")

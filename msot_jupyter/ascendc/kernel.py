@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import index
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, NoReturn
@@ -92,7 +93,12 @@ class Kernel:
         return self.launch(block_dim, [*arguments, *(named[name] for name in later)], options)
 
     def launch(
-        self, block_dim: int, arguments: Sequence[Any], options: Mapping[str, Any] = {}, tiling_key: int = 0
+        self,
+        block_dim: int,
+        arguments: Sequence[Any],
+        options: Mapping[str, Any] = {},
+        tiling_key: int = 0,
+        notes: Sequence[str] = (),
     ) -> Profile:
         if self._declared.is_template and self.__name__ not in self.binary.instances:
             raise ModelTypeError(
@@ -123,7 +129,8 @@ class Kernel:
             _check_writable(
                 written, dict(zip((one.name for one in given), map(arrays.get, ran.identities), strict=True))
             )
-            profile = profile_of(self.__name__, ran.program, settings, given)
+            program = replace(ran.program, notes=[*notes, *ran.program.notes])
+            profile = profile_of(self.__name__, program, settings, given)
             around = surroundings.current()
             if around.computes_values:
                 if around.overwritten is not None:

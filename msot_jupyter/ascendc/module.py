@@ -10,6 +10,7 @@ from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.kernel import Kernel
 from msot_jupyter.ascendc.profiling import profile_of, settings_of
 from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.program import Program
 from msot_jupyter.profile import Profile
 
 if TYPE_CHECKING:
@@ -62,10 +63,12 @@ class Module:
         def job(device: "Device") -> int:
             return int(device.library.main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words)))
 
+        def timed(name: str, program: Program) -> float:
+            profiles.append(profile_of(name, program, settings))
+            return profiles[-1].duration_us
+
         try:
-            status = child.run(
-                self.binary, job, settings, lambda name, ran: profiles.append(profile_of(name, ran, settings))
-            )
+            status = child.run(self.binary, job, settings, timed)
         except child.ExitError as stop:
             status = stop.status
         if status:

@@ -1,0 +1,88 @@
+"""Finds the sources of an operator project, and the folders of the headers that they include."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msot_jupyter.ascendc.declarations import generated_headers
+from msot_jupyter.errors import ModelError
+
+_SOURCES = (".cpp", ".cc", ".asc")
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\s*["<]([^">]+\.h(?:pp)?)[">]', re.MULTILINE)
+_FRAMEWORK = re.compile(
+    r"(opdev|aclnn\w*)[/_.]|.*/opdev/"
+)  # headers of the aclnn layer, which calls operators
+_TILING = re.compile(r"\bOP_ADD\b|Tiling", re.IGNORECASE)
+_REPOSITORY_DEPTH = 4  # how far above an operator a repository's common/ may lie
+
+
+def code_of(file: Path) -> str:
+    """The text without its comments."""
+    return re.sub(r"//.*|/\*[\s\S]*?\*/", "", file.read_text("utf-8-sig", errors="replace"))
+
+
+def squashed(name: str) -> str:
+    """The same for AddCustom and add_custom, however the words were split."""
+    return name.replace("_", "").lower()
+
+
+def _sources(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("*") if file.suffix in _SOURCES)
+
+
+class Layout:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        for part in ("op_host", "op_kernel"):
+            if not _sources(self.folder / part):
+                found = f"has no {part}/ with a .cpp file" if folder.is_dir() else "is not a folder"
+                raise ModelError(f"{folder} {found}; an operator project has op_host/ and op_kernel/")
+        # In a repository of operators, the build lets each use the others' headers and those in common/.
+        above = self.folder.parents[:_REPOSITORY_DEPTH]
+        self.root = next((one for one in above if (one / "common" / "inc").is_dir()), self.folder)
+
+    def host_sources(self) -> list[Path]:
+        """Those that define or tile the operator. A launch needs no shape inference and no aclnn layer."""
+        codes = {file: code_of(file) for file in _sources(self.folder / "op_host")}
+        return [
+            file
+            for file, code in codes.items()
+            if (_TILING.search(code + file.name) or "InferShape" not in code)
+            and ("OP_ADD" in code or not any(map(_FRAMEWORK.match, _INCLUDE.findall(code))))
+        ]
+
+    def shared_tiling(self, operator: str) -> list[Path]:
+        """The files of common/ that register this operator's tiling function."""
+        registers = re.compile(rf"IMPL_OP_OPTILING\(\s*{operator}\s*\)")
+        return [file for file in _sources(self.root / "common") if registers.search(code_of(file))]
+
+    def kernel_source(self, name: str) -> Path:
+        files = _sources(self.folder / "op_kernel")
+        named = [file for file in files if squashed(file.stem) == squashed(name)]
+        found = named or [file for file in files if "__global__" in code_of(file)]
+        if len(found) != 1:
+            raise ModelError(f"no file in {self.folder / 'op_kernel'} is named after the operator {name}")
+        return found[0]
+
+    @cached_property
+    def _headers(self) -> list[Path]:
+        """The operator's own, then the common ones, then the other operators'."""
+        places = (self.folder, self.root / "common" / "inc", self.root / "common", self.root)
+        return list(dict.fromkeys(file for place in places for file in sorted(place.rglob("*.h*"))))
+
+    def include_folders(self, sources: Iterable[Path], given: Sequence[Path]) -> list[Path]:
+        """`given`, then the folders of the headers that the project's CMake files would gather."""
+        folders, seen, waiting = list(given), set(), list(sources)
+        while waiting:
+            file = waiting.pop()
+            if file in seen:
+                continue
+            seen.add(file)
+            for name in _INCLUDE.findall(code_of(file)):
+                found = next((one / name for one in (file.parent, *folders) if (one / name).is_file()), None)
+                if not found and name not in generated_headers():
+                    found = next((one for one in self._headers if one.as_posix().endswith(f"/{name}")), None)
+                    folders += [found.parents[name.count("/")]] if found else []
+                waiting += [found.resolve()] if found else []
+        return folders
