@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from msot_jupyter import mstx as mstx
 from msot_jupyter.application import Application as Application
 from msot_jupyter.application import compare as compare
 from msot_jupyter.application import read_application as read_application
+from msot_jupyter.chip import Chip as Chip
 from msot_jupyter.errors import ModelError as ModelError
 from msot_jupyter.model import language
 from msot_jupyter.model.language import *  # noqa: F403
@@ -41,6 +43,8 @@ if not TYPE_CHECKING:
     __all__ = [
         *(name for name in vars(language) if name[0] != "_"),
         "Application",
+        "Chip",
+        "mstx",
         "ModelError",
         "Profile",
         "compare",

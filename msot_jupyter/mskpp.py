@@ -1,13 +1,14 @@
 """The drop-in for msKPP: its names, with its timing as the default."""
 
 from msot_jupyter import chip as _chip
+from msot_jupyter import mstx as mstx
 from msot_jupyter.interfaces import mskl as _mskl
 from msot_jupyter.interfaces.mskpp_internals import MODULES as _INTERNALS
 from msot_jupyter.model.language import *  # noqa: F403
 from msot_jupyter.model.later_chips import LATER_CHIP_NAMES as _LATER_CHIP_NAMES
 
 
-class Chip(_chip.Chip):  # type: ignore[no-redef]
+class Chip(_chip.Chip):
     __doc__ = _chip.Chip.__doc__
     default_timing = "mskpp"
 

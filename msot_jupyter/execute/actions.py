@@ -33,6 +33,8 @@ def action_of(signature: Signature) -> Action:
         _check_position(spec)
     if signature.instruction == "load":
         return _load(signature)
+    if signature.instruction == "set_value":
+        return _storing(signature.operands[OUT], lambda _, number, *__: np.asarray(number))  # type: ignore[arg-type]
     if signature.instruction == "mmad":
         return _mmad(signature)
     return _vector(INSTRUCTIONS[signature.instruction], signature)
@@ -42,6 +44,8 @@ def number_slot(signature: Signature) -> tuple[int, str] | None:
     """The slot that holds a number in place of a tensor, if one does, and the dtype that it is rounded to."""
     row = INSTRUCTIONS.get(signature.instruction)
     out, x, y, _ = signature.operands
+    if signature.instruction == "set_value" and out:
+        return X, out.dtype
     if row is None or out is None:
         return None
     if row.form is RAW:

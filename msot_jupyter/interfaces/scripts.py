@@ -12,6 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
+import msot_jupyter
 from msot_jupyter.errors.tracebacks import users_part
 from msot_jupyter.interfaces import stand_ins
 from msot_jupyter.interfaces.options import (
@@ -21,7 +22,6 @@ from msot_jupyter.interfaces.options import (
     model_options,
     overruled,
 )
-from msot_jupyter.model import language
 from msot_jupyter.model.surroundings import Surroundings, surrounded_in_every_thread
 from msot_jupyter.model.tracing.syntax_trees import compile_model
 from msot_jupyter.profile import Profile
@@ -122,5 +122,5 @@ def _finish_threads(earlier: set[threading.Thread]) -> None:
 
 def print_script_error(error: BaseException) -> None:
     traceback.print_exception(type(error), error, users_part(error.__traceback__))
-    if isinstance(error, NameError) and hasattr(language, error.name or ""):
+    if isinstance(error, NameError) and error.name in vars(msot_jupyter)["__all__"]:
         print("A script starts with `from msot_jupyter import *`.", file=sys.stderr)

@@ -10,13 +10,13 @@ from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, Signature
+from msot_jupyter.model.lost_stores import lost_stores
 from msot_jupyter.model.python_code import PythonCode
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.tracing.traced import Traced
 
 
 def finish(recorder: Recorder) -> Program:
-    recorder.check_usable()
     recorder.flush()
     if len(recorder.chunks) != 1 or not recorder.chunks[0].flags.carray:
         joined = np.empty((ROW, recorder.flushed), np.int64)
@@ -35,6 +35,7 @@ def finish(recorder: Recorder) -> Program:
         lambda used: PythonCode(*recorder.sites.describe(used), recorder.origins),
         np.concatenate([np.empty((0, 3), np.int64), *recorder.pin_chunks]),
         validity,
+        lost_stores(columns, signatures),
         site_key=recorder.sites.source_key,
     )
     recorder.scope.written = np.zeros(len(validity), bool)

@@ -1,5 +1,6 @@
 """Issues one instruction: the path that every instruction of every model takes."""
 
+import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import itemgetter
@@ -8,12 +9,14 @@ from types import FrameType
 from typing import Any
 
 from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.errors.places import user_frame
 from msot_jupyter.ir.builder import ROW
 from msot_jupyter.ir.signature import OUT
 from msot_jupyter.model.adoption import adopt
+from msot_jupyter.model.lost_stores import marked
 from msot_jupyter.model.operand import ABSENT, Operand, Version
 from msot_jupyter.model.operation import Operation
-from msot_jupyter.model.recorder import FLUSH_AT, Recorder, open_recorder
+from msot_jupyter.model.recorder import FLUSH_AT, IDLE, Recorder, open_recorder
 from msot_jupyter.model.spec import Spec
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.varying import Varying, every
@@ -83,7 +86,8 @@ def _not_tensors(operation: Any, *operands: object) -> ModelError:
 
 def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -> tuple[Any, Any, bool]:
     """The full path: adopt the tensors, apply the rule, and remember the answer."""
-    recorder.check_usable()
+    if recorder is IDLE:
+        _outside_a_chip()
     rotates = False
     for operand in (out, *inputs):
         if operand is not ABSENT:
@@ -103,7 +107,7 @@ def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -
     root = out._root
     if root is not None and (example.dtype is None or example.format is None):
         recorder.set_spec(root, recorder.lift(_typed_like, recorder.spec_of(root), spec))
-    elif recorder.body is None:
+    elif recorder.body is None and recorder is not IDLE:
         recorder.known_issues[operation, out._spec, *specs] = signature, spec, rotates
     if recorder.body and recorder.nest:
         recorder.nest.check_instructions(len(recorder.rows) // ROW * recorder.body.level.size)
@@ -113,11 +117,29 @@ def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -
     return signature, spec, rotates
 
 
+def _outside_a_chip() -> None:
+    """msKPP's scripts may issue an instruction there to learn the shape of its result. Its row is dropped."""
+    problem = 'no Chip is open; put the model in a %%kpp cell or under `with Chip("Ascend910B1"):`'
+    frame = user_frame(_getframe())
+    names = frame.f_globals
+    if "mskpp" not in names and getattr(names.get("Chip"), "default_timing", None) != "mskpp":
+        raise ModelError(problem)
+    where = frame.f_code.co_filename, frame.f_lineno
+    seen = names.setdefault("__warningregistry__", {})
+    warnings.warn_explicit(
+        f"this instruction is not timed, since {problem}", UserWarning, *where, registry=seen
+    )
+    for kept in (IDLE.rows, IDLE.pins, IDLE.checked, IDLE.signatures):
+        kept.clear()
+
+
 def _apply_rule(recorder: Recorder, operation: Operation, *specs: Spec | None) -> tuple[int, Spec | None]:
     key = operation, *specs
     checked = recorder.checked.get(key)
     if checked is None:
         signature, spec = operation.rule(operation.options, *specs)
+        if not signature.work:
+            signature = marked(signature, specs[OUT])
         checked = recorder.checked[key] = (
             recorder.signatures.setdefault(signature, len(recorder.signatures)),
             spec,

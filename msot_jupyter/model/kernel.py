@@ -13,26 +13,26 @@ from sys import _getframe
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn, overload
 
-from msot_jupyter.chip import Chip
 from msot_jupyter.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.ir.signature import MAX_EVENT_ID
-from msot_jupyter.model import surroundings
 from msot_jupyter.model.arguments import Binding
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.issue import issue
+from msot_jupyter.model.launching import checked_block_dim, take_options
 from msot_jupyter.model.operand import ABSENT, literal
 from msot_jupyter.model.recorder import open_recorder
+from msot_jupyter.model.recording import Recording
 from msot_jupyter.model.synchronisation import barrier_operation, flag_operation, next_block_operation
+from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.loops import own_passes, run_blocks
 from msot_jupyter.model.tracing.traced import Int, as_int
+from msot_jupyter.model.tracing.varying import same
 from msot_jupyter.profile import Profile
 from msot_jupyter.trace import Role
 
 KINDS = ("vector", "cube", "mix")
-MAX_BLOCK_DIM = 65535  # as on the device
 VECTORS_PER_BLOCK = 2
-OPTIONS = ("chip", "timing", "sync", "cache")
 
 
 class _Block(NamedTuple):
@@ -58,10 +58,7 @@ class Kernel:
         self._signature = inspect.signature(function)
 
     def __getitem__(self, block_dim: int) -> Callable[..., Profile]:
-        count = int(as_int(block_dim, "block_dim"))
-        if not 1 <= count <= MAX_BLOCK_DIM:
-            raise ModelError(f"block_dim must be 1 to {MAX_BLOCK_DIM}, not {count}")
-        return partial(self._launch, count)
+        return partial(self._launch, checked_block_dim(block_dim))
 
     def __call__(self, *args: object, **params: object) -> NoReturn:
         raise ModelTypeError(f"a kernel is launched on a number of blocks: {self.__name__}[block_dim](...)")
@@ -71,9 +68,7 @@ class Kernel:
 
     def _launch(self, block_dim: int, /, *args: Any, **params: Any) -> Profile:
         __tracebackhide__ = True  # IPython then shows the launch and the kernel, with nothing between
-        options = {name: params.pop(name) for name in OPTIONS if name in params}
-        for name in options.keys() & self._signature.parameters.keys():
-            raise ModelError(f"`{name}=` is an option of the launch; rename the kernel's parameter `{name}`")
+        options = take_options(params, self._signature.parameters)
         if _BLOCK.get() is not None:
             raise ModelError("a kernel cannot launch another; call a plain function for the shared part")
         try:
@@ -81,24 +76,17 @@ class Kernel:
         except TypeError as error:
             names = ", ".join(self._signature.parameters)
             raise ModelTypeError(f"{self.__name__}({names}): {error}") from None
-        model = Chip(options.pop("chip", None), **options)
-        model.model_name = surroundings.current().name or self.__name__
+        model = Recording(self.__name__, **options)
         given = Binding(self.function.__code__)
         model.arguments = given.arguments
         with model:
             for name, value in bound.arguments.items():
                 bound.arguments[name] = given.bind(name, value)
             self._run_blocks(block_dim, model.settings.chip, bound, _getframe(1))
-        simulation = model.profile.run.simulation
-        around = surroundings.current()
-        if given.arrays and simulation and around.computes_values:
-            from msot_jupyter.execute.arrays import compute_outputs
-            from msot_jupyter.execute.machine import written_arguments
-
-            if around.overwritten is not None:
-                old = {argument.allocation: argument.values for argument in given.arguments}
-                around.overwritten += [(given.arrays[at], old[at]) for at in written_arguments(simulation)]
-            compute_outputs(simulation, given.arrays)
+            steering = open_recorder().steering
+            steered_by = [steering.values[row] for row in sorted(steering.values)] if steering else []
+        if given.arrays and model.surroundings.computes_values:
+            _compute_values(model, given, steered_by)
         return model.profile
 
     def _run_blocks(
@@ -111,23 +99,44 @@ class Kernel:
             "mix": min(chip.cube_cores, chip.vector_cores // VECTORS_PER_BLOCK),
         }[self.kind]
 
-        def run(function: Callable[..., object]) -> None:
+        def run_block(function: Callable[..., object], index: Any) -> None:
             __tracebackhide__ = True
-            for index in own_passes(count):
-                place = index % cores if count > cores else index
-                with Core(_home_kind(self.kind), place):
-                    token = _BLOCK.set(_Block(self.kind, index, count, place, cores, open_recorder().core))
-                    try:
-                        # A core takes its next block only when every pipe has finished the last.
-                        for _ in own_passes((index >= cores) * 1) if count > cores else ():
+            place = index % cores if count > cores else index
+            with Core(_home_kind(self.kind), place):
+                token = _BLOCK.set(_Block(self.kind, index, count, place, cores, open_recorder().core))
+                try:
+                    # A core takes its next block only when every pipe has finished the last.
+                    for _ in own_passes((index >= cores) * 1) if count > cores else ():
+                        _next_block(caller)
+                        for _ in on_vectors() if self.kind == "mix" else ():
                             _next_block(caller)
-                            for _ in on_vectors() if self.kind == "mix" else ():
-                                _next_block(caller)
-                        function(*bound.args, **bound.kwargs)
-                    finally:
-                        _BLOCK.reset(token)
+                    function(*bound.args, **bound.kwargs)
+                finally:
+                    _BLOCK.reset(token)
 
-        run_blocks(run, self.function, bound.arguments, count)
+        run_blocks(run_block, self.function, bound.arguments, count)
+
+
+def _compute_values(model: Recording, given: Binding, steered_by: list[Any]) -> None:
+    from msot_jupyter.execute.arrays import MisreadError, compute_outputs
+    from msot_jupyter.execute.machine import written_arguments
+
+    simulation, overwritten = model.profile.run.simulation, model.surroundings.overwritten
+    assert simulation is not None
+    if overwritten is not None:
+        old = {argument.allocation: argument.values for argument in given.arguments}
+        overwritten += [(given.arrays[at], old[at]) for at in written_arguments(simulation)]
+    try:
+        compute_outputs(simulation, given.arrays, steered_by)
+    except MisreadError:
+        from msot_jupyter.check import all_findings
+
+        # A race corrupts values as it does anywhere, and the findings say so.
+        if not any(
+            finding.check in ("racecheck", "initcheck") for finding in all_findings(model.profile.run)
+        ):
+            raise
+        compute_outputs(simulation, given.arrays)
 
 
 def _home_kind(kind: str) -> str:
@@ -221,8 +230,11 @@ def sync_all() -> None:
             f"sync_all needs every block running at once, but this chip runs {block.cores} of the "
             f"{block.total}; launch at most {block.cores}, and loop over the tiles in each"
         )
-    if open_recorder().core is not block.home:
+    recorder = open_recorder()
+    if not same(recorder.core, block.home):
         raise ModelError("sync_all holds every core of each block; call it outside on_cube and on_vectors")
+    if recorder.blocks and recorder.nest and any(one.values is not None for one in recorder.arguments):
+        raise UntraceableError("it calls sync_all, whose phases a kernel that reads data must count")
     first, *others = (f"{_home_kind(block.kind)}{at}" for at in range(block.total))
     if block.kind == "mix":
         others += [f"AIV{at}" for at in range(block.total * VECTORS_PER_BLOCK)]
@@ -241,3 +253,5 @@ def sync_all() -> None:
         meet((Role.SET, first), (Role.WAIT, first))
     for _ in on_vectors() if block.kind == "mix" else ():
         meet((Role.SET, first), (Role.WAIT, first))
+    if recorder.blocks and not recorder.nest:
+        recorder.blocks.pass_sync_all()

@@ -1,7 +1,5 @@
-"""Every name of the modelling language. A %%kpp cell has them without an import."""
+"""The modelling language, but for Chip and mstx. A %%kpp cell has them without an import."""
 
-from msot_jupyter import mstx as mstx
-from msot_jupyter.chip import Chip as Chip
 from msot_jupyter.model.cores import Core as Core
 from msot_jupyter.model.cube import mmad as mmad
 from msot_jupyter.model.kernel import block_idx as block_idx

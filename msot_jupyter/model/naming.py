@@ -9,6 +9,8 @@ from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 _PARAMETERS = {
     "load": (("self", "tensor"), ("self", "tensor", "scale")),
+    "get_value": (("self",), ("", "self")),
+    "set_value": (("self", "value"), ("self", "value")),
     "mmad": (("x", "y", "b"), ("b", "x", "y", "b")),
 }
 
@@ -32,9 +34,9 @@ def operand_expression(use: Place, instruction: str, slot: int) -> ast.expr | No
     if call is None:
         return None
     arguments = list(call.args)
-    if instruction == "load" and isinstance(call.func, ast.Attribute):
-        arguments.insert(0, call.func.value)
     parameters, by_slot = _PARAMETERS.get(instruction) or INSTRUCTIONS[instruction].form.names
+    if parameters[0] == "self" and isinstance(call.func, ast.Attribute):
+        arguments.insert(0, call.func.value)
     given = dict(zip(parameters, arguments, strict=False)) | {
         keyword.arg or "": keyword.value for keyword in call.keywords
     }

@@ -1,9 +1,9 @@
 """Collects the rows that a model issues. There is one Recorder for each open Chip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from msot_jupyter.ir.limits import (
     check_instruction_count,
     too_many_tensors,
 )
+from msot_jupyter.ir.program import Argument
 from msot_jupyter.ir.signature import Signature
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.sites import SiteTable
@@ -28,6 +29,10 @@ from msot_jupyter.model.tracing.history import Histories
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.traced import index_of
 from msot_jupyter.model.tracing.varying import lift, now
+
+if TYPE_CHECKING:
+    from msot_jupyter.model.blocks import Blocks
+    from msot_jupyter.model.steering import Steering
 
 # Rows leave the Python list for numpy while they are still in the processor's cache.
 FLUSH_AT = ROW * 4096
@@ -59,6 +64,9 @@ class Recorder:
         self.body: Body | None = None  # the innermost traced loop
         self.nest: Nest | None = None  # the attempt to trace that it belongs to
         self.histories = Histories()
+        self.steering: Steering | None = None  # from the first get_value on
+        self.blocks: Blocks | None = None  # of a launch that is not traced
+        self.arguments: Sequence[Argument] = ()  # of a kernel's launch
 
         self.checked: dict[tuple[Any, ...], tuple[int, Spec | None]] = {}  # what each rule gave
         # Short cuts for plain code, by the operands' Specs. Only this Chip's Specs are ever keys, and a
@@ -113,12 +121,6 @@ class Recorder:
         self.flushed += columns.shape[1]
         check_instruction_count(self.flushed)
 
-    def check_usable(self) -> None:
-        if self is IDLE:
-            raise ModelError(
-                'no Chip is open; put the model in a %%kpp cell or under `with Chip("Ascend910B1"):`'
-            )
-
     def lift(self, function: Callable[..., Any], *arguments: Any) -> Any:
         errors: list[ModelError] = []
         result = lift(function, *arguments, defer=errors.append)
@@ -149,6 +151,7 @@ class Recorder:
     def close(self) -> None:
         """Let go of the user's frames, which hold their variables."""
         self.top = self.frame = None
+        self.arguments, self.steering, self.blocks = (), None, None
         self.checked, self.known_declarations, self.known_cuts, self.known_issues = {}, {}, {}, {}
 
 

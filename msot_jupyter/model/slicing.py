@@ -7,7 +7,7 @@ import numpy as np
 
 from msot_jupyter.errors import ModelError, ModelIndexError, ModelTypeError
 from msot_jupyter.model.recorder import Recorder
-from msot_jupyter.model.spec import Spec
+from msot_jupyter.model.spec import PAST_END, Spec
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.traced import Int, Traced, apply, as_int
 from msot_jupyter.model.tracing.varying import Varying, every, lift, number
@@ -79,12 +79,22 @@ def _span(part: slice, length: Int) -> tuple[Int, Int, int]:
     step = 1 if step is None else operator.index(step)
     if Traced not in (type(start), type(stop), type(length)):
         span = range(*slice(start, stop, step).indices(length))
-        return max(span.start, 0), len(span), step
+        return max(span.start, 0), len(span) or emptiness(part, length), step
     low, high = (0, length) if step > 0 else (-1, length - 1)
     first = (low if step > 0 else high) if start is None else _clipped(start, length, low, high)
     last = (high if step > 0 else low) if stop is None else _clipped(stop, length, low, high)
     count = last - first if step == 1 else -((first - last) // step)
-    return first if step > 0 else apply(np.maximum, first, 0), apply(np.maximum, count, 0), step
+    if (count.values.min() if isinstance(count, Traced) else count) <= 0:
+        count = apply(np.maximum, count, 0)
+        if step > 0 and start is not None and stop is not None:
+            count = apply(np.where, (start >= length) & (stop > start), PAST_END, count)
+    return first if step > 0 else apply(np.maximum, first, 0), count, step
+
+
+def emptiness(part: slice, length: Any) -> int:
+    """The length of a slice that has no elements."""
+    asks_for_more = part.start is not None and part.stop is not None and length <= part.start < part.stop
+    return PAST_END if asks_for_more and (part.step or 1) > 0 else 0
 
 
 def _clipped(bound: Int, length: Int, low: int, high: Int) -> Any:

@@ -9,6 +9,9 @@ from msot_jupyter.hardware.dtypes import BITS, FORMATS, byte_count
 from msot_jupyter.ir.limits import MAX_AXES, MAX_ELEMENTS
 from msot_jupyter.ir.operand import UNLIMITED, Operand, Shape, Storage, Validity, dense_strides, itemsize
 
+PAST_END = -1  # the length of a slice that asks for elements after the last
+_MAX_ON_CHIP = 1 << 31  # elements, as in msKPP
+
 
 class Declaration(NamedTuple):
     memory: str
@@ -50,6 +53,8 @@ def declaration(
         raise ModelError(f"buffers must be 1 or more, not {buffers}")
     if buffers not in (None, 1) and memory == "GM":
         raise ModelError("only on-chip tensors have buffers; slice a larger GM tensor instead")
+    if memory != "GM" and prod(size) >= _MAX_ON_CHIP:
+        raise ModelError(f"size {list(size)} is past the limit of {_MAX_ON_CHIP - 1:,} elements in {memory}")
     return Declaration(
         memory,
         None if dtype is None else check_dtype(dtype),
@@ -67,10 +72,10 @@ class Window(NamedTuple):
 
     strides: Shape  # in elements, for each axis of the view
     frame: Shape | None  # the tensor's shape when it was sliced; None if the view has been reshaped since
-    axes: Shape  # for each axis of the view, its axis of `frame`, or -1
     # The view as it was before a result of another width or shape was written over it. It still covers that.
     covers: "Spec | None" = None
     is_adrift: bool = False  # it is a part of such a result, and which part is not recorded
+    is_past_end: bool = False  # it is empty because it starts at or after the end of an axis
 
 
 class Spec:
@@ -161,23 +166,62 @@ class Spec:
 
     def cut(self, *picks: int | None) -> "Spec":
         """A view. `picks` has a length and a step for each axis: step 0 drops it, and None adds one."""
-        window = self.window or Window(self.strides, self.shape, tuple(range(len(self.shape))))
-        old = zip(self.shape, window.strides, window.axes, strict=True)
-        new: list[tuple[Any, int, int]] = []
+        window = self.window or Window(self.strides, self.shape)
+        old = zip(self.shape, window.strides, strict=True)
+        new: list[tuple[Any, int]] = []
         for length, step in zip(picks[::2], picks[1::2], strict=True):
             if step is None:
-                new.append((1, 0, -1))
+                new.append((1, 0))
                 continue
-            _, stride, axis = next(old)
+            _, stride = next(old)
             if step:
-                new.append((length, stride * step if length != 1 else stride, axis))
+                new.append((0 if length == PAST_END else length, stride * step if length != 1 else stride))
         new += old
-        shape, strides, axes = zip(*new, strict=True) if new else ((), (), ())
+        shape, strides = zip(*new, strict=True) if new else ((), ())
         is_adrift = window.covers is not None and (
             window.is_adrift or prod(shape) < self.count or any(step and step < 0 for step in picks[1::2])
         )
-        view = Window(strides, window.frame, axes, window.covers, is_adrift)
+        view = Window(
+            strides, window.frame, window.covers, is_adrift, window.is_past_end or PAST_END in picks
+        )
         return self.scope.spec(self.declared, self.dtype, self.format, shape, view)
+
+    def reshaped(self, *lengths: int) -> "Spec":
+        """A view of the same elements. One length may be -1, for the rest."""
+        window, known = self._plain_window("reshape"), prod(length for length in lengths if length != -1)
+        shape = tuple(self.count // max(known, 1) if length == -1 else length for length in lengths)
+        if lengths.count(-1) > 1 or min(shape) < 0 or prod(shape) != self.count:
+            raise ModelError(f"cannot reshape {list(self.shape)} to {list(lengths)}")
+        if self.count and not self.is_contiguous:
+            raise ModelError(f"cannot reshape a slice with gaps ({self}); load it into a tensor of its own")
+        view = window._replace(strides=dense_strides(check_shape(shape)))
+        return self.scope.spec(self.declared, self.dtype, self.format, shape, view)
+
+    def viewed(self, dtype: str) -> "Spec":
+        """A view of the same bytes. As in numpy, another width changes the length of the last axis."""
+        window, shape = self._plain_window("view"), self.shape
+        if self.dtype is None:
+            raise ModelError("this tensor has no dtype yet; declare it with one, or write it first")
+        old, new = BITS[self.dtype], BITS[check_dtype(dtype)]
+        if old != new:
+            if min(old, new) < 8:
+                raise ModelError(f"cannot view {self.dtype} as {dtype}; both must be of whole bytes")
+            scaled = [shape[-1] if shape else 1, *window.strides[:-1]]
+            if (shape and shape[-1] > 1 and window.strides[-1] != 1) or any(n * old % new for n in scaled):
+                raise ModelError(
+                    f"cannot view {self} as {dtype}; its last axis must be unbroken, whole elements"
+                )
+            last, *strides = (n * old // new for n in scaled)
+            frame = window.frame and (-(-prod(window.frame) * old // new),)
+            window, shape = window._replace(strides=(*strides, 1), frame=frame), (*shape[:-1], last)
+        return self.scope.spec(self.declared, dtype, self.format, shape, window)
+
+    def _plain_window(self, method: str) -> Window:
+        if self.shape is None:
+            raise ModelError("this tensor has no size yet; declare it with one, or write it first")
+        if self.window and self.window.covers:
+            raise ModelError(f"cannot {method} a result that lies over a slice of another width or shape")
+        return self.window or Window(self.strides, self.shape)
 
     def holding(self, dtype: str, format: str | None, shape: Shape) -> "Spec":
         """This tensor or view once a result has been written over it."""
@@ -188,9 +232,9 @@ class Spec:
                 covers = window.covers or self.scope.spec(
                     self.declared, self.dtype or dtype, format, self.shape, window
                 )
-                window = Window((0,) * len(shape), None, (-1,) * len(shape), covers, window.is_adrift)
+                window = Window((0,) * len(shape), None, covers, window.is_adrift)
             elif shape != self.shape:
-                window = Window(dense_strides(shape), None, (-1,) * len(shape))
+                window = Window(dense_strides(shape), None)
         return self.scope.spec(self.declared, dtype, format, shape, window)
 
 

@@ -11,14 +11,15 @@ import numpy as np
 
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.errors.places import Place
-from msot_jupyter.ir.limits import MAX_TENSORS, OFFSET_BITS, too_many_tensors
-from msot_jupyter.ir.operand import Validity
+from msot_jupyter.ir.limits import MAX_TENSORS, OFFSET_BITS, OFFSET_MASK, too_many_tensors
+from msot_jupyter.ir.operand import Validity, itemsize
 from msot_jupyter.ir.signature import QUEUE_DECLARATION
+from msot_jupyter.model import scalars
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.issue import issue
 from msot_jupyter.model.operand import ABSENT, Operand, Version, literal
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
-from msot_jupyter.model.slicing import axes_of, cut
+from msot_jupyter.model.slicing import axes_of, cut, emptiness
 from msot_jupyter.model.spec import Spec, declaration
 from msot_jupyter.model.synchronisation import without_tensors
 from msot_jupyter.model.tracing.body import enclosing
@@ -123,19 +124,25 @@ class Tensor(Operand):
         recorder = open_recorder()
         if recorder.body:
             return self._cut(recorder, key, None)
+        if recorder.steering:
+            scalars.check_addresses(key, self._current().shape)
         spec, address = self._spec, self._address
         picks: tuple[Any, ...] | None
         try:
             if type(key) is slice:
                 start, stop, step = key.indices(spec.shape[0])
                 address += start * spec.strides[0]
-                picks = spec, stop - start, step
+                picks = spec, stop - start or _empty(key, spec, 0), step
             elif type(key) is tuple and len(key) == 2 and type(key[0]) is type(key[1]) is slice:
                 shape, strides = spec.shape, spec.strides
                 start, stop, step = key[0].indices(shape[0])
                 left, right, across = key[1].indices(shape[1])
                 address += start * strides[0] + left * strides[1]
-                picks = spec, stop - start, step, right - left, across
+                rows, columns = (
+                    stop - start or _empty(key[0], spec, 0),
+                    right - left or _empty(key[1], spec, 1),
+                )
+                picks = spec, rows, step, columns, across
             else:
                 picks = (spec,)
                 for axis, part in enumerate(key if type(key) is tuple else (key,)):
@@ -144,7 +151,7 @@ class Tensor(Operand):
                     else:
                         start, stop, step = part.indices(spec.shape[axis])
                     address += start * spec.strides[axis]
-                    picks += (stop - start, step)
+                    picks += (stop - start or (step and _empty(part, spec, axis)), step)
             known = recorder.known_cuts.get(picks)
         except (AttributeError, IndexError, TypeError, ValueError):
             known = picks = None  # the full path says what is wrong, if anything
@@ -164,12 +171,9 @@ class Tensor(Operand):
 
     def _cut(self, recorder: Recorder, key: Any, picks: tuple[Any, ...] | None) -> Self:
         spec, offset = cut(recorder, self._current(), key)
-        view = self._handle(spec, self._address + offset)
-        if recorder.body:
-            recorder.body.born.add(view)
-        elif picks and picks[0] is self._spec and self._spec.scope is recorder.scope:
+        if picks and picks[0] is self._spec and self._spec.scope is recorder.scope:
             recorder.known_cuts[picks] = spec
-        return view
+        return self._view(recorder, spec, self._address + offset)
 
     def load(
         self,
@@ -211,6 +215,39 @@ class Tensor(Operand):
             sets, expects = _signal(set_value, "set_value"), _signal(expect_value, "expect_value")
             operation = load_operation(repeat, transpose, True, atomic, scale)
             issue(operation, self, tensor, sets, expects, _getframe(1))
+
+    def get_value(self) -> Any:
+        """The scalar unit reads this one element, as in `table[i].get_value()`.
+
+        It gives an int, a float or a bool that may choose addresses and branches, so the kernel must be
+        launched on arrays.
+        """
+        return scalars.get_value(self, _getframe(1))
+
+    def set_value(self, value: Any) -> None:
+        """The scalar unit writes this one element, as in `counts[i].set_value(0)`."""
+        scalars.set_value(self, value, _getframe(1))
+
+    def reshape(self, *shape: Any) -> Self:
+        """A view of the same elements in another shape, as in numpy. A slice with gaps has none."""
+        lengths = lengths_of(shape[0] if len(shape) == 1 and isinstance(shape[0], list | tuple) else shape)
+        recorder = open_recorder()
+        return self._view(recorder, recorder.lift(Spec.reshaped, self._current(), *lengths), self._address)
+
+    def view(self, dtype: str) -> Self:
+        """A view of the same bytes in another dtype, as in numpy and Ascend C's ReinterpretCast."""
+        recorder, spec = open_recorder(), self._current()
+        viewed = recorder.lift(Spec.viewed, spec, dtype)
+        offset = self._address & OFFSET_MASK
+        start, spare = divmod(offset * itemsize(_agreed(spec, "dtype")), itemsize(dtype))
+        recorder.lift(_check_aligned, spare, dtype)
+        return self._view(recorder, viewed, self._address - offset + start)
+
+    def _view(self, recorder: Recorder, spec: Any, address: Any) -> Self:
+        view = self._handle(spec, address)
+        if recorder.body:
+            recorder.body.born.add(view)
+        return view
 
     def _current(self) -> Any:
         recorder = open_recorder()
@@ -322,6 +359,16 @@ class Tensor(Operand):
         spec = every(self._spec)[-1]
         size = None if spec.shape is None else list(spec.shape)
         return f"Tensor({spec.memory!r}, {spec.dtype!r}, {size}, {spec.format!r})"
+
+
+def _empty(part: slice, spec: Spec, axis: int) -> tuple[int]:
+    """In a tuple, so that no `stop - start` is equal to it."""
+    return (emptiness(part, spec.shape[axis]),)
+
+
+def _check_aligned(spare_bytes: int, dtype: str) -> None:
+    if spare_bytes:
+        raise ModelError(f"cannot view this slice as {dtype}; it starts {spare_bytes} bytes into an element")
 
 
 def _agreed(spec: Any, field: str) -> Any:

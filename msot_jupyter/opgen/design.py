@@ -24,7 +24,7 @@ _TAKEN = """
 
 def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]:
     name = op.kernel_name
-    namer = Namer([*keyword.kwlist, *dir(language), *_TAKEN.split(), f"{op.name}Tiling"])
+    namer = Namer([*keyword.kwlist, *dir(language), "Chip", "mstx", *_TAKEN.split(), f"{op.name}Tiling"])
     starter = Starter(op, namer)
     attributes = [_attribute(attribute, namer.take(attribute.name)) for attribute in op.attributes]
     starter.name_tiles()

@@ -5,7 +5,8 @@ from functools import partial, update_wrapper
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.analysis.trials import Config
-from msot_jupyter.model.kernel import OPTIONS, Kernel
+from msot_jupyter.model.kernel import Kernel
+from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, listed, literal, name_of
 from msot_jupyter.tuning.result import Sweep

@@ -9,7 +9,8 @@ import numpy as np
 from msot_jupyter.analysis.summary import timing_label
 from msot_jupyter.analysis.trials import NOT_RUN, Config, Outcome, Trials, config_text, ranked
 from msot_jupyter.model import surroundings
-from msot_jupyter.model.kernel import OPTIONS, Kernel
+from msot_jupyter.model.kernel import Kernel
+from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
 from msot_jupyter.tuning.result import Sweep

@@ -23,6 +23,7 @@ from msot_jupyter.interfaces.magics.history import notebook_runs
 from msot_jupyter.model import language
 from msot_jupyter.profile import Profile
 
+_LANGUAGE = {*vars(language), "Chip", "mstx"}
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Only a "#" that stands alone, outside quotes, starts a comment: `run#2` and `#2` are names.
@@ -69,7 +70,7 @@ def offer_names(shell: InteractiveShell, code: str = "") -> None:
 
     Names outside the language are slow to import, so each is added only once `code` mentions it.
     """
-    wanted = {*vars(language), *re.findall(r"\w+", code)} & {*vars(msot_jupyter)["__all__"]}
+    wanted = {*_LANGUAGE, *re.findall(r"\w+", code)} & {*vars(msot_jupyter)["__all__"]}
     shell.push(
         {name: getattr(msot_jupyter, name) for name in wanted - shell.user_ns.keys()}, interactive=False
     )
@@ -85,7 +86,7 @@ def check_name(shell: InteractiveShell, name: str | None) -> None:
         holder = shell.user_ns.get(name, getattr(builtins, name, None))
         # A tool such as `tiling` is there only because the magic's own line mentions it.
         is_offered = name in shell.user_ns_hidden and holder is getattr(msot_jupyter, name, False)
-        if not isinstance(holder, Profile | Application) and not (is_offered and name not in vars(language)):
+        if not isinstance(holder, Profile | Application) and not (is_offered and name not in _LANGUAGE):
             raise UsageError(
                 f"`{name}` is already a {type(holder).__name__}, not a Profile; choose another name"
             )

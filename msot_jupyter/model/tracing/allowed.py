@@ -11,19 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from msot_jupyter import mstx
-from msot_jupyter.model import language
+from msot_jupyter.model import language, markers
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.tracing import choosing
 from msot_jupyter.model.tracing.choosing import Text, evaluate, varies
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.loops import Passes
 from msot_jupyter.model.tracing.traced import Traced, as_int, item_of
-from msot_jupyter.tiling import arithmetic
 
 # Values that hold nothing which needs a look. A function or a module is checked when it is used.
 SIMPLE = {
-    *(type(None), type(...), bool, int, float, str, range, Traced, Text, Passes, Core, mstx.annotate),
+    *(type(None), type(...), bool, int, float, str, range, Traced, Text, Passes, Core, markers.annotate),
     *(type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, np.ufunc, type(np.where)),
 }
 CONTAINERS = {tuple, list, set, frozenset, dict}
@@ -34,7 +32,16 @@ READABLE: dict[type, set[str]] = {
     slice: {"start", "stop", "step"},
     range: {"start", "stop", "step"},
 }
-TENSOR_METHODS = {"load", "set_valid", "set_invalid", "is_complete", "set_value", "view", "reshape"}
+TENSOR_METHODS = {
+    "load",
+    "set_valid",
+    "set_invalid",
+    "is_complete",
+    "get_value",
+    "set_value",
+    "view",
+    "reshape",
+}
 READING_METHODS = {"index", "count", "copy", "get", "keys", "values", "items"}
 CHANGING_METHODS = {"append", "extend", "insert", "pop", "update", "setdefault"}
 
@@ -138,17 +145,16 @@ def stand_in(function: Any) -> Callable[..., Any] | None:
     """What traced code calls in place of an allowed function that is not the user's."""
     if type(function) is np.ufunc and getattr(np, function.__name__, None) is function:
         return partial(_ufunc, function)
+    if type(function) is FunctionType and function.__module__ == "msot_jupyter.tiling.arithmetic":
+        return function
     return _stand_ins().get(id(function))
 
 
 @cache
 def _stand_ins() -> dict[int, Callable[..., Any]]:
     ours = [value for name, value in vars(language).items() if name[0] != "_" and callable(value)]
-    ours = [function for function in ours if function not in (language.Chip, language.kernel)]
-    ours += [getattr(mstx, name) for name in mstx.__all__]
-    ours += [
-        one for one in vars(arithmetic).values() if getattr(one, "__module__", "") == arithmetic.__name__
-    ]
+    ours = [function for function in ours if function is not language.kernel]
+    ours += [getattr(markers, name) for name in markers.__all__]
     as_they_are: Any = (abs, divmod, slice, tuple, list, dict, zip, enumerate, reversed, any, all, *ours)
     on_each_value: Any = (
         float,

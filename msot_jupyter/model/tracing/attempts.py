@@ -18,6 +18,7 @@ from msot_jupyter.model.tracing.guard import Guard
 from msot_jupyter.model.tracing.history import Obstacle
 from msot_jupyter.model.tracing.journal import Journal
 from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.passes import traced_passes
 from msot_jupyter.model.tracing.rewriting import rewritten_loop
 from msot_jupyter.model.tracing.variables import Variable
 
@@ -27,18 +28,21 @@ Work = Callable[[Guard, Nest], dict[str, Any]]
 
 def trace_blocks(
     recorder: Recorder,
-    run: Callable[[Callable[..., Any]], None],
+    run_block: Callable[[Any, Any], None],
     function: Any,
     arguments: Any,
+    count: int,
     *,
     trusted: bool,
 ) -> Obstacle | None:
-    """`run` loops over the blocks, and calls what it is given in place of the kernel's function."""
+    """`run_block` takes what to call as the kernel, and the blocks' index."""
 
     def work(guard: Guard, nest: Nest) -> dict[str, Any]:
         nest.is_trusted = trusted
         guard.admit(arguments)
-        run(function if trusted else guard.callee(function))
+        kernel = function if trusted else guard.callee(function)
+        for index in traced_passes(count):
+            run_block(kernel, index)
         return {}
 
     outcome = _attempt(recorder, work, Place(function.__code__, 0))

@@ -22,10 +22,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from msot_jupyter import mstx
 from msot_jupyter.errors.places import is_ours
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.instruction import Built
+from msot_jupyter.model.markers import annotate
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.tensor import Tensor
@@ -123,7 +123,7 @@ class Guard:
         return value
 
     def context(self, manager: Any) -> Any:
-        if type(manager) not in (Core, mstx.annotate):
+        if type(manager) not in (Core, annotate):
             self.refuse(f"it enters a {type(manager).__name__}")
         return manager
 

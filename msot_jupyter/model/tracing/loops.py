@@ -12,6 +12,7 @@ from typing import Any, Literal
 from msot_jupyter.errors import ModelError
 from msot_jupyter.errors.places import Place, is_ours, is_ready_model
 from msot_jupyter.ir.limits import MAX_CORES
+from msot_jupyter.model.blocks import Blocks
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
 from msot_jupyter.model.tracing.history import LoopHistory, Obstacle
@@ -116,18 +117,18 @@ def own_passes(count: Any) -> Iterable[Any]:
     return traced_passes(count) if open_recorder().nest else range(count)
 
 
-def run_blocks(run: Callable[[Callable[..., Any]], None], function: Any, arguments: Any, count: int) -> None:
-    """`run` loops over a launch's blocks with `own_passes`, and calls what it is given as the kernel."""
+def run_blocks(run_block: Callable[[Any, Any], None], function: Any, arguments: Any, count: int) -> None:
+    """`run_block` takes what to call as the kernel, and the block's index."""
     __tracebackhide__ = True
     recorder, obstacle, trusted = open_recorder(), None, is_ready_model(function.__code__)
     if _WHEN.get() != "never" and (trusted or count > 1):
         from msot_jupyter.model.tracing.attempts import trace_blocks
 
-        obstacle = trace_blocks(recorder, run, function, arguments, trusted=trusted)
+        obstacle = trace_blocks(recorder, run_block, function, arguments, count, trusted=trusted)
         if obstacle is None:
             return
     with recorder.histories.charging(obstacle, recorder.issued):
-        run(function)
+        Blocks(recorder, count, partial(run_block, function)).run()
 
 
 def _plainly(indices: range, core_kind: str | None) -> Iterable[int]:
