@@ -24,14 +24,16 @@ class Predictions:
         self._ranking = self._ranking or Ranking(self._table, self._shapes, self._known)
         return self._ranking
 
-    def complete(self, after_each: Callable[[], None] = lambda: None) -> Ranking:
-        """Predicts what is left, the most time first. An interrupt keeps what was done."""
+    def complete(self, advance: Callable[[int, int], None] | None = None) -> Ranking:
+        """Predicts what is left, the most time first. An interrupt keeps what was done.
+
+        `advance` takes the place of the progress bar's: it is told 1 after each shape, and their number.
+        """
         shapes = self.so_far().shapes.drop(list(self._known))
         with closing(ProgressBar("Predicting", "shapes")) as bar:
             for number, launch in zip(shapes.index, shapes.itertuples(), strict=True):
                 self._known[number], self._ranking = self._predict(launch), None
-                bar.advance(1, len(shapes))
-                after_each()
+                (advance or bar.advance)(1, len(shapes))
         return self.so_far()
 
     def _predict(self, launch: Any) -> Prediction:
@@ -39,6 +41,8 @@ class Predictions:
             model = self.model(launch)
         except ValueError as error:
             return Prediction(no_prediction=str(error).partition("\n")[0])
+        except Exception as error:  # noqa: BLE001 - one odd launch must not cost the whole ranking
+            return Prediction(no_prediction=f"its model failed: {error!r}")
         assert model.likely_us is not None
         return Prediction(model.duration_us, *model.likely_us)
 

@@ -86,6 +86,20 @@ def test_each_shape_is_predicted_once_and_an_interrupt_keeps_what_was_done(tmp_p
     assert asked == [(128,), (64,), (64,)]
 
 
+def test_a_model_that_fails_costs_only_its_own_prediction(path, monkeypatch):
+    predict = ops.predict
+
+    def failing(op_type, inputs, *args, **options):
+        if inputs[0].shape == (8192, 4096):
+            raise IndexError
+        return predict(op_type, inputs, *args, **options)
+
+    monkeypatch.setattr(ops, "predict", failing)
+    kernels = read_application(path).kernels
+    assert kernels["no_prediction"][0].startswith("its model failed: IndexError")
+    assert kernels["predicted_us"][1:4].notna().all()
+
+
 def test_a_shape_opens_its_launch_beside_its_model(application, small):
     view = application.report()
     view.fill()

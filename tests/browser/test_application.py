@@ -1,6 +1,9 @@
+import time
+
 from playwright.sync_api import expect
 
 from msot_jupyter import read_application
+from msot_jupyter.views.progress import QUIET_SECONDS
 from tests.application.tables import launch, task, write
 
 ROWS = [launch(90), launch(900, "Mul", "4096,4096"), launch(70, "Custom"), task(30, "Sort", "AI_CPU")]
@@ -27,9 +30,14 @@ def test_predictions_fill_in_and_a_click_opens_a_launch(open_notebook, tmp_path)
     rows = live.locator("tr[data-pick]")
     expect(live).to_contain_text("4 shapes still to predict")
     expect(rows).to_have_count(4)
+    expect(live.locator(".widget-hprogress")).to_be_visible()
+    time.sleep(QUIET_SECONDS)  # after which a bar outside the widget would show
     go.touch()
     expect(live).to_contain_text("Mul has the most")
     expect(live.locator(".msot-plot path.dot")).to_have_count(2)
+    expect(live.locator(".widget-hprogress")).to_have_count(0)
+    expect(cell.locator(".msot-still")).to_be_attached()
+    expect(cell.locator(".msot-still")).to_be_hidden()
 
     rows.filter(has_text="Mul").click()
     expect(live).to_contain_text("Comparison: aclnnMul")

@@ -62,7 +62,7 @@ class Changes:
         )
 
     def notes(self) -> list[str]:
-        notes = [f"The launches that both have changed by {self.matched_change:+.1%}."]
+        notes = [f"The launches that are in both changed by {self.matched_change:+.1%}."]
         if not self._by_shape:
             notes.append("Shapes were not collected in both, so launches are matched by name.")
         if self.repeats != 1:

@@ -125,13 +125,13 @@ class Ranking:
 
     def coverage_text(self) -> str:
         """How much of the run the ranking cannot speak for."""
-        whole = self.kernels["duration_us"].sum() or 1
         if self.error is None:
             return ""
+        whole = float(self.kernels["duration_us"].sum())
+        of_whole = f" ({1 - self.covered_us / whole:.1%} of all launches')" * (whole > self.core_us)
         return (
-            f"{1 - self.covered_us / whole:.1%} of the launches' time has no prediction, and "
-            f"{max(1 - self.coverage, 0):.1%} of the AI Cores'. The predictions differ from the measured "
-            f"times by {self.error:.1%}, weighted by time."
+            f"{max(1 - self.coverage, 0):.1%} of the AI Cores' time has no prediction{of_whole}. "
+            f"The predictions differ from the measured times by {self.error:.1%}, weighted by time."
         )
 
 

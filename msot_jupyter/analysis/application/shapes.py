@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-_LONGEST_TEXT = 56
+_LONGEST_TEXT = 44
 
 
 def shape_numbers(rows: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[int]":

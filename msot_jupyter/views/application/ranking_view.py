@@ -13,6 +13,7 @@ from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace.launch_table import AI_CPU
 from msot_jupyter.views.application.overview import Overview, frame_table, side_by_side, summary
 from msot_jupyter.views.application.scatter import measured_against_predicted
+from msot_jupyter.views.lifetime import discard
 from msot_jupyter.views.pieces.html import Stack, heading, notice
 from msot_jupyter.views.pieces.numbers import percent
 from msot_jupyter.views.pieces.table import Column
@@ -28,7 +29,7 @@ class RankingView(Overview):
     def __init__(
         self,
         so_far: Callable[[], Ranking],
-        complete: Callable[[Callable[[], None]], Ranking],
+        complete: Callable[[Callable[[int, int], None] | None], Ranking],
         launch: Callable[[int], Run],
         model: Callable[[int], Run],
     ) -> None:
@@ -43,22 +44,30 @@ class RankingView(Overview):
         return self._so_far().shapes
 
     def fill(self) -> None:
-        """Makes the predictions that are left, and redraws a live view as they come."""
-        if not self._so_far().pending:
+        """Makes the predictions that are left. A live view has its own bar, and is redrawn as they come."""
+        if not (self.is_live and self._so_far().pending):
+            self._complete(None)
             return
-        redraw_at = time.monotonic() + _REDRAW_SECONDS
+        import ipywidgets
 
-        def redraw() -> None:
+        # An output of its own would come between the widget and its still, which must be neighbours.
+        bar = ipywidgets.IntProgress(max=self._so_far().pending, description="Predicting")
+        others, redraw_at = self.widget.children, time.monotonic() + _REDRAW_SECONDS
+
+        def advance(count: int, _total: int) -> None:
             nonlocal redraw_at
-            if self.is_live and time.monotonic() > redraw_at:
+            bar.value += count
+            if time.monotonic() > redraw_at:
                 self.show_pieces()
                 redraw_at = time.monotonic() + _REDRAW_SECONDS
 
+        self.widget.children = (bar, *others)
         try:
-            self._complete(redraw)
+            self._complete(advance)
         finally:
-            if self.is_live:
-                self.show_pieces()
+            self.widget.children = others
+            discard(bar)
+            self.show_pieces()
 
     def still(self) -> str:
         self.fill()  # a notebook asks for the still once the widget is on the screen
@@ -139,4 +148,4 @@ def _prediction(shape: Any) -> str:
     if shape.no_prediction:
         return str(shape.no_prediction)
     low, high = (time / shape.predicted_us - 1 for time in (shape.low_us, shape.high_us))
-    return f"{time_text(shape.predicted_us / shape.launches)}, {low:+.0%} to {high:+.0%}"
+    return f"{time_text(shape.predicted_us / shape.launches)}, {low:+.0%} to {high:+.0%}".replace("-", "−")
