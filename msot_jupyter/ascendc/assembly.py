@@ -16,7 +16,7 @@ from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.operand import Storage, Validity
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import Signature
-from msot_jupyter.ir.source_code import Location
+from msot_jupyter.ir.source_code import CALL, Location
 
 if TYPE_CHECKING:
     from msot_jupyter.ascendc.launch import Launch
@@ -142,6 +142,8 @@ class Assembly:
         for both in np.unique(calls["site"].astype(np.int64) << 32 | calls["shape"]).tolist():
             site, shape = both >> 32, self.launch.shapes[both & 0xFFFF_FFFF]
             for step in (step for step in shape.steps if isinstance(step, Step) and step.signature.work):
+                if step.signature.unit != "SCALAR" and any(step.signature.operands):
+                    names.setdefault((self.site(site), CALL), set()).add(shape.name)
                 for slot, place in enumerate(step.places):
                     if step.signature.operands[slot] and place.word != CONSTANT:
                         name = self.name_of_word(site, both & 0xFFFF_FFFF, place.word)

@@ -9,7 +9,7 @@ from msot_jupyter.ascendc.expansion import Uses
 from msot_jupyter.ascendc.lowering import Fault, Step
 from msot_jupyter.ascendc.memory import BUFFER_SHIFT
 from msot_jupyter.check.finding import ERROR, WARNING, size_text
-from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.hardware.core import MEMORIES, UB_BLOCK_BYTES
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts
 from msot_jupyter.ir.faults import Noticed
 from msot_jupyter.ir.signature import OUT
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from msot_jupyter.ascendc.assembly import Assembly
 
 _CHECK_SIZES = "check its offset and its length"
+_FINER_STARTS = {"MrgSort": 8, "MrgSort4": 8, "SetCmpMask": 16, "GetCmpMask": 16, "DumpTensor": 1}  # in bytes
 
 
 class Buffer(NamedTuple):
@@ -40,6 +41,8 @@ class MemoryFaults:
         """Adds the faults to the Builder. Gives the rows that reach outside their memory."""
         self._overflows()
         self._noticed()
+        for uses in slots:
+            self._report(uses, self._is_misaligned(uses), self._misaligned)
         return np.concatenate([NO_ROWS, *map(self._overruns, slots)])
 
     def _overflows(self) -> None:
@@ -82,6 +85,31 @@ class MemoryFaults:
         self.faults.append(
             Noticed(*fault[:3], problem, cure, assembly.site(site), cores, len(calls), name or "", row)
         )
+
+    def _is_misaligned(self, uses: Uses) -> Mask:
+        """Of the tensor that the user gave. A call's own steps may start anywhere in it."""
+        steps = self.rows.steps
+        step = self.rows.step.take(uses.row)
+        given = uses.offset - np.array([one.places[uses.slot].offset for one in steps]).take(step)
+        is_off: Mask = (given % UB_BLOCK_BYTES > 0) & (uses.area == MEMORIES.index("UB")) & uses.is_checked
+        for number in np.unique(step[is_off]).tolist():
+            at = np.flatnonzero(is_off & (step == number))
+            shape = self.rows.launch.shapes[self.rows.calls["shape"][self.rows.call[uses.row[at[0]]]]]
+            is_result = "Reduce" in shape.name and steps[number].places[uses.slot].word == 0
+            if is_result or steps[number].signature.unit == "SCALAR":  # these may start at any element
+                is_off[at] = False
+            elif shape.name in _FINER_STARTS:
+                is_off[at] = given.take(at) % _FINER_STARTS[shape.name] > 0
+        return is_off
+
+    def _misaligned(self, uses: Uses, at: int, does: str) -> Fault:
+        step = self.rows.steps[self.rows.step[uses.row[at]]]
+        start = uses.offset[at] - step.places[uses.slot].offset - self.buffers[uses.buffer[at]].offset
+        problem = (
+            f"misaligned start: {does} {{name}} from byte {start:,} of its buffer, "
+            f"but UB needs a multiple of {UB_BLOCK_BYTES}"
+        )
+        return Fault("memcheck", ERROR, "misaligned start", problem, "pad each part to whole blocks")
 
     def _overruns(self, uses: Uses) -> Index:
         size, room = np.array([(area.size, area.room) for area in self.rows.areas]).T

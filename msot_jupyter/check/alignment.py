@@ -15,7 +15,6 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.spelling import instruction_of
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.columns import Index
@@ -24,6 +23,7 @@ from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.limits import MAX_ELEMENTS, OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ_UNTIMED, Signature, X, Y
+from msot_jupyter.ir.spelling import instruction_of, is_ascend_c
 
 _MISALIGNED = Fault("memcheck", ERROR, "misaligned start")
 _FRACTAL_BYTES = 512
@@ -31,6 +31,8 @@ _ANYWHERE = 1, 1, 1, 1
 
 
 def alignment_findings(program: Program) -> Iterator[Finding]:
+    if is_ascend_c(program):  # its front end tells, since only it knows which starts the user chose
+        return
     grains = np.array([[_grain(one, slot) for slot in range(4)] for one in program.signatures], np.int64)
     for slot in range(4):
         matters = grains[:, slot, 1::2].max(axis=1) > 1

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.check import spelling
-from msot_jupyter.check.finding import ERROR, Fault, Finding, Wording, finding, merged
+from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, finding, merged
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.topology import CoreKind
+from msot_jupyter.ir import spelling
 from msot_jupyter.ir.columns import Index, rows_at
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import Channel, Signature
@@ -70,13 +70,22 @@ def _findings(simulation: Simulation, kind: str | None, rows: Index) -> Iterator
     is_work = program.table(lambda one: one.role == Role.WORK, np.bool_).take(program.signature.take(rows))
     # A set and its wait are one fault.
     told = np.isin(rows, flags.row[flags.is_wait & np.isin(flags.partner, rows)])
-    for fault, own in ((_WRONG_CORE, rows[is_work]), (_WRONG_PIPES, rows[~is_work & ~told])):
+    # Ascend C's HardEvent names a few flags from a pipe to itself, although the chip's tables list none.
+    to_itself = program.table(lambda one: one.role == Role.SET and one.unit == one.options.to_unit, np.bool_)
+    to_itself = to_itself.take(program.signature.take(rows))
+    for fault, own in (
+        (_WRONG_CORE, rows[is_work]),
+        (_WRONG_PIPES, rows[~is_work & ~told & ~to_itself]),
+        (_WRONG_PIPES._replace(severity=WARNING), rows[to_itself]),
+    ):
 
         def word(at: int, own: Index = own) -> Wording:
             signature = program.signatures[program.signature[own[at]]]
             lacked = _lacks(program, chip.cores[kind or next(iter(chip.cores))], signature)
             owner = f"a {kind} core" if kind else chip.name
-            problem = f"{spelling.instruction_of(program, own[at])} cannot run: {owner} has no {lacked}"
+            problem = f"{owner} has no {lacked}"
+            if signature.role == Role.WORK:
+                problem = f"{spelling.instruction_of(program, own[at])} cannot run here: {problem}"
             return Wording(problem, _cure(simulation, signature))
 
         yield from merged(program, fault, word, own)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from msot_jupyter.check import spelling
 from msot_jupyter.check.blocks import has_waves
 from msot_jupyter.check.order import Order
+from msot_jupyter.check.races import RAW, WAR
+from msot_jupyter.ir import spelling
 from msot_jupyter.ir.accesses import GM
 from msot_jupyter.ir.columns import Index, rows_at
 from msot_jupyter.ir.overlap import latest_overlap
@@ -12,10 +13,18 @@ from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.simulation import Simulation
 
 OWN_PART = "give each block its own part, or split the work into two launches"
+# The queue that hands data from one unit to another.
+_QUEUES = {
+    ("MTE2", "VECTOR"): "TQue at VECIN",
+    ("VECTOR", "MTE3"): "TQue at VECOUT",
+    ("MTE2", "MTE3"): "TQueBind from VECIN to VECOUT",
+}
 
 
-def cure_within_core(simulation: Simulation, earlier: int, later: int, source: str, target: str) -> str:
-    """`source` and `target` are the units of the two accesses."""
+def cure_within_core(
+    simulation: Simulation, earlier: int, later: int, units: tuple[str, str], hazard: int
+) -> str:
+    source, target = units
     program, chip = simulation.program, simulation.settings.chip
     core = program.cores[program.core[later]]
     kind = chip.kind_of(core)
@@ -23,12 +32,27 @@ def cure_within_core(simulation: Simulation, earlier: int, later: int, source: s
     where = _before(program, earlier, later)
     if not any(target in one.flags.get(source, ()) for one in kinds):
         return f"add {spelling.barrier(program, source if source == target else 'ALL')} {where}"
-    event_id = _free_id(simulation, [core], (source, target))
+    event_id = _free_id(simulation, [core], units)
     if spelling.is_ascend_c(program):
-        event = f"<{spelling.hard_event(source, target)}>(EVENT_ID{event_id})"
-        return f"add SetFlag{event} and WaitFlag{event} {where}"
+        event = spelling.hard_event(source, target)
+        if not any(one.is_queue for one in program.code.declared):
+            return f"add SetFlag<{event}>({event_id}) and WaitFlag<{event}>({event_id}) {where}"
+        # The queues take ids of their own.
+        flags = f"add SetFlag<{event}>(id) and WaitFlag<{event}>(id) {where}"
+        flags += f", with id = GetTPipePtr()->FetchEventID({event})"
+        by_queue = _by_queue(program, earlier, later, units, hazard)
+        return f"{by_queue}; or {flags}" if by_queue else flags
     pipes = f"from {spelling.pipe(program, source)} to {spelling.pipe(program, target)}"
     return f"add set_flag/wait_flag {pipes} {where}" + f", with id {event_id}" * (event_id > 0)
+
+
+def _by_queue(program: Program, earlier: int, later: int, units: tuple[str, str], hazard: int) -> str | None:
+    first, second = (spelling.line_of(program, row, later) for row in (earlier, later))
+    if hazard == RAW and (queue := _QUEUES.get(units)):
+        return f"pass it through a {queue}, with EnQue after {first} and DeQue before {second}"
+    if hazard == WAR and (queue := _QUEUES.get((units[1], units[0]))):
+        return f"take it from a {queue}, with FreeTensor after {first} and AllocTensor before {second}"
+    return None
 
 
 def _before(program: Program, earlier: int, later: int) -> str:

@@ -57,13 +57,15 @@ def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]
             copies += map(races.copies_over_copies, (core.on_chip, core.in_gm))
 
     gm, is_read = _written_gm(Accesses.joined(in_gm), start)
-    starts_empty = gm.validity(np.arange(len(gm))) == Validity.INVALID
+    starts_empty = np.isin(gm.validity(np.arange(len(gm))), (Validity.INVALID, Validity.JUNK))
     # In a launch on arrays, every other GM tensor is a workspace.
     if arrays := [given.allocation for given in simulation.arguments if given.values is not None]:
         starts_empty |= ~np.isin(gm.buffer, arrays)
     if starts_empty.any():
         search_unwritten(gm, starts_empty)
     gm_races, lost = races.races_in_gm(order, gm)
+    if simulation.settings.sync == "compiled":
+        gm_races = races.left_by_compiler(simulation, gm_races)
     racing = races.together(races.unordered(order, races.together(*conflicts)), gm_races)
     # The flag that cures a copy's race with another pipe holds it back from the copy before it too.
     overlapping = races.without_barrier(order, races.together(*copies))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from msot_jupyter.check.finding import ERROR, Fault, Finding, Wording, finding
-from msot_jupyter.check.spelling import line_of
+from msot_jupyter.ir.spelling import line_of
 from msot_jupyter.simulate.deadlock import deadlock_cure, wait_cycle, waiting_for
 from msot_jupyter.simulate.simulation import Simulation
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.check import spelling
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, merged
 from msot_jupyter.check.order import Order
+from msot_jupyter.ir import spelling
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, sorted_order
 from msot_jupyter.ir.signature import MAX_EVENT_ID
 from msot_jupyter.simulate.simulation import Simulation

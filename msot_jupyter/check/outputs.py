@@ -1,24 +1,30 @@
 """Outputs of a launch that are not written in full. An argument that is never read is an output."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from msot_jupyter.check.coverage import covered_bytes
-from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, finding, size_text
+from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, finding, finding_at, size_text
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Mask
 from msot_jupyter.ir.program import Argument, Program
+from msot_jupyter.ir.spelling import is_ascend_c
 from msot_jupyter.simulate.simulation import Simulation
 
 _OUTPUT = Fault("memcheck", ERROR, "output never written")
 _DOUBTFUL = _OUTPUT._replace(severity=WARNING)
+# An operator's kernel is given these whether or not it needs them.
+_SERVICES = re.compile("workspace|tiling", re.IGNORECASE)
 
 
 def output_findings(simulation: Simulation, uses: Accesses, is_read: Mask) -> Iterator[Finding]:
     """`uses` has the GM that is written, by allocation."""
     program = simulation.program
     arguments = [one for one in simulation.arguments if one.operand.memory == "GM" and one.operand.elements]
+    if is_ascend_c(program):
+        arguments = [one for one in arguments if not _SERVICES.search(one.name)]
     writes_any = bool(np.isin([one.allocation for one in arguments], uses.buffer).any())
     for output in arguments:
         name, allocation, operand, offset, _ = output
@@ -37,8 +43,8 @@ def output_findings(simulation: Simulation, uses: Accesses, is_read: Mask) -> It
         if not written:
             problem = f"the kernel never writes `{name}`, and never reads it"
             wording = Wording(problem, "store the result to it, or leave the argument out", name)
-            rows = np.array([len(program) - 1])
-            yield finding(program, _DOUBTFUL if writes_any else _OUTPUT, wording, (int(rows[0]),), rows, 1)
+            place, rows = program.origin(allocation), np.array([len(program) - 1])
+            yield finding_at(_DOUBTFUL if writes_any else _OUTPUT, wording, [place], [str(place)], rows)
         elif written < size and not _is_scatter(program, output, written // operand.itemsize, inputs):
             part, whole = size_text((size - written) * operand.bytes / size), size_text(operand.bytes)
             problem = f"{part} of the {whole} of output `{name}` are never written"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.check import spelling
 from msot_jupyter.check.cures import OWN_PART, cure_across_cores, cure_within_core
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, by_lines, finding, merged
 from msot_jupyter.check.order import Order
 from msot_jupyter.check.races import WAR, WAW, Conflicts
 from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.ir import spelling
 from msot_jupyter.ir.columns import Index, run_starts
 from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.program import Program
@@ -63,10 +63,9 @@ def _word(simulation: Simulation, order: Order, example: Conflicts, repeats: Ind
         cure = OWN_PART
     elif not is_across:
         problem += ", since the copies of one pipe overlap in time" * (source == target)
-        cure = cure_within_core(simulation, earlier, later, *units)
+        cure = cure_within_core(simulation, earlier, later, units, hazard)
     elif hazard == WAW and not any(atomics):
-        atomic = "SetAtomicAdd" if spelling.is_ascend_c(program) else 'atomic="add"'
-        cure = f"give each core its own part, or sum with {atomic}"
+        cure = f"give each core its own part, or sum with {spelling.atomic_sum(program)}"
         if program.site[earlier] != program.site[later]:
             cure += f", or {cure_across_cores(simulation, order, earlier, later, units, repeats)}"
     else:
@@ -92,7 +91,8 @@ def overwrite_findings(program: Program, lost: Conflicts) -> Iterator[Finding]:
             f"cores overwrite each other in {name}: {second} writes bytes that {first} writes "
             f"at {spelling.line_of(program, earlier, later)}, so one result is lost"
         )
-        atomic = "SetAtomicAdd" if spelling.is_ascend_c(program) else 'atomic="add"'
-        return Wording(problem, f"give each core its own part, or sum with {atomic}", name)
+        return Wording(
+            problem, f"give each core its own part, or sum with {spelling.atomic_sum(program)}", name
+        )
 
     return merged(program, _OVERWRITE, word, lost.later, lost.earlier)

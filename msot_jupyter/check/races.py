@@ -26,6 +26,7 @@ from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.overlap import clusters, latest_overlap, next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
+from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
 RAW, WAR, WAW = range(3)
@@ -94,6 +95,15 @@ def unordered(order: Order, conflicts: Conflicts) -> Conflicts:
         held = _latest_before(graph.program.core, is_scalar | (graph.unit == _ALL), later.take(at_issue))
         is_ordered[at_issue] = (held >= 0) & order.precedes(earlier.take(at_issue), np.maximum(held, 0))
     return conflicts.take(~is_ordered)
+
+
+def left_by_compiler(simulation: Simulation, races: Conflicts) -> Conflicts:
+    """Huawei's compiler orders the scalar unit against the other pipes of a vector core, in GM too."""
+    program, chip = simulation.program, simulation.settings.chip
+    core = program.core.take(races.later)
+    is_ordered = np.array([chip.kind_of(name) != "cube" for name in program.cores]).take(core)
+    is_ordered &= (program.core.take(races.earlier) == core) & (races.in_turn == 0)
+    return races.take(~is_ordered | ((races.source != _SCALAR) & (races.target != _SCALAR)))
 
 
 def _latest_before(group: NDArray[Any], chosen: Mask, rows: Index) -> Index:

@@ -12,13 +12,13 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.spelling import instruction_of
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import NO_ROWS, Index
 from msot_jupyter.ir.instructions import family
 from msot_jupyter.ir.overlap import next_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
+from msot_jupyter.ir.spelling import instruction_of
 
 _UNUSED = Fault("memcheck", WARNING, "loaded and never used")
 

@@ -16,12 +16,12 @@ from msot_jupyter.check.finding import (
     size_text,
 )
 from msot_jupyter.check.padding import is_padding
-from msot_jupyter.check.spelling import call, core_of, instruction_of, is_ascend_c, line_of, step_of
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import Index, Mask
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ
+from msot_jupyter.ir.spelling import call, core_of, instruction_of, is_ascend_c, line_of, step_of
 from msot_jupyter.simulate.graph import Graph
 
 _UNWRITTEN = Fault("initcheck", ERROR, "uninitialised read")

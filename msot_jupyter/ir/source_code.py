@@ -13,6 +13,8 @@ from msot_jupyter.trace import Sources
 if TYPE_CHECKING:
     from msot_jupyter.ir.program import Program
 
+CALL = -1  # in place of a slot, for the name of the function that a line calls
+
 
 class Location(NamedTuple):
     file: str  # a path, or a label such as "Cell [def add]"
@@ -85,6 +87,10 @@ class SourceCode:
             return name
         part = self.part(program, row, slot)
         return part.name if part else None
+
+    def call(self, site: int) -> str | None:
+        """The function that issues a line's copies or arithmetic, such as Add, if there is just one."""
+        return self._names.get((site, CALL))
 
     def may_predate(self, program: "Program", row: int, slot: int, write_row: int) -> bool:
         """Whether an operand may be a handle that was made before `write_row` wrote its data."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from msot_jupyter.errors import ModelError
-from msot_jupyter.hardware.core import PIPE_OF_UNIT
+from msot_jupyter.ir import spelling
 from msot_jupyter.ir.signature import OUT, X, Z
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.trace import Role
@@ -31,7 +31,8 @@ def deadlock_error(graph: Graph, *, every_pipe: bool = False) -> DeadlockError:
             for row in behind
         ]
     elif behind:
-        lines.append(f"{len(behind)} more blocked; Chip(..., debug_mode=True) lists them")
+        hint = "" if spelling.is_ascend_c(graph.program) else "; Chip(..., debug_mode=True) lists them"
+        lines.append(f"{len(behind)} more blocked{hint}")
     is_alone = stuck[cycle[0]] == cycle[0]
     problem = (
         "nothing releases this wait" if is_alone else "each of these waits for something behind the next"
@@ -49,10 +50,9 @@ def deadlock_cure(graph: Graph, cycle: list[int]) -> str:
         channel, event_id = flags.channels[flags.channel[at]], flags.event_id[at]
         same = flags.is_wait & (flags.channel == flags.channel[at]) & (flags.event_id == event_id)
         if channel.from_core == channel.to_core and same.argmax() == at and np.count_nonzero(same) > 1:
-            pipes = f'"{PIPE_OF_UNIT[channel.from_unit]}", "{PIPE_OF_UNIT[channel.to_unit]}"'
-            line = graph.program.place(flags.row[at]).line
-            primer = f"set_flag({pipes}, {event_id})"
-            return f"{cure} or, if line {line} waits for a free buffer, put {primer} before the loop"
+            line = spelling.line_of(graph.program, flags.row[at], cycle[0])
+            primer = spelling.set_flag(graph.program, channel.from_unit, channel.to_unit, event_id)
+            return f"{cure} or, if {line} waits for a free buffer, put {primer} before the loop"
     return cure
 
 
@@ -71,20 +71,17 @@ def wait_cycle(graph: Graph) -> list[int]:
 def pipe_name(graph: Graph, row: int) -> str:
     program = graph.program
     unit = program.signatures[program.signature[row]].unit
-    return f"{program.cores[program.core[row]]} {PIPE_OF_UNIT.get(unit, 'PIPE_ALL')}".strip()
+    return f"{program.cores[program.core[row]]} {spelling.pipe(program, unit)}".strip()
 
 
 def waiting_for(graph: Graph, row: int, needed: int) -> str:
     """What holds a row up, in words."""
     program = graph.program
     signature, other = (program.signatures[program.signature[at]] for at in (row, needed))
-    who = f"{pipe_name(graph, row)}: {signature.instruction}"
+    who = f"{pipe_name(graph, row)}: {spelling.instruction_of(program, row)}"
     if needed != row:
         what = f" of {program.name(needed, OUT)}" if other.instruction == "load" else ""
-        there, here = program.place(needed), program.place(row)
-        where = f" in {there.file}" * (there.file != here.file)
-        awaited = f"line {there.line}'s {other.instruction}{what}{where}"
-        return f"{who} waits for {awaited} on {pipe_name(graph, needed)}"
+        return f"{who} waits for {spelling.step_of(program, needed, row)}{what} on {pipe_name(graph, needed)}"
     if signature.role != Role.WAIT:
         return (
             f"{who} expects value {program.address[Z, row]}, which no load into {program.name(row, X)} sets"
@@ -95,6 +92,7 @@ def waiting_for(graph: Graph, row: int, needed: int) -> str:
     sets = np.count_nonzero(
         ~flags.is_wait & (flags.channel == flags.channel[at]) & (flags.event_id == flags.event_id[at])
     )
-    source = f"{channel.from_core} {PIPE_OF_UNIT[channel.from_unit]}".strip()
+    source = f"{channel.from_core} {spelling.pipe(program, channel.from_unit)}".strip()
     issued = f"only {sets}" if sets else "none"
-    return f"{who} needs a set_flag with id {flags.event_id[at]} from {source}, which issues {issued}"
+    setting = spelling.call(program, "set_flag")
+    return f"{who} needs a {setting} with id {flags.event_id[at]} from {source}, which issues {issued}"

@@ -42,7 +42,6 @@ def pair(source, target, event=0):
         ("AIC0", pair("MTE2", "V"), "a cube core has no flag from PIPE-MTE2 to PIPE-V"),
         ("AIC0", pair("MTE3", "M"), 'pipe_barrier("PIPE_ALL")'),
         ("worker", pair("M", "V"), "Ascend910B1 has no flag from PIPE-M to PIPE-V"),
-        ("AIV0", pair("V", "V"), 'pipe_barrier("PIPE-V")'),
         ("AIV0", 'pipe_barrier("PIPE-S")', "leave it out"),
         ("AIV0", 'pipe_barrier("PIPE-M")', "a vector core has no PIPE-M"),
     ],
@@ -51,6 +50,11 @@ def test_a_flag_or_barrier_that_a_core_lacks(core, line, words):
     found = only(f'with Core("{core}"): {line}')
     assert (found.kind, found.severity, found.count) == ("no such flag", "error", 1)
     assert words in found.message
+
+
+def test_a_flag_from_a_pipe_to_itself_should_be_a_barrier():
+    found = only(pair("V", "V"))
+    assert (found.severity, 'pipe_barrier("PIPE-V")' in found.message) == ("warning", True)
 
 
 @pytest.mark.parametrize("sync", ["auto", "manual"])

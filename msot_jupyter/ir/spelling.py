@@ -1,4 +1,4 @@
-"""How findings name lines, pipes and calls, in the language that the kernel was written in."""
+"""How findings and errors name lines, pipes and calls, in the language that the kernel was written in."""
 
 from pathlib import PurePath
 
@@ -29,7 +29,9 @@ def call(program: Program, instruction: str) -> str:
 
 
 def instruction_of(program: Program, row: int) -> str:
-    return call(program, program.signatures[int(program.signature[row])].instruction)
+    signature = program.signatures[int(program.signature[row])]
+    is_named = signature.unit != "SCALAR" and any(signature.operands)
+    return (is_named and program.code.call(int(program.site[row]))) or call(program, signature.instruction)
 
 
 def pipe(program: Program, unit: str) -> str:
@@ -45,6 +47,16 @@ def barrier(program: Program, unit: str = "ALL") -> str:
 def hard_event(source: str, target: str) -> str:
     """As in HardEvent::MTE2_V."""
     return "HardEvent::" + "_".join(PIPE_OF_UNIT[unit].removeprefix("PIPE-") for unit in (source, target))
+
+
+def set_flag(program: Program, source: str, target: str, event_id: int) -> str:
+    if is_ascend_c(program):
+        return f"SetFlag<{hard_event(source, target)}>({event_id})"
+    return f'set_flag("{pipe(program, source)}", "{pipe(program, target)}", {event_id})'
+
+
+def atomic_sum(program: Program) -> str:
+    return "SetAtomicAdd" if is_ascend_c(program) else 'atomic="add"'
 
 
 def core_of(program: Program, row: int) -> str:
@@ -67,6 +79,6 @@ def line_of(program: Program, row: int, seen_from: int) -> str:
 
 
 def step_of(program: Program, row: int, seen_from: int) -> str:
-    """As in "line 9's load", or "the load of line 9 of Cell [def add]"."""
+    """As in "line 9's load", or "the load at line 9 of helpers.py"."""
     line, instruction = line_of(program, row, seen_from), instruction_of(program, row)
     return f"the {instruction} at {line}" if " of " in line else f"{line}'s {instruction}"
