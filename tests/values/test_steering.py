@@ -48,7 +48,7 @@ def test_a_paged_gather_skips_negative_slots():
     profile = gather[2](ints(5, -1, 0, 7), PAGES, out)
     np.testing.assert_array_equal(out, [PAGES[5], np.zeros(16), PAGES[0], PAGES[7]])
     reads = profile.events.query("name == 'GET_VALUE'")
-    assert (len(reads), set(reads.lane)) == (4, {"SCALAR"})
+    assert (len(reads), set(reads.unit)) == (4, {"SCALAR"})
     assert (reads.cycles > 0).all()
 
 
