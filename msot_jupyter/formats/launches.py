@@ -147,32 +147,35 @@ def _matching(names: Sequence[str], kernel: str) -> list[str]:
 
 
 def _launches(root: Path) -> Iterator[Launch]:
-    found: dict[Path, dict[Slot, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    slots_of = {
+    slots = {
         path: slot for path in _candidates(root) if (slot := slot_by_content(path) or slot_by_name(path))
     }
-    tables = [path for path, (role, _) in slots_of.items() if role == Role.APPLICATION]
-    recorded, table_folders = recordings(tables), {path.parent for path in tables}
-    for place, paths in recorded.items():
-        # The root may be the output folder inside its recording.
-        yield Launch(
-            place if place.is_relative_to(root) else root, {(Role.APPLICATION, str(at)): at for at in paths}
-        )
+    tables = {path for path, (role, _) in slots.items() if role == Role.APPLICATION}
+    folders = {path.parent for path in tables}
     # An application's other files cover the host's time too, so they must not pass for a kernel's.
-    hosts = []
-    for path, slot in slots_of.items():
-        if recording_of(path) or (path.parent in table_folders and is_timeline_name(path)):
-            hosts.append(path)
-        elif slot[0] != Role.APPLICATION:
-            folder = path.parent
-            while folder != root and _is_inner(folder.name) and slot[0] != Role.SAVED:
-                folder = folder.parent
-            found[folder][slot].append(path)
-    if hosts and not (recorded or found):
+    beside = {
+        path for path in slots if recording_of(path) or (path.parent in folders and is_timeline_name(path))
+    }
+    if slots and not tables and len(beside) == len(slots):
         raise ValueError(
             f"{root} is the profile of a whole application, but has no op_summary or kernel_details table, "
-            f"so no kernel's time is known. To see its timeline, open {hosts[0]} by itself"
+            f"so no kernel's time is known. To see its timeline, open {min(beside)} by itself"
         )
+    for place, paths in recordings(sorted(tables)).items():
+        place = place if place.is_relative_to(root) else root  # the root may be the recording's output folder
+        yield Launch(place, {(Role.APPLICATION, str(path)): path for path in paths})
+    yield from _kernels(
+        root, {path: slot for path, slot in slots.items() if path not in tables and path not in beside}
+    )
+
+
+def _kernels(root: Path, slot_of: dict[Path, Slot]) -> Iterator[Launch]:
+    found: dict[Path, dict[Slot, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for path, slot in slot_of.items():
+        folder = path.parent
+        while folder != root and _is_inner(folder.name) and slot[0] != Role.SAVED:
+            folder = folder.parent
+        found[folder][slot].append(path)
     for folder, slots in found.items():
         if (Role.SAVED, "") in slots:
             yield Launch(folder, {(Role.SAVED, ""): slots[Role.SAVED, ""][0]})

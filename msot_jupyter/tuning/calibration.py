@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from math import inf
 from numbers import Real
@@ -18,6 +19,7 @@ from msot_jupyter.hardware.device import LIMITS, Parameters
 from msot_jupyter.profile import Profile, read
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.simulate.timing.device import device_times
+from msot_jupyter.views.progress import ProgressBar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,13 +103,15 @@ def calibrate(
             f"the models' times and the measured ones differ {off:.0f}-fold, which no board explains; "
             "see that each pair is the same kernel, and that times are in microseconds"
         )
-    for _ in range(_STEPS):
-        slopes = np.array([errors_of(figures + nudge) - errors for nudge in NUDGE * np.eye(len(prior))]).T
-        # Until the fit is near, even a large error is evidence rather than an outlier.
-        noise = max(NOISE, float(np.median(np.abs(errors))))
-        change = robust_step(errors, slopes / NUDGE, figures - prior, _PRIOR_WEIGHT, noise=noise)
-        figures = np.clip(figures + change, low, high)
-        errors = errors_of(figures)
+    with closing(ProgressBar("Calibrating", "steps")) as bar:
+        for _ in range(_STEPS):
+            slopes = np.array([errors_of(figures + nudge) - errors for nudge in NUDGE * np.eye(len(prior))]).T
+            # Until the fit is near, even a large error is evidence rather than an outlier.
+            noise = max(NOISE, float(np.median(np.abs(errors))))
+            change = robust_step(errors, slopes / NUDGE, figures - prior, _PRIOR_WEIGHT, noise=noise)
+            figures = np.clip(figures + change, low, high)
+            errors = errors_of(figures)
+            bar.advance(1, _STEPS)
     columns = {
         "name": names,
         "measured_us": measured,
