@@ -40,6 +40,8 @@ _USERS_CODE = [
     *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-strict-return", "-ffp-contract=off"),
     *("-Wno-c++11-narrowing", "-fno-access-control"),
 ]
+# A tiling function runs once, and none of it is timed.
+_HOST_CODE = ("-O0", "-fno-sanitize-coverage=trace-pc,trace-loads,trace-stores")
 _BUILDS_KEPT = 200
 _PATIENCE_S = 5
 
@@ -58,6 +60,7 @@ class Binary:
     units: Sequence[dialect.Unit]
     files: Mapping[str, SourceFile]  # the user's, by the name that the compiler knows
     instances: Mapping[str, str] = field(default_factory=dict)  # the arguments of template kernels
+    flags: Sequence[str] = ()
 
     @cached_property
     def kernels(self) -> dict[str, dialect.Declaration]:
@@ -92,7 +95,7 @@ class Binary:
 
     @cached_property
     def path(self) -> Path:
-        return _cache() / f"{_digest(*self._texts, *_USERS_CODE, _runtime().name)}.so"
+        return _cache() / f"{_digest(*self._texts, *_USERS_CODE, *self.flags, _runtime().name)}.so"
 
     def _link(self) -> None:
         with TemporaryDirectory(dir=_cache()) as folder:
@@ -100,7 +103,7 @@ class Binary:
             for name, text in zip(names, self._texts, strict=True):
                 Path(folder, name).write_bytes(text.encode(errors="surrogateescape"))
             link = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", str(_runtime()), "-o", "built.so"]
-            _clang([*_USERS_CODE, *names, *link], folder, self.files)
+            _clang([*_USERS_CODE, *self.flags, *names, *link], folder, self.files)
             Path(folder, "built.so").replace(self.path)
         for old in sorted(_cache().glob("*.so"), key=os.path.getmtime)[:-_BUILDS_KEPT]:
             old.unlink(missing_ok=True)
@@ -111,6 +114,8 @@ def build(
     define: Mapping[str, object] = {},
     include: Sequence[str | PathLike[str]] = (),
     prelude: Sequence[str | PathLike[str]] = (),
+    *,
+    host_only: bool = False,
 ) -> Binary:
     """`prelude` has headers that each source includes first."""
     if isinstance(include, str | PathLike):
@@ -122,12 +127,15 @@ def build(
             raise FileNotFoundError(f"there is no folder {folder} to include from")
     options = [
         *(f"-D{name}={_macro_text(value)}" for name, value in define.items()),
-        *(f"-I{Path(folder).resolve()}" for folder in (*include, *_INCLUDES, _generated())),
+        *(
+            f"-I{Path(folder).resolve()}"
+            for folder in (*include, *_INCLUDES, header_folder(generated_headers()))
+        ),
         *(word for header in ("msot/bridge.h", *prelude) for word in ("-include", str(header))),
     ]
     files: dict[str, SourceFile] = {}
     units = [_preprocess(source, f"source{at}.cpp", options, files) for at, source in enumerate(sources)]
-    return Binary(units, files).linked()
+    return Binary(units, files, flags=_HOST_CODE if host_only else ()).linked()
 
 
 def _macro_text(value: object) -> str:
@@ -225,9 +233,8 @@ def _digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="surrogateescape")).hexdigest()[:32]
 
 
-def _generated() -> Path:
-    """A folder with the headers that Python writes."""
-    headers = generated_headers()
+def header_folder(headers: Mapping[str, str]) -> Path:
+    """A folder with these headers, which Python has written."""
     folder = _cache() / f"include-{_digest(*headers, *headers.values())}"
     for name, text in headers.items():
         if not (folder / name).exists():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from msot_jupyter.ascendc.compiler import header_folder
 from msot_jupyter.ascendc.declarations import generated_headers
 from msot_jupyter.errors import ModelError
 
@@ -82,7 +83,18 @@ class Layout:
             for name in _INCLUDE.findall(code_of(file)):
                 found = next((one / name for one in (file.parent, *folders) if (one / name).is_file()), None)
                 if not found and name not in generated_headers():
-                    found = next((one for one in self._headers if one.as_posix().endswith(f"/{name}")), None)
-                    folders += [found.parents[name.count("/")]] if found else []
+                    found, folder = self._elsewhere(name, file.parent)
+                    folders += [folder] if folder else []
                 waiting += [found.resolve()] if found else []
         return folders
+
+    def _elsewhere(self, name: str, beside: Path) -> tuple[Path, Path] | tuple[None, None]:
+        """The header that an #include means, and the folder that makes the compiler find it."""
+        for header in self._headers:
+            if header.as_posix().endswith(f"/{name}"):
+                return header, header.parents[name.count("/")]
+        # Generators disagree on where the words of a name such as GCModule end.
+        for header in self._headers:
+            if header.parent == beside and squashed(header.name) == squashed(name):
+                return header, header_folder({name: f'#include "{header}"\n'})
+        return None, None

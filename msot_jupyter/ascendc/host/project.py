@@ -22,7 +22,6 @@ from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.profile import Profile
 
-_ENTRIES = Source("<entries>", '#include "msot_host/host_entries.h"')
 _OUR_FAMILIES = ("ascend910b", "ascend910_93")
 
 
@@ -54,6 +53,8 @@ class Project:
         self._include = [Path(one) for one in ([include] if isinstance(include, str | PathLike) else include)]
         self._kernels: dict[tuple[Any, ...], Kernel] = {}
         sources = self._layout.host_sources()
+        if not any("OP_ADD" in code_of(file) for file in sources):
+            raise ModelError(f"{self._layout.folder / 'op_host'} defines no operator; add one with OP_ADD")
         own = self._build_host(sources, operator)
         if not own["tiles"] and (shared := self._layout.shared_tiling(own["type"])):
             own = self._build_host(sources + shared, operator)
@@ -64,11 +65,11 @@ class Project:
     def _build_host(self, sources: list[Path], operator: str | None) -> dict[str, Any]:
         """Gives the operator's description."""
         folders = self._layout.include_folders(sources, self._include)
-        self._host = build([*sources, _ENTRIES], self._define, folders)
+        # Our entries share a source's build, as the standard headers take most of its time.
+        first = Source("<entries>", f'#include "msot_host/host_entries.h"\n#include "{sources[0]}"\n')
+        self._host = build([first, *sources[1:]], self._define, folders, host_only=True)
         self._described = child.run(self._host, describe, settings_of({}))
         operators: dict[str, dict[str, Any]] = {one["type"]: one for one in self._described["operators"]}
-        if not operators:
-            raise ModelError(f"{self._layout.folder / 'op_host'} defines no operator; add one with OP_ADD")
         if operator is None and len(operators) == 1:
             return operators.popitem()[1]
         if operator not in operators:
