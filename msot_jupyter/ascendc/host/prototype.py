@@ -56,7 +56,7 @@ class Prototype:
         self.attributes: list[dict[str, Any]] = described["attributes"]
         chips = {chip["name"].lower(): chip for chip in described["chips"]}
         self.chips = list(chips)
-        own = chips.get(family) or chips.get("ascend910b") or next(iter(chips.values()), {})
+        own: dict[str, Any] = chips.get(family) or chips.get("ascend910b") or next(iter(chips.values()), {})
         self.settings: dict[str, str] = dict(own.get("settings", ()))
         self.inputs: list[Parameter] = []
         self.outputs: list[Parameter] = []

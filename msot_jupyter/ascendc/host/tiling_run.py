@@ -12,7 +12,7 @@ from msot_jupyter.ascendc.host.prototype import Bound, Prototype
 from msot_jupyter.ascendc.host.template_keys import INSTANCES, Instance
 
 _READABLE_BYTES = 1 << 16  # A tiling function may read an input that holds axes or sizes.
-_ITEMS = {"Int": ctypes.c_int64, "Float": ctypes.c_float, "Bool": ctypes.c_bool}
+_ITEMS: dict[str, Any] = {"Int": ctypes.c_int64, "Float": ctypes.c_float, "Bool": ctypes.c_bool}
 
 
 class Tiling(NamedTuple):

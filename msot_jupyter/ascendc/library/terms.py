@@ -208,12 +208,8 @@ def _issue_elementwise(instruction: str, operands: Sequence[Term | Scalar], opti
             steps.append(step)
     strides = zip(*steps or [(1,) * len(terms)], strict=True)
     views = (term.view(tuple(shape) or (1,), own) for term, own in zip(terms, strides, strict=True))
-    vector(
-        instruction,
-        next(views),
-        *(next(views) if isinstance(one, Term) else one for one in operands),
-        option=option,
-    )
+    slots: list[Any] = [next(views) if isinstance(one, Term) else one for one in (out, *operands)]
+    vector(instruction, *slots, option=option)
 
 
 def apply(instruction: str, x: Term, *others: Term | Scalar, dtype: str = "", option: Any = None) -> Term:
