@@ -51,9 +51,21 @@ def _positions(_identity: int, code: CodeType) -> list[tuple[int | None, ...]]:
     return list(code.co_positions())
 
 
+def lines_of(code: CodeType) -> list[str]:
+    """The text of its file as it was when the code first ran here. A file can be edited and reloaded."""
+    return _lines(id(code), code)
+
+
+@lru_cache(maxsize=1024)
+def _lines(_identity: int, code: CodeType) -> list[str]:
+    linecache.checkcache(code.co_filename)
+    return linecache.getlines(code.co_filename)
+
+
 def describe_line(filename: str, line: int, *, for_result: bool = False) -> str:
     """An error names a cell by its number, as its traceback does. A result is kept, so it does not."""
     label = file_label(filename) if for_result else error_label(filename)
+    linecache.checkcache(filename)
     text = linecache.getline(filename, line).strip()
     return f"{label}, line {line}" + (f": {text}" if text else "")
 

@@ -1,10 +1,9 @@
 """Finds what the user calls a tensor, from the source, so that recording pays nothing for names."""
 
 import ast
-import linecache
 from functools import lru_cache
 
-from msot_jupyter.errors.places import Place
+from msot_jupyter.errors.places import Place, lines_of
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 
 _PARAMETERS = {
@@ -49,7 +48,7 @@ def nodes_around(place: Place) -> list[ast.AST]:
 
 
 def _text(place: Place) -> str:
-    return "".join(linecache.getlines(place.code.co_filename))
+    return "".join(lines_of(place.code))
 
 
 @lru_cache(maxsize=16)

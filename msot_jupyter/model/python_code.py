@@ -1,14 +1,13 @@
 """The Python behind a Program. Names are read from the source when asked for, so recording pays nothing."""
 
 import ast
-import linecache
 from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from msot_jupyter.errors.places import Place, error_label, file_label, is_ready_model
+from msot_jupyter.errors.places import Place, error_label, file_label, is_ready_model, lines_of
 from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
@@ -74,7 +73,7 @@ class PythonCode(SourceCode):
 
 
 def _location(code: CodeType, line: int) -> Location:
-    text = linecache.getline(code.co_filename, line).strip()
+    text = "".join(lines_of(code)[line - 1 : line]).strip()
     return Location(file_label(code.co_filename), line, text, code.co_name)
 
 

@@ -1,11 +1,10 @@
 """Numbers the call stacks that instructions are issued from."""
 
-import linecache
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable
 from types import CodeType, FrameType
 
-from msot_jupyter.errors.places import Place, file_label, is_ours
+from msot_jupyter.errors.places import Place, file_label, is_ours, lines_of
 from msot_jupyter.trace import Site, SourceFile, Sources
 
 
@@ -56,12 +55,14 @@ class SiteTable:
         """Sources whose first sites are the used ones, in order, and the Place of each of those."""
         stacks = [self.stack(site) for site in used]
         files: dict[str, int] = {}
+        texts: dict[str, list[str]] = {}
         lines: dict[int, list[int | None]] = {}
         callers: dict[Site, int] = {}
 
         def site_of(place: Place, caller: int) -> Site:
             code = place.code
             if id(code) not in lines:
+                texts.setdefault(code.co_filename, lines_of(code))
                 lines[id(code)] = [span[0] for span in code.co_positions()]
             line = lines[id(code)][place.offset // 2] or code.co_firstlineno
             return Site(files.setdefault(code.co_filename, len(files)), line, caller, code.co_name)
@@ -72,8 +73,7 @@ class SiteTable:
             for place in stack[:0:-1]:
                 caller = callers.setdefault(site_of(place, caller), len(stacks) + len(callers))
             innermost.append(site_of(stack[0], caller))
-        texts = [
-            SourceFile(file_label(name), [line.rstrip("\n") for line in linecache.getlines(name)] or None)
-            for name in files
+        listed = [
+            SourceFile(file_label(name), [at.rstrip("\n") for at in texts[name]] or None) for name in files
         ]
-        return Sources(texts, [*innermost, *callers]), [stack[0] for stack in stacks]
+        return Sources(listed, [*innermost, *callers]), [stack[0] for stack in stacks]

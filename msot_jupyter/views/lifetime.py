@@ -18,6 +18,11 @@ def running_cell() -> str | None:
     return cell
 
 
+def replaced_cells() -> list[str]:
+    """The ids of the running cell, and of those that have been deleted since the last one ran."""
+    return list(filter(None, [running_cell(), *_request().get("deletedCells", ())]))
+
+
 def hold(widget: Any) -> None:
     """Keeps a widget until the running cell is run again or deleted."""
     shell = get_ipython()
@@ -45,8 +50,7 @@ def _request() -> dict[str, Any]:
 
 
 def _free_replaced(_info: object) -> None:
-    cells = [running_cell(), *_request().get("deletedCells", ())]
-    _close([widget for cell in cells if cell is not None for widget in _held.pop(cell, ())])
+    _close([widget for cell in replaced_cells() for widget in _held.pop(cell, ())])
 
 
 def _close(roots: Iterable[Any]) -> None:

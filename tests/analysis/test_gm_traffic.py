@@ -9,8 +9,9 @@ from msot_jupyter.hardware.chips import CHIPS
 from msot_jupyter.views.details.memory import NO_SHARING
 
 MIB = 1 << 20
+BY_ROWS_AND_COLUMNS = ("add", "div", "gelu", "layer_norm", "relu", "rms_norm", "sigmoid", "softmax", "swiglu")
 CALLS = [
-    *((name, [4096, 4096]) for name in sorted(set(ops.__all__) - {"kernels", "matmul", "attention"})),
+    *((name, [4096, 4096]) for name in BY_ROWS_AND_COLUMNS),
     ("add", [8192, 8192], "FP32"),  # far more than L2 holds
     ("matmul", 2048, 2048, 1024),
     ("matmul", 16, 8192, 4096),

@@ -76,6 +76,7 @@ def test_a_click_sets_a_breakpoint_and_the_run_goes_there_and_back(shown):
 def test_to_the_first_infinity_as_a_table_and_a_heat_map(shown):
     press(shown, "To NaN")
     expect(shown.locator(".msot-summary")).to_contain_text("vexp has ended on AIV1")
+    expect(shown.locator(".msot-summary")).to_contain_text("pass 2 of 4; the first is inf at [2, 3]")
     shown.get_by_label("Values").select_option("tile")
     expect(shown.locator(".msot-not-finite")).to_have_text(["inf"])
     press(shown, "Heat map")
@@ -96,6 +97,23 @@ def test_typed_breakpoints_focus_and_errors(shown, notebook):
     press(shown, "Continue")
     expect(shown.locator(".msot-summary")).to_contain_text("wait_flag starts on AIV1")
     expect(shown.get_by_role("cell", name="set", exact=True)).to_be_visible()
+
+
+def test_nothing_outlives_the_choice_that_it_was_for(shown, notebook):
+    core = shown.get_by_label("Core", exact=True)
+    core.select_option("AIV1")
+    notebook.python("debugger.focus(None)")
+    expect(core).to_have_value("all")
+    box = shown.get_by_placeholder("type, then Enter")
+    box.fill("x")
+    box.press("Enter")
+    expect(shown.locator(".msot-warning")).to_contain_text("A line is a whole number")
+    shown.get_by_label("Break at").select_option("range")
+    expect(shown.locator(".msot-warning")).to_have_count(0)
+    notebook.python("debugger.watch('x', '40:48')")
+    expect(shown.get_by_label("Part")).to_have_value("40:48")
+    shown.get_by_label("Values").select_option("tile")
+    expect(shown.get_by_label("Part")).to_have_value("")
 
 
 def test_the_slider_python_and_the_timeline_move_together(shown, notebook):

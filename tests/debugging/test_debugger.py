@@ -275,18 +275,10 @@ def test_wrong_requests_say_what_there_is(tmp_path):
 
 def test_a_table_lists_the_indices_of_the_part_asked_for():
     values = np.arange(60).reshape(3, 4, 5)
-    assert grids.corner(*grids.picked(values, "-1, 1:3, 3:"), 8, 8) == (
-        ["2, 1", "2, 2"],
-        ["3", "4"],
-        [[48, 49], [53, 54]],
-        True,
-    )
-    assert grids.corner(*grids.picked(values.ravel(), "10:"), 2, 2) == (
-        ["10", "12"],
-        ["+0", "+1"],
-        [[10, 11], [12, 13]],
-        False,
-    )
+    rows, columns, cells = grids.corner(*grids.picked(values, "-1, 1:3, 3:"), 8, 8)
+    assert (rows, columns, np.array(cells).tolist()) == (["2, 1", "2, 2"], ["3", "4"], [[48, 49], [53, 54]])
+    rows, columns, cells = grids.corner(*grids.picked(values.ravel(), "10:"), 2, 2)
+    assert (rows, columns, np.array(cells).tolist()) == (["10", "12"], ["+0", "+1"], [[10, 11], [12, 13]])
     with pytest.raises(ValueError, match="an index or a slice"):
         grids.picked(values, "print(1)")
 
@@ -296,3 +288,26 @@ def test_a_heat_map_keeps_one_nan_and_one_outlier_in_sight():
     values[3, 97], values[60, 2] = np.nan, -8
     heat = grids.heat(values, 2, 2, 4)
     assert (heat.level.tolist(), heat.greatest) == ([[0, grids.NOT_FINITE], [-4, 0]], 8)
+
+
+@kernel
+def copy_rows(x, z):
+    tile = Tensor("UB")
+    for i in each_tile(8):
+        tile.load(x[i])
+        z[i, :32].load(vexp(tile, tile)()[0][:32])
+
+
+def test_a_stop_says_its_pass_and_slices_and_where_the_nan_is():
+    x = np.zeros((8, 64), np.float32)
+    x[6, 50] = np.nan
+    debugger = copy_rows[1](x, np.zeros_like(x)).debug()
+    assert debugger.run_to_nan().detail == "pass 7 of 8, x[6]; the first is nan at [50] of its output"
+    assert 'msot-not-finite">nan' in debugger.values_panel().still()
+    assert debugger.step(2).detail == "pass 7 of 8, z[6, 0:32], tile[0:32]"
+
+
+def test_close_values_read_apart():
+    x = np.array([[100000, 100001, 0.1, 1e30] * 16] * 8, np.float32)
+    shown = copy_rows[1](x, np.zeros_like(x)).debug().values_panel().still()
+    assert all(f">{text}<" in shown for text in ("100000", "100001", "0.1", "1e+30"))

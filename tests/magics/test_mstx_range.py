@@ -1,3 +1,5 @@
+import pytest
+
 COPY_IN = '%%mstx_range "copy in" --on lesson\nx.load(source)'
 COMPUTE = '%%mstx_range compute --on lesson\nx = vcadd(x, Tensor("UB"), 64)()[0]'
 COPY_OUT = '%%mstx_range copy-out --on lesson\nTensor("GM").load(x)'
@@ -56,3 +58,56 @@ def test_a_range_pushed_in_one_cell_is_popped_in_the_next(shell):
     shell.run_cell_magic("mstx_range", "b --on steps --quiet", "scalar_work(5)\nmstx.range_pop()")
     shell.run_cell_magic("mstx_range", "c --on steps --quiet", "scalar_work(5)")
     assert len(shell.user_ns["steps"].within("both").events) == 2
+
+
+@pytest.fixture
+def run_as(shell, cell):
+    """Runs a cell as JupyterLab does, which tells its id and the cells that have been deleted."""
+
+    def run(cell_id, source, deleted=(), fails=False):
+        shell.parent_header = {"metadata": {"cellId": cell_id, "deletedCells": deleted}}
+        return cell(source, fails)
+
+    return run
+
+
+def work(label, options=""):
+    return f"%%mstx_range {label} --on model {options}\nscalar_work(5)"
+
+
+def test_an_option_that_is_deleted_no_longer_holds(shell, cell):
+    cell(work("a"))
+    cell(work("b", "--chip 910B4 --timing mskpp"))
+    cell(work("b"))
+    assert (shell.user_ns["model"].chip, shell.user_ns["model"].timing) == ("Ascend910B1", "device")
+
+
+def test_lists_attributes_and_numbers_are_wound_back(shell, cell):
+    cell(START + "\nx.load(source)\ntiles, done = [x], 0\nclass Held: pass\nheld = Held()\nheld.all = {}")
+    step = """%%mstx_range sum --on lesson
+tiles[0] = held.all[done] = vcadd(tiles[0], Tensor("UB"), 64)()[0]
+done += 1"""
+    cell(step)
+    first = shell.user_ns["lesson"].events
+    cell(step + "\n1 / 0", fails=True)
+    assert (shell.user_ns["done"], shell.user_ns["tiles"][0].size) == (1, [64])
+    cell(step)
+    assert shell.user_ns["lesson"].events.equals(first)
+    assert (shell.user_ns["done"], list(shell.user_ns["held"].all)) == (1, [0])
+
+
+def test_a_result_lists_its_ranges_and_says_when_a_label_is_reused(run_as):
+    run_as("1", work("a"))
+    assert "`model` consists of 'a', 'b', in that order" in run_as("2", work("b"))
+    assert "replaces" not in run_as("2", work("b"))
+    assert "This replaces the range 'b'" in run_as("3", work("b"))
+
+
+def test_a_deleted_cell_leaves_the_model(shell, run_as):
+    for label in "abcd":
+        run_as(label, work(label))
+    run_as("other", "pass", deleted=["b"])
+    assert "Run the cells of 'c' again" in run_as("d", work("d"), fails=True)
+    assert "no longer holds 'b'" in run_as("c", work("c"))
+    run_as("d", work("d"))
+    assert shell.user_ns["model"].ranges.name.tolist() == ["a", "c", "d"]

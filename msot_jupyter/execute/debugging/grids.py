@@ -18,8 +18,7 @@ class Corner(NamedTuple):
 
     rows: list[str]  # the index of each row's first element
     columns: list[str]
-    cells: list[list[float | int]]
-    is_whole: bool
+    cells: list[Array]
 
 
 class Heat(NamedTuple):
@@ -49,23 +48,28 @@ def picked(values: Array, part: str) -> tuple[Array, list[range]]:
     return values[tuple(slice(axis.start, axis.stop) for axis in axes)], axes
 
 
+def reaching(
+    values: Array, axes: list[range], at: tuple[int, ...] | None, rows: int, columns: int
+) -> tuple[Array, list[range]]:
+    """Without so much of the start of each axis that the corner holds the element `at`."""
+    if at is None:
+        return values, axes
+    shown = [rows * columns] if values.ndim == 1 else [*[1] * (values.ndim - 2), rows, columns]
+    cuts = [slice(index - index % most, None) for index, most in zip(at, shown, strict=True)]
+    return values[tuple(cuts)], [axis[cut] for axis, cut in zip(axes, cuts, strict=True)]
+
+
 def corner(values: Array, axes: list[range], rows: int, columns: int) -> Corner:
     """One axis is folded into rows. Of more than two, the leading ones are listed together."""
     if values.ndim == 1:
-        shown = _numbers(values[: rows * columns])
-        starts = range(0, len(shown), columns)
-        headings = [f"+{at}" for at in range(min(columns, len(shown)))]
-        cells = [shown[at : at + columns] for at in starts]
-        return Corner([str(axes[0][at]) for at in starts], headings, cells, len(shown) == len(values))
+        starts = range(0, min(len(values), rows * columns), columns)
+        headings = [f"+{at}" for at in range(min(columns, len(values)))]
+        return Corner([str(axes[0][at]) for at in starts], headings, [values[at:][:columns] for at in starts])
     indices = list(islice(np.ndindex(values.shape[:-1]), rows))
     labels = [", ".join(str(axis[at]) for axis, at in zip(axes, index, strict=False)) for index in indices]
-    cells = [_numbers(values[index][:columns]) for index in indices]
-    return Corner(labels, [str(at) for at in axes[-1][:columns]], cells, sum(map(len, cells)) == values.size)
-
-
-def _numbers(values: Array) -> list[float | int]:
-    numbers: list[float | int] = (values if values.dtype.kind in "iu" else values.astype(float)).tolist()
-    return numbers
+    return Corner(
+        labels, [str(at) for at in axes[-1][:columns]], [values[index][:columns] for index in indices]
+    )
 
 
 def heat(values: Array, rows: int, columns: int, levels: int) -> Heat:

@@ -1,11 +1,13 @@
 """Moves through a run: instructions are met in the order of their starts."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.ir.columns import Index, Mask
+from msot_jupyter.execute.debugging.slices import slice_text
+from msot_jupyter.ir.columns import Index, Mask, rows_at
 from msot_jupyter.simulate.deadlock import pipe_name, wait_cycle
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.simulation import Simulation
@@ -24,9 +26,11 @@ class Stop(NamedTuple):
     line: int | None = None
     instruction: str | None = None
     description: str = ""
+    detail: str = ""  # "pass 3 of 4, x[16:24]": which execution of its line it is, and on which slices
 
     def __repr__(self) -> str:
-        return f"cycle {self.cycle:,} ({self.reason}){': ' * bool(self.description)}{self.description}"
+        what = f": {self.description}" * bool(self.description) + f"\n  {self.detail}" * bool(self.detail)
+        return f"cycle {self.cycle:,} ({self.reason}){what}"
 
 
 class Stops:
@@ -61,7 +65,18 @@ class Stops:
             f"{instruction} {state} on {pipe_name(self.simulation.graph, row)}\n  {program.place(row)}"
         )
         core, line = program.cores[program.core[row]], program.place(row).line
-        return Stop(min(cycle, self.duration), reason, row, has_ended, core, line, instruction, description)
+        moment = min(cycle, self.duration), reason, row, has_ended
+        return Stop(*moment, core, line, instruction, description, ", ".join(self._details(row)))
+
+    def _details(self, row: int) -> Iterator[str]:
+        program = self.program
+        own = self.simulation.graph.core_rows[program.core[row]]
+        passes = rows_at(own, np.flatnonzero(program.site[own] == program.site[row]))
+        if len(passes) > 1:
+            yield f"pass {passes.searchsorted(row) + 1:,} of {len(passes):,}"
+        for slot, operand in enumerate(program.signatures[program.signature[row]].operands):
+            if operand and (part := slice_text(program, row, slot)):
+                yield program.name(row, slot).strip("`") + part
 
     def event_of(self, row: int | None) -> int | None:
         """An instruction's row in the Trace, which after a deadlock has only those that ran."""

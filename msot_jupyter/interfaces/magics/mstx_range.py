@@ -1,5 +1,7 @@
 """%%mstx_range: run a cell as one range of a model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -7,10 +9,11 @@ from IPython.core.magic import Magics, cell_magic, magics_class
 
 from msot_jupyter.analysis.scope import range_names
 from msot_jupyter.hardware.chips import find_chip
-from msot_jupyter.interfaces.magics.common import MagicParser, bind, check_name, refusing
+from msot_jupyter.interfaces.magics.common import MagicParser, bind, check_name, offer_names, refusing
 from msot_jupyter.interfaces.magics.compare import add_baseline_option, find_baseline, show
 from msot_jupyter.interfaces.magics.model_cell import ModelCell, add_cell_options
-from msot_jupyter.interfaces.magics.steps import STEPS, Step, restore_tensors, tensor_variables
+from msot_jupyter.interfaces.magics.rewinding import Changes
+from msot_jupyter.interfaces.magics.steps import STEPS, Step, note_replaced_cells
 from msot_jupyter.interfaces.options import model_options
 from msot_jupyter.profile import Profile
 from msot_jupyter.views.lifetime import running_cell
@@ -46,40 +49,31 @@ class RangeMagics(Magics):
         check_name(self.shell, args.on)
         baseline = find_baseline(self.shell, args.baseline, args.on)
         steps = self._steps_of(args.on)
+        for step in filter(_is_this_cell, steps):
+            step.is_gone = False
         with refusing():
             options = model_options(args)
             default_chip = find_chip(self.shell.magics_manager.registry["KppMagics"].chip)
-        defaults = steps[-1].options if steps else {"chip": default_chip}
-        cell_id = running_cell()
-        again = [
-            step.label == args.label or (cell_id is not None and step.cell_id == cell_id) for step in steps
-        ]
-        at = again.index(True) if any(again) else len(steps)
-        kept, dropped = steps[:at], steps[at:]
-
+        kept, dropped = _split(steps, args.label, args.on)
+        defaults = kept[-1].options if kept else {"chip": default_chip}
         model = ModelCell(self.shell, f"%%mstx_range {line}".strip(), cell)
-        namespace = self.shell.user_ns
-        on_failure = tensor_variables(namespace)
-        if dropped:
-            restore_tensors(namespace, dropped[0].variables)
-        before = tensor_variables(namespace)
-        try:
+        offer_names(self.shell, model.source)  # first, so that winding back leaves them
+        if note_replaced_cells not in self.shell.events.callbacks["pre_run_cell"]:
+            self.shell.events.register("pre_run_cell", note_replaced_cells)
+        with _wound_back(dropped, self.shell.user_ns) if args.on else nullcontext() as changes:
             continues = kept[-1].recorder if kept else None
-            profile = model.run(
-                args.on or args.label, options, defaults, range_label=args.label, continues=continues
-            )
-            bind(self.shell, args.on, profile)
-        except BaseException:
-            restore_tensors(namespace, on_failure)
-            raise
-        if model.recorder:
-            STEPS[profile] = [*kept, Step(model.recorder, defaults | options, args.label, cell_id, before)]
-        if dropped[1:]:
-            later = ", ".join(repr(step.label) for step in dropped[1:])
-            print(
-                f"`{args.on}` is wound back to before {args.label!r}, which dropped {later}. "
-                "Run those cells again."
-            )
+            name = args.on or args.label
+            profile = model.run(name, options, defaults, range_label=args.label, continues=continues)
+        bind(self.shell, args.on, profile)
+        if model.recorder and args.on:
+            STEPS[profile] = [
+                *kept,
+                Step(model.recorder, defaults | options, args.label, running_cell(), changes),
+            ]
+            for sentence in _what_was_dropped(dropped, args.label, args.on):
+                print(sentence)
+            if not args.quiet:
+                print(f"`{args.on}` consists of {_listed(STEPS[profile])}, in that order.")
         if not args.quiet:
             show(_range_of(profile, args.label), baseline and _range_of(baseline, args.label))
 
@@ -92,6 +86,57 @@ class RangeMagics(Magics):
                 f"`{name}` cannot be continued: only a model that %%kpp or %%mstx_range opened can"
             )
         return steps
+
+
+def _is_this_cell(step: Step) -> bool:
+    return step.cell_id is not None and step.cell_id == running_cell()
+
+
+def _split(steps: list[Step], label: str, name: str) -> tuple[list[Step], list[Step]]:
+    """The steps that come before this cell, and those that it winds back."""
+    stop = next(
+        (at for at, step in enumerate(steps) if step.label == label or _is_this_cell(step)), len(steps)
+    )
+    gone = next((at for at in range(stop) if steps[at].is_gone), stop)
+    if built_on := [step for step in steps[gone:stop] if not step.is_gone]:
+        raise UsageError(
+            f"`{name}` still holds {_listed(steps[gone : gone + 1])}, whose cell is gone. "
+            f"Run the cells of {_listed(built_on)} again, and then this one"
+        )
+    return steps[:gone], steps[gone:]
+
+
+@contextmanager
+def _wound_back(dropped: list[Step], namespace: dict[str, Any]) -> Iterator[Changes]:
+    """Gives what the body changes. If the body fails, everything is as it was before."""
+    earlier = [step.changes for step in dropped if step.changes]
+    for one in reversed(earlier):
+        one.undo()
+    changes = Changes(namespace)
+    try:
+        yield changes
+    except BaseException:
+        changes.finish()
+        changes.undo()
+        for one in earlier:
+            one.redo()
+        raise
+    changes.finish()
+
+
+def _what_was_dropped(dropped: list[Step], label: str, name: str) -> Iterator[str]:
+    others = [step for step in dropped if not _is_this_cell(step)]
+    if any(step.label == label and not step.is_gone for step in others):
+        yield f"This replaces the range {label!r} that `{name}` had. To keep both, give each its own label."
+    others = [step for step in others if step.label != label]
+    if gone := [step for step in others if step.is_gone]:
+        yield f"`{name}` no longer holds {_listed(gone)}, whose cell is gone."
+    if later := [step for step in others if not step.is_gone]:
+        yield f"Winding `{name}` back to before {label!r} dropped {_listed(later)}. Run those cells again."
+
+
+def _listed(steps: list[Step]) -> str:
+    return ", ".join("its %%kpp cell" if step.label is None else repr(step.label) for step in steps)
 
 
 def _range_of(profile: Profile, label: str) -> Profile:

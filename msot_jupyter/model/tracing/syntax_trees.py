@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import linecache
 import pickle
 import time
 import warnings
@@ -13,7 +12,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from msot_jupyter.errors.places import Place
+from msot_jupyter.errors.places import Place, lines_of
 from msot_jupyter.model.tracing.levels import UntraceableError
 
 # In code that `compile_model` made: the first item of the last constant, and the name of `traced_range`.
@@ -87,7 +86,7 @@ def _nodes(code: CodeType, filename: str) -> list[ast.AST]:
         case (*_, (str(mark), bytes(pickled))) if mark == _TREE:
             return _unpickled(pickled)
     source, flags = (
-        "".join(linecache.getlines(filename)),
+        "".join(lines_of(code)),
         code.co_flags & __future__.annotations.compiler_flag,
     )
     tree, compiled = _parsed(source, flags)

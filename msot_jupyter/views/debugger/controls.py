@@ -39,15 +39,16 @@ class Controls:
         self._slider = self._input(
             widgets.IntSlider(max=debugger.stops.duration, readout=False), debugger.go_to
         )
-        self._kind = widgets.Dropdown(
-            description="Break at", options=["line", "instruction", "cycle", "range"]
-        )
+        kinds = widgets.Dropdown(description="Break at", options=["line", "instruction", "cycle", "range"])
+        self._kind = self._input(kinds, self._change_kind)
         self._where = self._input(
             widgets.Text(placeholder="type, then Enter", continuous_update=False), self._add
         )
         self._points = _row()
         self._shown_points: list[Any] = []
-        self._tensor = self._input(widgets.Dropdown(description="Values", options=[_OPERANDS]), self._watch)
+        self._tensor = self._input(
+            widgets.Dropdown(description="Values", options=[_OPERANDS]), self._change_tensor
+        )
         self._part = widgets.Text(description="Part", placeholder="2, 16:32", continuous_update=False)
         self._form = widgets.ToggleButtons(options=[("Table", False), ("Heat map", True)])
         watching = _row(self._tensor, *[self._input(one, self._watch) for one in (self._part, self._form)])
@@ -109,6 +110,12 @@ class Controls:
             file, line = map(int, key.split(":"))
             self._debugger.break_at(line, file=file)
 
+    def _change_kind(self, _: object) -> None:
+        self._where.value = self._problem.html = ""
+
+    def _change_tensor(self, name: str | None) -> None:
+        self._debugger.watch(name, heat_map=self._form.value)
+
     def _watch(self, _: object) -> None:
         self._debugger.watch(self._tensor.value, self._part.value, heat_map=self._form.value)
 
@@ -118,7 +125,9 @@ class Controls:
             return
         self._is_refreshing = True
         try:
-            self._core.value, self._slider.value = debugger.focused, stop.cycle
+            # By index, since a value of None would leave a drop-down blank.
+            self._core.index = [None, *debugger.stops.program.cores].index(debugger.focused)
+            self._slider.value = stop.cycle
             name, self._part.value, self._form.value = debugger.watched
             names = dict.fromkeys(filter(None, [*debugger.tensors, name]))
             self._tensor.options = (_OPERANDS, *zip(names, names, strict=True))

@@ -7,8 +7,11 @@ from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from msot_jupyter.execute.debugging import breakpoints as points
 from msot_jupyter.execute.debugging.breakpoints import Breakpoint
+from msot_jupyter.execute.debugging.slices import first_not_finite
 from msot_jupyter.execute.debugging.state import (
     BufferState,
     CoreState,
@@ -99,7 +102,11 @@ class Debugger(View):
         what = "NaN or infinity" if infinity else "NaN"
         if row is None:
             return self._move(self.stops.last._replace(reason=f"{self.stops.last.reason}, with no {what}"))
-        return self._move(self.stops.at_row(row, what, has_ended=True))
+        stop = self.stops.at_row(row, what, has_ended=True)
+        *_, output = self._tensors.operands(stop).values()
+        at = first_not_finite(output, infinity=infinity) or ()
+        where = f"the first is {np.atleast_1d(output)[at]} at {list(at)} of its output"
+        return self._move(stop._replace(detail="; ".join(filter(None, [stop.detail, where]))))
 
     def break_at(
         self,

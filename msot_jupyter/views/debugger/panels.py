@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from html import escape
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from msot_jupyter.execute.debugging import grids
+from msot_jupyter.execute.debugging.slices import first_not_finite
 from msot_jupyter.execute.debugging.state import BufferState, FlagState, Frame, PipeState
 from msot_jupyter.execute.debugging.stops import Stop
 from msot_jupyter.execute.debugging.tensors import Tensors
@@ -21,6 +22,7 @@ from msot_jupyter.views.pieces.table import Column, table
 
 _TABLE, _OPERAND_TABLE, _HEAT_CELLS = (16, 16), (4, 4), (48, 96)  # rows and columns
 _LEVELS = 12
+_LONGEST_WHOLE = 1e12  # a larger float gets an exponent
 _POSITIVE, _NEGATIVE, _NOT_FINITE = "#e69f00", "#0072b2", "#d6249f"
 
 
@@ -33,6 +35,7 @@ class Watch(NamedTuple):
 def status(stop: Stop, run: Run) -> Html:
     when = f"Cycle {stop.cycle:,} of {run.trace.duration:,.0f}"
     what = stop.description.partition("\n")[0] + f", line {stop.line}" * (stop.line is not None)
+    what += f": {stop.detail}" * bool(stop.detail)
     html = (
         f'<div class="msot-summary"><b>{when}</b> <span class="msot-muted">'
         f"{significant(stop.cycle / run.trace.ticks_per_us)} µs</span> "
@@ -52,7 +55,7 @@ def state(
     pipe_columns = [
         *_columns(Pipe="unit", State="state", Instruction="name"),
         Column("Line", "line", str),
-        Column("Detail", lambda pipe: pipe.detail.replace("`", "")),
+        Column("Detail", "detail", prose=True),
     ]
     flag_columns = _columns(From="source", To="target", Id="id", State="state", Sets="sets", Waits="waits")
     buffer_columns = [
@@ -60,7 +63,11 @@ def state(
         Column("In use", "bytes", byte_size),
         Column("Of capacity", "share", percent, bar=True),
     ]
-    frame_columns = [Column("Function", "function"), Column("Line", "line", str), Column("Code", "code")]
+    frame_columns = [
+        Column("Function", "function"),
+        Column("Line", "line", str),
+        Column("Code", "code", prose=True),
+    ]
     return Stack(
         [
             table(f"Pipes of {core}" if core else "Pipes", pipes, pipe_columns),
@@ -79,42 +86,48 @@ def _columns(**fields: str) -> list[Column]:
 def values(tensors: Tensors, stop: Stop, core: int, watch: Watch) -> Html:
     try:
         if watch.name is None:
-            shown = [_tensor(*pair, watch._replace(part="")) for pair in tensors.operands(stop).items()]
+            arrays, watch = tensors.operands(stop), watch._replace(part="")
         else:
-            shown = [_tensor(watch.name, tensors.values(watch.name, stop, core), watch)]
+            arrays = {watch.name: tensors.values(watch.name, stop, core)}
+        shown = [_tensor(*pair, watch, seeks_nan=stop.reason.startswith("NaN")) for pair in arrays.items()]
     except ValueError as error:
         return notice(*str(error).splitlines(), warning=tensors.has_values)
     hint = '<div class="msot-muted">No tensor is read or written at this stop. Choose one to watch.</div>'
     return Html(f'<div class="msot-across">{"".join(shown)}</div>' if shown else hint)
 
 
-def _tensor(name: str, whole: Array, watch: Watch) -> str:
+def _tensor(name: str, whole: Array, watch: Watch, *, seeks_nan: bool) -> str:
+    """With `seeks_nan`, a table starts where it will hold the first NaN or infinity."""
     part, axes = grids.picked(whole, watch.part)
-    about = f"{dtype_name(whole.dtype)} {list(whole.shape)}"
+    about, size = f"{dtype_name(whole.dtype)} {list(whole.shape)}", _TABLE if watch.name else _OPERAND_TABLE
     if not part.size:
         body, hint = "", "no elements"
     elif watch.heat_map:
         body, hint = _heat_map(part, 600 if watch.name else 300)
     else:
-        body, hint = _table(grids.corner(part, axes, *(_TABLE if watch.name else _OPERAND_TABLE)))
+        at = first_not_finite(part) if seeks_nan else None
+        corner = grids.corner(*grids.reaching(part, axes, at, *size), *size)
+        body, hint = _table(corner), "a part of it" * (sum(map(len, corner.cells)) < part.size)
     return (
         f'<div class="msot-tensor">{heading_html(name, "; ".join(filter(None, [about, hint])))}{body}</div>'
     )
 
 
-def _table(corner: grids.Corner) -> tuple[str, str]:
+def _table(corner: grids.Corner) -> str:
     headings = "".join(f'<th class="msot-number">{column}</th>' for column in ["", *corner.columns])
     rows = "".join(
         f'<tr><td class="msot-muted">{label}</td>{"".join(map(_cell, cells))}</tr>'
         for label, cells in zip(corner.rows, corner.cells, strict=True)
     )
     html = f'<table class="msot-table"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>'
-    return f'<div class="msot-scroll">{html}</div>', "" if corner.is_whole else "its first elements"
+    return f'<div class="msot-scroll">{html}</div>'
 
 
-def _cell(value: float) -> str:
-    text = f"{value:.5g}" if isinstance(value, float) else str(value)
-    return f'<td class="msot-number{" msot-not-finite" * (not isfinite(value))}">{text}</td>'
+def _cell(value: Any) -> str:
+    """With as many digits as tell it from its dtype's next value."""
+    number = float(value)
+    text = str(int(value)) if number.is_integer() and abs(number) < _LONGEST_WHOLE else str(value)
+    return f'<td class="msot-number{" msot-not-finite" * (not isfinite(number))}">{text}</td>'
 
 
 def _heat_map(part: Array, most_pixels: int) -> tuple[str, str]:

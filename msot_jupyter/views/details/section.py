@@ -88,8 +88,9 @@ class Section(View):
         changed, self.chosen = wanted != self.chosen, wanted
         if changed and self.is_live:
             for name, control in self._controls.items():
-                if wanted[name] in map(itemgetter(1), control.options):
-                    control.value = wanted[name]
+                values = [value for _, value in control.options]
+                if wanted[name] in values:  # by index, since a value of None would leave it blank
+                    control.index = values.index(wanted[name])
             self._refresh()
 
     def _stack(self, pieces: list[View]) -> Stack:
