@@ -4,7 +4,7 @@ from math import isclose
 from typing import NamedTuple
 
 from msot_jupyter.analysis.memory import gm_share, mean_transfer_bytes, pipe_share, shared_share
-from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, launch_us, working_cores
+from msot_jupyter.analysis.totals import NOT_PIPES, core_counters, launch_us, ratio, totals, working_cores
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import CoreCounters
 
@@ -15,6 +15,7 @@ MEMORY_UNITS = ("MTE1", "MTE2", "MTE3", "FIXP")
 # bandwidth is the limit.
 _FULL_PATH, _FULL_SHARED = 0.45, 0.6
 _SMALL_TRANSFER = 4096  # below this many bytes, a transfer's fixed cost is most of its time
+_SHORT_ROW = 512  # a line of L2
 # The verdict names idle cores if this share of them ends within this share of the bottleneck core's time.
 _MANY_CORES, _NEARLY_IDLE = 0.25, 0.1
 
@@ -141,9 +142,19 @@ def _unused_bandwidth(run: Run, core: str, unit: str) -> str:
     own = _counters(run, core)
     if _has_small_transfers(run, core, unit):
         cause = f"its transfers average only {mean_transfer_bytes(own, unit):,.0f} bytes"
-    elif run.trace.timing == "device":
-        cause = "each transfer waits out the memory's latency"
-    else:
+    elif (row := _mean_row_bytes(run, core, unit)) is None:
         cause = "of latency or short rows"
+    elif row < _SHORT_ROW:
+        cause = f"its transfers are strided, in rows of only {row:,.0f} bytes"
+    else:
+        cause = "each transfer waits out the memory's latency"
     share = max(pipe_share(run, own, unit) or 0, _shared_share(run, unit))
     return f" but reaches only {share:.0%} of the bandwidth, because {cause}"
+
+
+def _mean_row_bytes(run: Run, core: str, unit: str) -> float | None:
+    own = [
+        at for at in totals(run) if run.trace.cores[at.core] == core and at.kind.unit == unit and at.kind.rows
+    ]
+    moved = sum(at.events * (at.kind.bytes or 0) for at in own)
+    return ratio(moved, sum(at.events * (at.kind.rows or 0) for at in own))

@@ -15,7 +15,9 @@ def kind_of(signature: Signature) -> Kind:
     inputs = [str(operand) for operand in operands[1:] if operand and operand.elements]
     detail = f"{', '.join(inputs)} → {out}".strip()
     if signature.path:
-        return Kind(name, unit, bytes=signature.work, path=signature.path, dtype=out.dtype, detail=detail)
+        rows = max(operand.runs.number for operand in (out, x) if operand)
+        moved = Kind(name, unit, bytes=signature.work, path=signature.path, dtype=out.dtype)
+        return moved._replace(detail=detail, rows=rows)
     traffic = {f"{unit}_TO_{out.memory}": out.bytes}
     for spec, use in zip(operands, signature.uses, strict=True):
         if spec and use & ANY_READ:

@@ -35,6 +35,7 @@ class Kind(NamedTuple):
     # The others are VECTOR_TO_UB, L0A_TO_CUBE, L0B_TO_CUBE, L0C_TO_CUBE and CUBE_TO_L0C.
     traffic: tuple[tuple[str, int], ...] = ()
     detail: str = ""  # the operands, as text
+    rows: int | None = None  # of a model's transfer: the unbroken runs of bytes that it is made of
 
 
 @dataclass(frozen=True, eq=False)

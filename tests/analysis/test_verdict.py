@@ -33,11 +33,16 @@ def test_a_long_launch_is_latency_bound():
 
 
 @pytest.mark.parametrize(
-    ("size", "cycles", "cause"),
-    [(256, 10, "its transfers average only 256 bytes"), (25_600, 1000, "each transfer waits out the memory")],
+    ("size", "rows", "cause"),
+    [
+        (256, 1, "its transfers average only 256 bytes"),
+        (25_600, 1, "each transfer waits out the memory"),
+        (25_600, 400, "its transfers are strided, in rows of only 64 bytes"),
+        (25_600, None, "of latency or short rows"),
+    ],
 )
-def test_a_busy_pipe_that_moves_little_is_not_memory_bound(size, cycles, cause):
-    run = run_of([(0, LOAD._replace(bytes=size), 0, cycles)])
+def test_a_busy_pipe_that_moves_little_is_not_memory_bound(size, rows, cause):
+    run = run_of([(0, LOAD._replace(bytes=size, rows=rows), 0, size // 25)])
     (load,) = (load for load in path_loads(run) if load.path == "GM_TO_UB")
     assert verdict(run).startswith("latency bound: MTE2 is busy for 100% of the run")
     assert f"only {load.peak_share:.0%} of the bandwidth, because {cause}" in verdict(run)

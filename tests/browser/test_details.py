@@ -94,6 +94,9 @@ def test_a_core_and_a_range_can_be_chosen(show, notebook):
     expect(view).to_contain_text("100.0% · 20 cycles")
     expect(view).to_contain_text("demo, range <b>in</b>, AIV1")
     assert notebook.python(count) == before
+    view.get_by_label("Core").select_option(label="All cores")
+    expect(view).not_to_contain_text("range <b>in</b>, AIV1")
+    expect(view.get_by_label("Core")).to_have_value("All cores")
 
 
 def test_a_table_sorts_by_value(show):

@@ -9,13 +9,14 @@ import ipywidgets as widgets
 from msot_jupyter.views import lifetime
 from msot_jupyter.views.debugger.listing import Listing, listing_html
 from msot_jupyter.views.details.source_listing import pick_key
+from msot_jupyter.views.pieces.choosing import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.html import notice
 from msot_jupyter.views.pieces.panel import Panel
 
 if TYPE_CHECKING:
     from msot_jupyter.views.debugger.debugger import Debugger
 
-_OPERANDS = ("this instruction's operands", None)
+_OPERANDS = "this instruction's operands"
 
 
 class Controls:
@@ -34,8 +35,8 @@ class Controls:
             moves.append(
                 self._button("To NaN", "Run until a NaN or an infinity is written", debugger.run_to_nan)
             )
-        cores = [("all", None), *[(name or "unnamed", name) for name in program.cores]]
-        self._core = self._input(widgets.Dropdown(description="Core", options=cores), debugger.focus)
+        cores = widgets.Dropdown(description="Core", options=options_of("all", program.cores))
+        self._core = self._input(cores, debugger.focus)
         self._slider = self._input(
             widgets.IntSlider(max=debugger.stops.duration, readout=False), debugger.go_to
         )
@@ -46,9 +47,7 @@ class Controls:
         )
         self._points = _row()
         self._shown_points: list[Any] = []
-        self._tensor = self._input(
-            widgets.Dropdown(description="Values", options=[_OPERANDS]), self._change_tensor
-        )
+        self._tensor = self._input(widgets.Dropdown(description="Values"), self._change_tensor)
         self._part = widgets.Text(description="Part", placeholder="2, 16:32", continuous_update=False)
         self._form = widgets.ToggleButtons(options=[("Table", False), ("Heat map", True)])
         watching = _row(self._tensor, *[self._input(one, self._watch) for one in (self._part, self._form)])
@@ -79,9 +78,9 @@ class Controls:
         return button
 
     def _input(self, widget: Any, action: Callable[[Any], object]) -> Any:
-        def changed(change: Any) -> None:
+        def changed(_: object) -> None:
             if not self._is_refreshing:
-                self._attempt(action, change.new)
+                self._attempt(action, chosen_in(widget))
 
         widget.observe(changed, "value")
         return widget
@@ -117,7 +116,7 @@ class Controls:
         self._debugger.watch(name, heat_map=self._form.value)
 
     def _watch(self, _: object) -> None:
-        self._debugger.watch(self._tensor.value, self._part.value, heat_map=self._form.value)
+        self._debugger.watch(chosen_in(self._tensor), self._part.value, heat_map=self._form.value)
 
     def _refresh(self) -> None:
         debugger, stop = self._debugger, self._debugger.stop
@@ -125,13 +124,12 @@ class Controls:
             return
         self._is_refreshing = True
         try:
-            # By index, since a value of None would leave a drop-down blank.
-            self._core.index = [None, *debugger.stops.program.cores].index(debugger.focused)
+            show_in(self._core, debugger.focused)
             self._slider.value = stop.cycle
             name, self._part.value, self._form.value = debugger.watched
             names = dict.fromkeys(filter(None, [*debugger.tensors, name]))
-            self._tensor.options = (_OPERANDS, *zip(names, names, strict=True))
-            self._tensor.index, self._part.disabled = [None, *names].index(name), name is None
+            self._tensor.options, self._part.disabled = options_of(_OPERANDS, list(names)), name is None
+            show_in(self._tensor, name)
         finally:
             self._is_refreshing = False
         program = debugger.stops.program

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.summary import duration_text, nouns, plural, timing_label
 from msot_jupyter.simulate.run import Run
+from msot_jupyter.views.pieces.choosing import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.html import Html, Stack, heading, notice, styled
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.view import View
@@ -88,9 +89,7 @@ class Section(View):
         changed, self.chosen = wanted != self.chosen, wanted
         if changed and self.is_live:
             for name, control in self._controls.items():
-                values = [value for _, value in control.options]
-                if wanted[name] in values:  # by index, since a value of None would leave it blank
-                    control.index = values.index(wanted[name])
+                show_in(control, wanted[name])
             self._refresh()
 
     def _stack(self, pieces: list[View]) -> Stack:
@@ -116,21 +115,20 @@ class Section(View):
         ):
             if len(names) > (name == "core"):
                 listed = dict.fromkeys([*names[:_MOST_OPTIONS], *filter(None, [self.chosen[name]])])
-                options = [(everything, None), *((at, at) for at in listed)]
-                self._add_control(ipywidgets.Dropdown, name, label, options)
+                self._add_control(ipywidgets.Dropdown, name, label, options_of(everything, list(listed)))
         for name, choice in self.choices().items():
             kind = ipywidgets.ToggleButtons if choice.buttons else ipywidgets.Dropdown
-            self._add_control(kind, name, choice.label, [(at, at) for at in choice.options])
+            self._add_control(kind, name, choice.label, options_of(None, choice.options))
         controls = ipywidgets.HBox(list(self._controls.values())).add_class("msot-controls")
         self._holder = ipywidgets.Box().add_class("msot-stack")
         self._refresh()
         return ipywidgets.Box([controls, self._holder]).add_class("msot-stack")
 
-    def _add_control(self, kind: Any, name: str, label: str, options: list[tuple[str, str | None]]) -> None:
+    def _add_control(self, kind: Any, name: str, label: str, options: list[tuple[str, object]]) -> None:
         if len(options) > 1:
-            index = [value for _, value in options].index(self.chosen[name])
-            control = self._controls[name] = kind(options=options, index=index, description=label)
-            control.observe(lambda change: self.choose(**{name: change.new}), "value")
+            control = self._controls[name] = kind(options=options, description=label)
+            show_in(control, self.chosen[name])
+            control.observe(lambda _: self.choose(**{name: chosen_in(control)}), "value")
 
     def still(self) -> str:
         return styled(self._stack(self.pieces(self._scoped)).still())
