@@ -74,14 +74,18 @@ def attention(
     head_dim: int,
     causal: bool = False,
     dtype: str = "FP16",
+    *,
+    value_dim: int | None = None,
     **keywords: Any,
 ) -> Profile:
     """Flash attention. With fewer `kv_heads` than `heads`, each serves a group of query heads.
 
     With `causal`, the last query sees every key, and each query before it one fewer.
-    Tiling: `tile_q`, `tile_kv` and `buffers`.
+    `value_dim` is the values' head_dim, if it differs. Tiling: `tile_q`, `tile_kv` and `buffers`.
     """
-    q, k, v, out, mask = attention_tensors(batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype)
+    q, k, v, out, mask = attention_tensors(
+        batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype, value_dim
+    )
     (stacks, rows, _), launch = q.size, Launch(keywords)
     tile_q = launch.keywords.get("tile_q", 128 if head_dim <= 256 else 32)
     blocks = min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores)
@@ -91,7 +95,15 @@ def attention(
 
 
 def attention_tensors(
-    batch: int, heads: int, kv_heads: int, q_len: int, kv_len: int, head_dim: int, causal: bool, dtype: str
+    batch: int,
+    heads: int,
+    kv_heads: int,
+    q_len: int,
+    kv_len: int,
+    head_dim: int,
+    causal: bool,
+    dtype: str,
+    value_dim: int | None = None,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor | None]:
     """q, k, v, the output and the mask, with the query heads of a group stacked."""
     batch, heads, kv_heads = count(batch, "batch"), count(heads, "heads"), count(kv_heads, "kv_heads")
@@ -99,5 +111,7 @@ def attention_tensors(
     if heads % kv_heads:
         raise ModelError(f"heads must be a multiple of kv_heads, but they are {heads} and {kv_heads}")
     stacks, rows, dtype = batch * kv_heads, heads // kv_heads * q_len, known_dtype(dtype)
-    q, k, v, out = (gm(dtype, stacks, length, head_dim) for length in (rows, kv_len, kv_len, rows))
+    value_dim = head_dim if value_dim is None else count(value_dim, "value_dim")
+    q, k = (gm(dtype, stacks, length, head_dim) for length in (rows, kv_len))
+    out, v = (gm(dtype, stacks, length, value_dim) for length in (rows, kv_len))
     return q, k, v, out, gm("BOOL", rows, kv_len) if switch(causal, "causal") and q_len > 1 else None

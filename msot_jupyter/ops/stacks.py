@@ -126,17 +126,21 @@ def attention_grad(
     head_dim: int,
     causal: bool = False,
     dtype: str = "FP16",
+    *,
+    value_dim: int | None = None,
     **keywords: Any,
 ) -> Profile:
     """The backward pass of `attention`, with the same arguments."""
-    q, k, v, out, mask = attention_tensors(batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype)
+    q, k, v, out, mask = attention_tensors(
+        batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype, value_dim
+    )
     (stacks, rows, _), launch, dtype = q.size, Launch(keywords), str(q.dtype)
     sums, rounded = ([gm(one, *tensor.size) for tensor in (q, k, v)] for one in ("FP32", dtype))
     tile_q = launch.keywords.get("tile_q", 256 if head_dim <= 256 else 32)
     return launch.run(
         kernels.attention_grad,
         min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores),
-        *(q, k, v, out, gm(dtype, *q.size), gm("FP32", stacks, rows)),
+        *(q, k, v, out, gm(dtype, *out.size), gm("FP32", stacks, rows)),
         sums,
         () if dtype == "FP32" else rounded,
         mask,

@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from msot_jupyter import ModelError
+from msot_jupyter import ModelError, ops
+from msot_jupyter.model.tracing.loops import tracing
 from msot_jupyter.ops import kernels
 from tests.ops.test_values import check, floats, random, softmax, wide
 
@@ -78,18 +79,63 @@ def test_paged_attention(dtype):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f2", 5e-3), ("f4", 1e-4)])
-@pytest.mark.parametrize(("rows", "keys", "causal"), [(300, 150, True), (50, 333, False)])
+@pytest.mark.parametrize(("rows", "keys", "causal"), [(600, 300, True), (50, 333, False)])
 def test_attention_grad(dtype, tolerance, rows, keys, causal):
-    (q, d_out), (k, v) = random(dtype, 2, 2, rows, 32), random(dtype, 2, 2, keys, 32)
+    q, d_out, k, v = (random(dtype, 2, length, dim) for length in (rows, keys) for dim in (32, 48))
     mask = np.tile(np.tri(keys, dtype=bool), (rows // keys, 1)) if causal else None
     q8, k8, v8, d8 = wide(q, k, v, d_out)
     scores = np.where(True if mask is None else mask, q8 @ k8.mT / 32**0.5, -np.inf)
     weights = softmax(scores)
     d_scores = weights * (d8 @ v8.mT - (d8 * (weights @ v8)).sum(-1, keepdims=True)) / 32**0.5
     forward = (weights @ v8).astype(dtype), d_out, np.log(np.exp(scores).sum(-1)).astype("f4")
+    out = np.zeros_like(d_out)
+    causality = {"mask": mask, "q_len": keys if causal else None, "tile_q": 144, "tile_kv": 96}
+    check(kernels.attention[3](q, k, v, out, **causality), out, weights @ v8, tolerance)
     sums, rounded = ([np.ones(x.shape, one) for x in (q, k, v)] for one in ("f4", dtype))
-    profile = kernels.attention_grad[3](
-        q, k, v, *forward, sums, rounded, mask, keys if causal else None, tile_q=144, tile_kv=144
-    )
+    profile = kernels.attention_grad[3](q, k, v, *forward, sums, rounded, **causality)
     for result, expected in zip(rounded, (d_scores @ k8, d_scores.mT @ q8, weights.mT @ d8), strict=True):
         check(profile, result, expected, tolerance)
+
+
+MODELS = {
+    "add_rms_norm": ([5, 30000],),
+    "attention_grad": (1, 4, 2, 700, 700, 64, True),
+    "batch_matmul": (3, 700, 300, 100),
+    "cast": ([99999], "BF16", "INT8"),
+    "elementwise": (lambda x, bias: (np.tanh(x + bias), x.max(0)), [[70, 3, 999], [999]]),
+    "gather": (500, 300, 99),
+    "grouped_matmul": ([300, 0, 7] * 30, 100, 64),
+    "paged_attention": ([700, 1, 129] * 9, 8, 2, 64),
+    "quant_matmul": (300, 700, 100),
+    "reduce": ([37, 50, 600], (0, 2)),
+    "rope": (77, 5, 128),
+    "transpose": ([33, 5, 700], [2, 0, 1]),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_ready_model_has_no_findings_and_is_the_same_in_plain_loops(name):
+    traced = getattr(ops, name)(*MODELS[name], block_dim=3)
+    with tracing("never"):
+        plain = getattr(ops, name)(*MODELS[name], block_dim=3)
+    assert traced.events.equals(plain.events)
+    assert list(getattr(ops, name)(*MODELS[name]).check().message) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("elementwise", (np.add, [[4, 8], [9]]), r"shapes \[\[4, 8\], \[9\]\] do not broadcast"),
+        ("elementwise", (np.add, [[4, 8]]), "takes 2 arguments, but there are 1 inputs"),
+        ("elementwise", (lambda x: x, [8], ["FP16", "FP32"]), "one for each of the 1 tensors, not 2"),
+        ("reduce", ([4, 8], 2), "2 does not name different axes"),
+        ("transpose", ([4, 8, 2], [1, 0]), "must name each axis"),
+        ("rope", (4, 2, 7), "must be even, not 7"),
+        ("grouped_matmul", (8, 16, 16), "groups must be a list"),
+        ("paged_attention", ([0], 8, 2, 64), "each length must be a whole number of 1 or more"),
+        ("cast", (1 << 35, "INT64", "INT8"), "past the limit"),
+    ],
+)
+def test_wrong_arguments(name, arguments, message):
+    with pytest.raises(ModelError, match=message):
+        getattr(ops, name)(*arguments)

@@ -36,9 +36,10 @@ def predict(op_type, launch, **keywords):
 
 X, W, STAT, QKV = "b40,2,768", "b768", "f40,2,1", "b512,2,256 b512,2,128 b512,2,128"
 LAUNCHES = {
-    "MatMul MatMulV2 MatMulV3": "h300,96 h200,96 h200 > h300,200",
+    "MatMul MatMulV2 MatMulV3 GemmV2 GemmV3": "h300,96 h200,96 h200 > h300,200",
     "BatchMatMul BatchMatMulV2 BatchMatMulV3": "b3,96,300 b3,96,200 > b3,300,200",
     "QuantBatchMatmulV3": "q300,96 q7,6,16,32z f200 > b300,200",
+    "GroupedMatmulAdd": "b400,96 b400,200 l4 f4,96,200 > f4,96,200",
     "GroupedMatmul": "b300,96 b4,96,200 b f l4 > b300,200",
     "FlashAttentionScore": f"{QKV} b u b m2048,2048 l > f2,4,512,8 f2,4,512,8 b b512,2,256",
     "FlashAttentionScoreGrad": f"{QKV} b512,2,256 m512,512 f2,4,512,8 f2,4,512,8 b b512,2,256 > {QKV}",
@@ -66,7 +67,14 @@ LAUNCHES = {
     "LayerNormV4": f"{X} i1 {W} {W} > {X} {STAT} {STAT}",
     "RmsNormGrad": f"{X} {X} {STAT} {W} > {X} f768",
     "AddRmsNorm InplaceAddRmsNorm": f"{X} {X} {W} > {X} {STAT} {X}",
-    "LayerNormGrad LayerNormGradV3 LayerNormXBackpropV3": f"{X} {X} {STAT} {STAT} {W} > {X} {W} {W}",
+    "LayerNormGrad LayerNormGradV3": f"{X} {X} {STAT} {STAT} {W} > {X} {W} {W}",
+    "LayerNormXBackpropV3": f"{X} {X} {STAT} {STAT} {W} > {X} f40,2,768",
+    "LayerNormBetaGammaBackpropV2": f"{X} f40,2,768 > {W} {W}",
+    "CrossEntropyLoss": "f80,768 l80 > f f80,768",
+    "CrossEntropyLossGrad": "f f80,768 l80 > f80,768",
+    "ArgMaxWithValue": "f80,768 > i80 f80",
+    "MoeTokenPermute": "b40,768 i40,2 > b80,768 i80",
+    "DropOutDoMaskV3": f"{X} u40,2,768 b > {X}",
     "AddLayerNorm": f"{X} {X} {W} {W} > {X} {STAT} {STAT} {X}",
     "DynamicQuant": f"{X} > q40,2,768 f40,2",
     "AscendQuant AscendQuantV2": f"{X} {W} > q40,2,768",
@@ -145,6 +153,11 @@ def test_each_type_has_a_model_with_no_findings(op_type):
             lambda: ops.attention_grad(2, 4, 2, 512, 512, 64, True, "BF16"),
         ),
         ("Transpose", "h8,1,64,32 > h64,8,1,32", lambda: ops.transpose([8, 64, 32], [1, 0, 2])),
+        (
+            "FlashAttentionScore",
+            "h300,1,384 h300,1,384 h300,1,256 > f1,2,300,8",
+            lambda: ops.attention(1, 2, 2, 300, 300, 192, value_dim=128),
+        ),
         ("Transpose", "h8,64,64 > h8,64,64", lambda: ops.transpose([8, 64, 64], [0, 2, 1])),
         ("ReduceSum", "f64,300,64 > f300,64", lambda: ops.reduce([64, 300, 64], 0, dtype="FP32")),
         ("AddRmsNorm", "h64,64 h64,64 h64 > h64,64 f64,1 h64,64", lambda: ops.add_rms_norm([64, 64])),
@@ -171,8 +184,7 @@ def test_the_shapes_tell_the_attributes(op_type, launch, model):
         ("GroupedMatmul", "b8,96 b64,96,200 > b8,200"),  # which experts are used decides the time
         ("FlashAttentionScore", "h300,4,64 h300,4,64 h300,4,64 l5 l5 > f300,4,8"),
         ("IncreFlashAttention", "h2,8,1,64 h9,2,512,64 h9,2,512,64 i2,4 > h2,8,1,64"),
-        ("Transpose", "h8,64,64 > h64,8,64"),
-        ("ReduceSum", "f64,64 > f64"),
+        ("Transpose", "h4,99999,4 > h99999,4,4"),  # whether the rows stay whole decides the time
         ("GatherV2", "h40,100 i7 > h40,7"),
     ],
 )

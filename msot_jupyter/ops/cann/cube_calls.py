@@ -92,21 +92,26 @@ def _is_causal(others: Sequence[Described], q_len: int, kv_len: int) -> bool:
     return bool(masks)
 
 
-def _sizes(q: Described, k: Described, v: Described, batch: int, heads: int, q_len: int) -> tuple[int, ...]:
-    """The arguments of `attention`, from the layout that fits q: BNSD, BSND, BSH or SBH."""
+def _attention(
+    model: Any, call: Call, tensors: Sequence[Described], batch: int, heads: int, q_len: int
+) -> Profile:
+    """From the layout that fits q: SBH, BSH, BSND or BNSD."""
+    q, k, v = tensors
     dim = q.elements // (batch * heads * q_len)
-    require(dim and k.shape == v.shape and len(k.shape) == len(q.shape))
-    layouts = {
+    axis_of_tokens = {
         (q_len, batch, heads * dim): 0,
         (batch, q_len, heads * dim): 1,
         (batch, q_len, heads, dim): 1,
         (batch, heads, q_len, dim): 2,
-    }
-    require(tuple(q.shape) in layouts and k.elements)
-    kv_len = k.shape[layouts[tuple(q.shape)]]
+    }.get(tuple(q.shape), -1)
+    require(axis_of_tokens >= 0 and dim and k.elements and len(k.shape) == len(q.shape))
+    kv_len = k.shape[axis_of_tokens]
     kv_heads, left = divmod(k.elements, batch * kv_len * dim)
-    require(not left)
-    return batch, heads, kv_heads, q_len, kv_len, dim
+    require(not left and k.shape[:-1] == v.shape[:-1] and v.shape[-1] * dim % k.shape[-1] == 0)
+    sizes = batch, heads, kv_heads, q_len, kv_len, dim
+    causal, value_dim = _is_causal(call.inputs[3:], q_len, kv_len), v.shape[-1] * dim // k.shape[-1]
+    profile: Profile = model(*sizes, causal, q.dtype, value_dim=value_dim, name=call.type, **call.keywords)
+    return profile
 
 
 def training_attention(model: Any) -> Reader:
@@ -123,10 +128,7 @@ def training_attention(model: Any) -> Reader:
             require(set(lengths) == {1})
             (q, k, v), rows = (one._replace(shape=(1, *one.shape)) for one in (q, k, v)), [1, *rows[::-1]]
         require(len(rows) == 3 and all(rows))
-        sizes = _sizes(q, k, v, *rows)
-        causal = _is_causal(call.inputs[3:], *sizes[3:5])
-        profile: Profile = model(*sizes, causal, q.dtype, name=call.type, **call.keywords)
-        return profile
+        return _attention(model, call, (q, k, v), *rows)
 
     return read
 
@@ -139,10 +141,6 @@ def inference_attention(call: Call) -> Profile:
     # Of the two middle axes, that of the keys is too long to be that of the heads.
     middle = [axis for axis in (1, 2) if k.shape[axis] > MOST_HEADS]
     require(len(middle) == 1 and q.elements)
-    batch, heads, kv_heads, q_len, kv_len, dim = _sizes(
-        q, k, v, q.shape[0], q.shape[3 - middle[0]], q.shape[middle[0]]
-    )
-    causal = _is_causal(call.inputs[3:], q_len, kv_len)
-    return matrices.attention(
-        batch, heads, kv_heads, q_len, kv_len, dim, causal, q.dtype, name=call.type, **call.keywords
+    return _attention(
+        matrices.attention, call, (q, k, v), q.shape[0], q.shape[3 - middle[0]], q.shape[middle[0]]
     )

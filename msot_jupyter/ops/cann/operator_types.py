@@ -24,8 +24,8 @@ def _sum_of_squares(x: Any, axis: Any) -> Any:
 
 # fmt: off
 _CUBE: dict[str, Reader] = {
-    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3 QuantBatchMatmulV3": cube.matmul,
-    "GroupedMatmul": cube.grouped_matmul,
+    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3 GemmV2 GemmV3 QuantBatchMatmulV3": cube.matmul,
+    "GroupedMatmul GroupedMatmulAdd": cube.grouped_matmul,
     "FlashAttentionScore": cube.training_attention(matrices.attention),
     "FlashAttentionScoreGrad": cube.training_attention(stacks.attention_grad),
     "PromptFlashAttention IncreFlashAttention FusedInferAttentionScore": cube.inference_attention,
@@ -74,6 +74,7 @@ _VECTOR: dict[str, Reader] = {
     "Select SelectV2": elementwise(lambda mask, x, y: np.where(mask, x, y)),
     "MaskedFill": elementwise(lambda x, mask, value: np.where(mask, value, x)),
     "DropOutDoMask": vector.dropout,
+    "DropOutDoMaskV3": elementwise(f.dropout),
     # Activations
     "Relu": elementwise(lambda x: np.maximum(x, 0)),
     "ReluGrad": elementwise(f.relu_grad),
@@ -102,7 +103,10 @@ _VECTOR: dict[str, Reader] = {
     "LayerNorm LayerNormV3": vector.ready(vectors.layer_norm, weight=1),
     "LayerNormV4": vector.ready(vectors.layer_norm, weight=2),
     "LayerNormGrad LayerNormGradV3": along_rows(f.layer_norm_grad, outputs=3, weight=4),
-    "LayerNormXBackpropV3": along_rows(f.layer_norm_input_grad, weight=4),
+    "LayerNormXBackpropV3": along_rows(f.layer_norm_input_grad, outputs=2, weight=4),
+    "LayerNormBetaGammaBackpropV2": along_rows(lambda dy, normal: ((dy * normal).sum(0), dy.sum(0)), outputs=2),
+    "CrossEntropyLoss": vector.of_output(1, along_rows(f.log_softmax)),
+    "CrossEntropyLossGrad": elementwise(np.exp, inputs=(1,)),
     "AddLayerNorm": along_rows(f.add_layer_norm, outputs=4, weight=2),
     "DynamicQuant": along_rows(f.dynamic_quant, outputs=2),
     "AscendQuant": elementwise(lambda x: np.rint(x * _ANY + _ANY)),
@@ -115,6 +119,7 @@ _VECTOR: dict[str, Reader] = {
     "ReduceSum ReduceSumD": reduction(partial(np.sum, keepdims=True)),
     "ReduceMean ReduceMeanD": reduction(partial(np.mean, keepdims=True)),
     "ReduceMax ReduceMaxD": reduction(partial(np.max, keepdims=True)),
+    "ArgMaxWithValue": vector.of_output(1, reduction(partial(np.max, keepdims=True))),  # vcmax gives both
     "ReduceMin ReduceMinD": reduction(partial(np.min, keepdims=True)),
     "LpNormReduce LpNormReduceV2 LpNormV2 SquareSumV1": reduction(_sum_of_squares),
     # Optimisers
@@ -141,7 +146,7 @@ _VECTOR: dict[str, Reader] = {
     "Slice SliceD StridedSlice StridedSliceD": vector.crop,
     "Concat ConcatD ConcatV2 ConcatV2D Pack": vector.concat,
     "Split SplitD SplitV SplitVD Unpack": vector.split,
-    "Gather GatherV2 GatherV2D GatherV3 Embedding": vector.gather,
+    "Gather GatherV2 GatherV2D GatherV3 Embedding MoeTokenPermute": vector.gather,
     "EmbeddingDenseGrad EmbeddingDenseGradV2": vector.embedding_grad,
 }
 # fmt: on

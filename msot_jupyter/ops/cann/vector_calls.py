@@ -1,7 +1,6 @@
 """Reads the launches of the operators that run on the vector cores."""
 
 from collections.abc import Sequence
-from inspect import signature
 from itertools import combinations, permutations
 from math import prod
 from typing import Any
@@ -12,15 +11,10 @@ from msot_jupyter import Profile
 from msot_jupyter.ops import kernels, layers, vectors
 from msot_jupyter.ops.cann.described import Call, Described, Reader, require
 from msot_jupyter.ops.kernels import formulas
-from msot_jupyter.ops.kernels.formula_steps import Formula
+from msot_jupyter.ops.kernels.formula_steps import Formula, arity
 
 MOST_AXES = 8  # as in CANN
-
-
-def _arity(formula: Formula) -> int:
-    if isinstance(formula, np.ufunc):
-        return formula.nin
-    return sum(one.default is one.empty for one in signature(formula).parameters.values())
+AGREEMENT = 1.25
 
 
 def _fuse(call: Call, formula: Formula, inputs: Sequence[Described], outputs: Sequence[Described]) -> Profile:
@@ -32,11 +26,16 @@ def elementwise(formula: Formula, *, outputs: int = 1, inputs: Sequence[int] = (
     """The formula takes the first inputs, or those at the positions given."""
 
     def read(call: Call) -> Profile:
-        positions = inputs or range(_arity(formula))
+        positions = inputs or range(arity(formula))
         given = call.first(max(positions, default=-1) + 1, outputs)
         return _fuse(call, formula, [given[at] for at in positions], given[-outputs:])
 
     return read
+
+
+def of_output(at: int, reader: Reader) -> Reader:
+    """For an operator whose other outputs come at next to no cost."""
+    return lambda call: reader(call._replace(outputs=call.outputs[at:]))
 
 
 def add_n(call: Call) -> Profile:
@@ -83,7 +82,7 @@ def for_each(formula: Formula) -> Reader:
     """On lists of tensors, each of which is taken as one long tensor."""
 
     def read(call: Call) -> Profile:
-        size, lists = len(call.outputs), _arity(formula)
+        size, lists = len(call.outputs), arity(formula)
         require(size and lists * size <= len(call.inputs) <= lists * size + 1)
         total = sum(one.elements for one in call.outputs)
         given = [call.inputs[at * size : (at + 1) * size] for at in range(lists)] + [call.outputs]
@@ -98,7 +97,7 @@ def along_rows(formula: Formula, *, outputs: int = 1, weight: int | None = None)
     """Tensors are taken as matrices. A row is as long as the input `weight`, or else as the last axis."""
 
     def read(call: Call) -> Profile:
-        given = call.first(_arity(formula), outputs)
+        given = call.first(arity(formula), outputs)
         require(given[0].shape and given[0].elements)
         length = given[0].shape[-1] if weight is None else given[weight].elements
         rows = given[0].elements // max(length, 1)
@@ -159,12 +158,21 @@ def reduction(formula: Formula) -> Reader:
             every = range(len(shape))
             fitting = [axes for axes in combinations(every, len(kept)) if [shape[at] for at in axes] == kept]
             choices = [[at for at in every if at not in axes] for axes in fitting]
-        require(len({len(shape) - 1 in axes for axes in choices}) == 1)
-        if not choices[0]:
+        if choices == [[]]:
             return _fuse(call, formulas.identity, [x._replace(shape=shape)], [y._replace(shape=shape)])
-        return layers.reduce_with(call.type, formula, shape, choices[0], x.dtype, **call.keywords)
+        kinds = {len(shape) - 1 in axes: axes for axes in reversed(choices)}.values()
+        return _agreed(
+            [layers.reduce_with(call.type, formula, shape, axes, x.dtype, **call.keywords) for axes in kinds]
+        )
 
     return read
+
+
+def _agreed(profiles: Sequence[Profile]) -> Profile:
+    """Axes of equal length can leave open whether the last one takes part. That must then hardly matter."""
+    times = [profile.duration_us for profile in profiles]
+    require(times and max(times) <= AGREEMENT * min(times))
+    return profiles[0]
 
 
 def _long_axes(shape: Sequence[int]) -> list[int]:
@@ -173,7 +181,7 @@ def _long_axes(shape: Sequence[int]) -> list[int]:
 
 
 def transpose(call: Call) -> Profile:
-    """The order is data. Where equal lengths leave several, they must agree on whether rows stay whole."""
+    """The order is data, so the shapes must tell it."""
     x, y = call.first(1)
     shape, made = _long_axes(x.shape), _long_axes(y.shape)
     unmoved = tuple(range(len(shape)))
@@ -182,8 +190,10 @@ def transpose(call: Call) -> Profile:
         orders.remove(unmoved)
     elif unmoved in orders:  # only axes of length 1 moved
         return _fuse(call, formulas.identity, [x._replace(shape=shape)], [y._replace(shape=shape)])
-    require(len({order[-1] == unmoved[-1] for order in orders}) == 1)
-    return layers.transpose(shape, orders[0], x.dtype, name=call.type, **call.keywords)
+    kinds = {order[-1] == unmoved[-1]: order for order in reversed(orders)}.values()
+    return _agreed(
+        [layers.transpose(shape, order, x.dtype, name=call.type, **call.keywords) for order in kinds]
+    )
 
 
 def crop(call: Call) -> Profile:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from msot_jupyter import ModelError, Tensor, vadds, vconv
 
 _ITEM_BYTES = {"INT8": 1, "FP16": 2, "BF16": 2, "FP32": 4}
@@ -11,6 +13,11 @@ def item_bytes(dtype: str | None) -> int:
     if dtype not in _ITEM_BYTES:
         raise ModelError(f"the ready kernels do not take {dtype}; convert the arrays, such as to float32")
     return _ITEM_BYTES[dtype]
+
+
+def look_up(table: Any, index: Any) -> Any:
+    """A ready model is traced as it stands, and only np.choose can take a traced index."""
+    return table[index] if isinstance(index, int | np.integer) else np.choose(index, table)
 
 
 def convert(source: Tensor, target: Tensor, dtype: str | None) -> Tensor:

@@ -1,6 +1,9 @@
 """Matrix multiplication on the cube."""
 
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from msot_jupyter import Tensor, block_idx, block_num, each_tile, kernel, mmad
 from msot_jupyter.ops.kernels.common import item_bytes, shape_of
@@ -9,6 +12,7 @@ from msot_jupyter.tiling import ceil_div, last_pow2
 
 L1_BYTES, L0_BYTES, L0C_BYTES = 512 << 10, 64 << 10, 128 << 10
 DEEPEST_TILE_BYTES = 2048  # of a row; a deeper tile only delays the first product
+BAND = 4  # rows of tiles
 
 
 class Cube:
@@ -60,6 +64,20 @@ class Cube:
         return self.sum
 
 
+def own_tiles(batch: int, height: int, width: int) -> Iterator[tuple[Any, Any, Any]]:
+    """This block's tiles of a stack of results, each as its matrix, its row and its column.
+
+    The blocks take them in turn, down a band of rows and then across, so that those at work together share
+    their inputs in L2.
+    """
+    for turn in each_tile(ceil_div(batch * height * width - block_idx(), block_num())):
+        tile = turn * block_num() + block_idx()
+        within = tile % (height * width)
+        top = within // (BAND * width) * BAND
+        rows = np.minimum(height - top, BAND)
+        yield tile // (height * width), top + (within - top * width) % rows, (within - top * width) // rows
+
+
 @kernel(kind="cube")
 def matmul(
     a: Tensor,
@@ -72,17 +90,17 @@ def matmul(
     step_k: int | None = None,
     buffers: int = 2,
 ) -> None:
-    """c = a @ b, or a @ b.T. The blocks take the tiles of c in turn."""
+    """c = a @ b, or a @ b.T."""
     m, n = shape_of(c, "c", "m", "n")
     _, k = shape_of(a, "a", m, "k")
     shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
     set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
     cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
-    down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
-    for turn in each_tile(ceil_div(down * across - block_idx(), block_num())):
-        tile = turn * block_num() + block_idx()
-        top, left = tile // across * tile_m, tile % across * tile_n
-        rows, columns = slice(top, top + tile_m), slice(left, left + tile_n)
+    for _, down, across in own_tiles(1, ceil_div(m, tile_m), ceil_div(n, tile_n)):
+        rows, columns = (
+            slice(down * tile_m, (down + 1) * tile_m),
+            slice(across * tile_n, (across + 1) * tile_n),
+        )
         cube.multiply(
             a[rows], b[columns] if transpose_b else b[:, columns], c[rows, columns], transpose_b=transpose_b
         )

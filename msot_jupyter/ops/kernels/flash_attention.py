@@ -61,26 +61,33 @@ def attention(
     `mask` is [rows of q, keys], and true where a query sees a key. If it is causal, give `q_len` too, and the
     tiles that it hides are skipped.
     """
-    heads, rows, dim = shape_of(out, "out", *shape_of(q, "q", "heads", "rows", "head_dim"))
-    _, keys, _ = shape_of(v, "v", *shape_of(k, "k", heads, "keys", dim))
-    if mask is not None:
-        shape_of(mask, "mask", rows, keys)
+    heads, rows, keys = sizes_of(q, k, v, out, mask)
     tile_q, tile_kv = min(tile_q, rows), min(tile_kv, keys)
     steps = Steps(heads, rows, keys, tile_q, tile_kv, q_len)
-    work = workspace_for(q, tile_q, tile_kv)
+    work = workspace_for(out, tile_q, tile_kv)
     set_up("attention")
     _on_cube(q, k, v, work, steps, Cube(q.dtype, tile_q, CUBE_COLUMNS, buffers=buffers))
-    softmax_on_vectors(out, mask, work, steps, buffers)
+    softmax_on_vectors(q, out, mask, work, steps, buffers)
+
+
+def sizes_of(q: Tensor, k: Tensor, v: Tensor, out: Tensor, mask: Tensor | None) -> tuple[int, int, int]:
+    """The heads, the rows of queries and the keys. The values may have a head_dim of their own."""
+    heads, rows, dim = shape_of(q, "q", "heads", "rows", "head_dim")
+    _, keys, _ = shape_of(k, "k", heads, "keys", dim)
+    shape_of(out, "out", heads, rows, shape_of(v, "v", heads, keys, "head_dim")[2])
+    if mask is not None:
+        shape_of(mask, "mask", rows, keys)
+    return heads, rows, keys
 
 
 def softmax_on_vectors(
-    out: Tensor, mask: Tensor | None, work: "Workspace", steps: Steps, buffers: int
+    q: Tensor, out: Tensor, mask: Tensor | None, work: "Workspace", steps: Steps, buffers: int
 ) -> None:
     for sub in on_vectors():
         half = Half(sub, work, buffers)
         for number in each_tile(steps.count + 1):
             for step in steps.at(number):
-                half.softmax(step, mask, out.size[2] ** -0.5)
+                half.softmax(step, mask, q.size[2] ** -0.5)
             for step in steps.at(number - 1):
                 half.merge(step, out)
 
@@ -93,9 +100,9 @@ class Workspace(NamedTuple):
     values: Tensor
 
 
-def workspace_for(q: Tensor, tile_q: int, tile_kv: int) -> Workspace:
+def workspace_for(out: Tensor, tile_q: int, tile_kv: int) -> Workspace:
     width = ceil_align(tile_kv, 16)
-    kinds = ("FP32", width), (q.dtype, width), ("FP32", q.size[2])
+    kinds = ("FP32", width), (out.dtype, width), ("FP32", out.size[2])
     return Workspace(*[Tensor("GM", dtype, [SLOTS, tile_q, columns], "ND") for dtype, columns in kinds])
 
 
@@ -165,8 +172,9 @@ class Half:
             s.load(self.work.scores[step.slot, rows, : step.keys])
             vmuls(s, scale, s)()
             if mask is not None:
-                self.visible.load(mask[step.first_row :, step.first_key :][rows, : step.keys])
-                vsel(s, vector_dup(HIDDEN, self.hidden, [1])()[0], s, mask=self.visible)()
+                for _ in only_if(step.is_masked):
+                    self.visible.load(mask[step.first_row :, step.first_key :][rows, : step.keys])
+                    vsel(s, vector_dup(HIDDEN, self.hidden, [1])()[0], s, mask=self.visible)()
             top = vcmax(s, self.step_top[step.slot, own], step.keys)()[0]
             vsub(s, top[:, None], s)()
             vexp(s, s)()

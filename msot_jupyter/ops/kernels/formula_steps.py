@@ -1,6 +1,7 @@
 """Turns a formula, written for numpy arrays, into the vector instructions that compute one tile of it."""
 
 from collections.abc import Callable, Sequence
+from inspect import signature
 from math import prod
 from numbers import Real
 from typing import Any, NamedTuple
@@ -249,8 +250,18 @@ def steps_of(formula: Formula, inputs: Sequence[Tensor], outputs: Sequence[Tenso
     return steps
 
 
+def arity(formula: Formula) -> int:
+    """How many arguments it must be given."""
+    if isinstance(formula, np.ufunc):
+        return formula.nin
+    parameters = signature(formula).parameters.values()
+    return sum(one.default is one.empty and one.kind < one.VAR_POSITIONAL for one in parameters)
+
+
 def results_of(formula: Formula, inputs: Sequence[Tensor], steps: Steps) -> list[Value]:
     _broadcast(*[tuple(tensor.size) for tensor in inputs])
+    if len(inputs) < arity(formula):
+        raise ModelError(f"the formula takes {arity(formula)} arguments, but there are {len(inputs)} inputs")
     made = formula(*[steps.add("load", [], tuple(x.size), at, held_as(x)) for at, x in enumerate(inputs)])
     results = made if isinstance(made, tuple | list) else [made]
     return [one if isinstance(one, Value) else steps.value(one) for one in results]

@@ -129,13 +129,16 @@ def add_layer_norm(x: Any, residual: Any, gamma: Any, beta: Any) -> Any:
 
 
 def layer_norm_input_grad(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any) -> Any:
+    """dx, and the normalised x."""
     normal, scaled = (x - mean) * rstd, dy * gamma
-    return (scaled - _along_rows(np.mean, scaled) - normal * _along_rows(np.mean, scaled * normal)) * rstd
+    centred = scaled - _along_rows(np.mean, scaled)
+    return (centred - normal * _along_rows(np.mean, scaled * normal)) * rstd, normal
 
 
 def layer_norm_grad(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any) -> Any:
     """dx, dgamma and dbeta, for matrices."""
-    return layer_norm_input_grad(dy, x, rstd, mean, gamma), ((x - mean) * rstd * dy).sum(0), dy.sum(0)
+    dx, normal = layer_norm_input_grad(dy, x, rstd, mean, gamma)
+    return dx, (dy * normal).sum(0), dy.sum(0)
 
 
 def dynamic_quant(x: Any) -> Any:

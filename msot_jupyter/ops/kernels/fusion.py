@@ -151,9 +151,11 @@ class Fusion:
 
 def _plan(steps: Steps, cores: int, tile: int | None, buffers: int | None) -> FusionPlan:
     """With the tile given, or else with about the largest that UB holds."""
-    size = tile or LARGEST_TILE
+    size, (*outer, width) = tile or LARGEST_TILE, steps.shape
+    if not steps.works_on_rows and any(steps[at].shape[-1] > 1 for at in steps.named("across_tiles")):
+        width = min(width, 2 * LINE)  # a tall tile adds up many rows before it stores their sum
     while True:
-        lengths = tile_shape(steps.shape, size, cores, whole_rows=steps.works_on_rows)
+        lengths = tile_shape([*outer, width], size, cores, whole_rows=steps.works_on_rows)
         plan = FusionPlan(steps, lengths, cores, buffers)
         if tile or plan.bytes <= UB_BYTES or size == LINE:
             return plan

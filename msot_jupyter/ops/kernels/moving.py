@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from math import prod
 
-import numpy as np
-
 from msot_jupyter import ModelError, Tensor, kernel, sync_all
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ops.kernels.boxes import ALONE, Worker, boxes, tile_shape
-from msot_jupyter.ops.kernels.common import shape_of
+from msot_jupyter.ops.kernels.common import look_up, shape_of
 from msot_jupyter.ops.kernels.fusion import Fusion
 from msot_jupyter.tiling import ceil_div
 
@@ -107,7 +105,7 @@ def _rows_at(
     if not 0 <= min(indices) <= max(indices) < count:
         raise ModelError(f"indices must be from 0 to {count - 1}, not {min(indices)} to {max(indices)}")
     for i in Worker.of_block().share(len(indices)):
-        row = table[np.choose(i, indices)]
+        row = table[look_up(indices, i)]
         for piece in boxes([width], [min(_tile_of(table, tile), width)], ALONE):
             queue.load(rows[i][piece] if scatters else row[piece])
             (row if scatters else rows[i])[piece].load(queue, atomic="add" if scatters else None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from msot_jupyter import ModelError, Tensor, each_tile, kernel
-from msot_jupyter.ops.kernels.common import shape_of
+from msot_jupyter.ops.kernels.common import look_up, shape_of
 from msot_jupyter.ops.kernels.cube import Cube
 from msot_jupyter.ops.kernels.flash_attention import (
     SCORED,
@@ -43,14 +43,14 @@ def paged_attention(
     table = _page_table(pages, lengths, size, count)
     tile_kv = ceil_align(min(tile_kv, max(lengths)), size)
     steps = Steps(heads, group, np.repeat(lengths, kv_heads), group, tile_kv, None)
-    work = workspace_for(q, group, tile_kv)
+    work = workspace_for(out, group, tile_kv)
     cube = Cube(q.dtype, ceil_align(group, 16), max(size, dim), buffers=buffers)
 
     def pages_of(step: Step, cache: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """The step's keys, a page at a time."""
         for part in parts(step.keys, size):
             first = step.head // kv_heads * table.shape[1]
-            page = np.choose(first + (step.first_key + part.start) // size, table.ravel())
+            page = look_up(table.ravel(), first + (step.first_key + part.start) // size)
             yield part, cache[page, : part.stop - part.start, step.head % kv_heads]
 
     set_up("attention")
@@ -65,7 +65,7 @@ def paged_attention(
                 cube.product(work.weights[step.slot, :, part], values, starts=part.start == 0)
             work.values[step.slot].load(cube.sum)
             tell_vectors(SUMMED)
-    softmax_on_vectors(out, None, work, steps, buffers)
+    softmax_on_vectors(q, out, None, work, steps, buffers)
 
 
 def _page_table(pages: Sequence[Sequence[int]], lengths: Sequence[int], size: int, count: int) -> np.ndarray:

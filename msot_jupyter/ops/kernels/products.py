@@ -1,13 +1,12 @@
 """Stacks of matrix products on the cube: batched, grouped and quantised."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from msot_jupyter import ModelError, Tensor, block_idx, block_num, each_tile, kernel
-from msot_jupyter.ops.kernels.common import shape_of
-from msot_jupyter.ops.kernels.cube import Cube
+from msot_jupyter import ModelError, Tensor, kernel
+from msot_jupyter.ops.kernels.common import look_up, shape_of
+from msot_jupyter.ops.kernels.cube import Cube, own_tiles
 from msot_jupyter.ops.kernels.overheads import set_up
 from msot_jupyter.tiling import ceil_div
 
@@ -37,10 +36,11 @@ def batch_matmul(
     products = _Products(
         Cube(a.dtype, tile_m, tile_n, buffers=buffers, **tiling), transpose_a, transpose_b, scale
     )
-    down, across = ceil_div(m, tile_m), ceil_div(n, tile_n)
-    for tile in _own_tiles(batch * down * across):
-        i, top, left = tile // (down * across), tile // across % down * tile_m, tile % across * tile_n
-        rows, columns = slice(top, top + tile_m), slice(left, left + tile_n)
+    for i, down, across in own_tiles(batch, ceil_div(m, tile_m), ceil_div(n, tile_n)):
+        rows, columns = (
+            slice(down * tile_m, (down + 1) * tile_m),
+            slice(across * tile_n, (across + 1) * tile_n),
+        )
         products.tile(a[i % a.size[0]], b[i % b.size[0]], c[i], rows, columns)
 
 
@@ -72,17 +72,9 @@ def grouped_matmul(
     ]
     set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
     products = _Products(Cube(a.dtype, tile_m, tile_n, buffers=buffers, **tiling), False, transpose_b, scale)
-    across = ceil_div(n, tile_n)
-    for tile in _own_tiles(len(table) * across):
-        group, top, bottom = (np.choose(tile // across, column) for column in np.transpose(table))
-        left = tile % across * tile_n
-        products.tile(a, b[group], c, slice(top, bottom), slice(left, left + tile_n))
-
-
-def _own_tiles(count: int) -> Any:
-    """The blocks take the tiles in turn, so that those at work together share their inputs in L2."""
-    for turn in each_tile(ceil_div(count - block_idx(), block_num())):
-        yield turn * block_num() + block_idx()
+    for _, down, across in own_tiles(1, len(table), ceil_div(n, tile_n)):
+        group, top, bottom = (look_up(column, down) for column in np.transpose(table))
+        products.tile(a, b[group], c, slice(top, bottom), slice(across * tile_n, (across + 1) * tile_n))
 
 
 class _Products:

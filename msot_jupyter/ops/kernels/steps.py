@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msot_jupyter import ModelError, block_idx, block_num, each_tile
+from msot_jupyter.ops.kernels.common import look_up
 from msot_jupyter.tiling import ceil_div
 
 SLOTS = 2  # steps under way at once
@@ -19,6 +20,7 @@ class Step(NamedTuple):
     first_key: Any
     keys: Any
     is_last: Any  # of its tile of queries
+    is_masked: Any  # a causal mask hides nothing below its diagonal
     slot: Any
 
 
@@ -37,29 +39,28 @@ class Steps:
         first_row, head = np.divmod(tiles - 1 - dealt, heads)
         first_row *= tile_q
         height = np.minimum(rows - first_row, tile_q)
-        seen = np.broadcast_to(keys, heads)[head]
+        # The keys that any row of each tile sees, and those that all its rows are known to.
+        seen, clear = np.broadcast_to(keys, heads)[head], np.zeros(tiles, int)
         if q_len:
-            seen = np.clip(first_row % q_len + height + seen - q_len, 1, seen)
+            top, before = first_row % q_len, seen - q_len
+            seen = np.clip(top + height + before, 1, seen)
+            clear = np.where(top + height > q_len, 0, top) + before + 1
 
         tile = np.arange(tiles).repeat(-(-seen // tile_kv))
         first_key = (np.arange(len(tile)) - tile.searchsorted(tile)) * tile_kv
         left = seen[tile] - first_key
         of_queries = head[tile], first_row[tile], height[tile]
-        self._table = *of_queries, first_key, np.minimum(left, tile_kv), left <= tile_kv
+        width = np.minimum(left, tile_kv)
+        self._table = *of_queries, first_key, width, left <= tile_kv, first_key + width > clear[tile]
         bounds = (dealt[tile] % block_num()).searchsorted(np.arange(block_num() + 1))
-        self._first = _item(bounds, block_idx())
-        self.count = _item(np.diff(bounds), block_idx())
+        self._first = look_up(bounds, block_idx())
+        self.count = look_up(np.diff(bounds), block_idx())
 
     def at(self, number: Any) -> Iterator[Step]:
         """That step of this block, if there is one."""
         for zero in only_if((number >= 0) & (number < self.count)):
             exists = number + zero  # now only in the passes that have such a step
-            yield Step._make([*[_item(one, self._first + exists) for one in self._table], exists % SLOTS])
-
-
-def _item(table: Any, index: Any) -> Any:
-    """A ready model is traced as it stands, and only np.choose can take a traced index."""
-    return table[index] if isinstance(index, int | np.integer) else np.choose(index, table)
+            yield Step._make([*[look_up(one, self._first + exists) for one in self._table], exists % SLOTS])
 
 
 def only_if(condition: Any) -> Iterable[Any]:
