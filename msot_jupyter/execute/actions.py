@@ -53,9 +53,9 @@ def number_slot(signature: Signature) -> tuple[int, str] | None:
             None if row.number is None or signature.operands[row.number] else (row.number, (x or out).dtype)
         )
     if x is None:
-        return X, str(out.dtype)
+        return X, out.dtype
     if y is None and row.form.y_is in (Takes.SCALAR, Takes.SCALE):
-        return Y, "FP32" if row.form.y_is is Takes.SCALE else str(x.dtype)
+        return Y, "FP32" if row.form.y_is is Takes.SCALE else x.dtype
     return None
 
 
@@ -90,8 +90,8 @@ def _load(signature: Signature) -> Action:
     out, x, scales, _ = signature.operands
     assert out is not None
     assert x is not None
-    options, read_x, dtype = signature.options, _reader(x), str(out.dtype)
-    is_scaled = x.memory == "L0C" and dtype in FIXP_SCALES.get(str(x.dtype), ())
+    options, read_x, dtype = signature.options, _reader(x), out.dtype
+    is_scaled = x.memory == "L0C" and dtype in FIXP_SCALES.get(x.dtype, ())
     if is_scaled and not scales and options.scale is None:
         raise ValueError(f"needs a `scale` to turn {x.dtype} into {dtype}; timing alone does not")
     if options.padding:
@@ -147,7 +147,7 @@ def _vector(row: Instruction, signature: Signature) -> Action:
     if row.form is RAW:
         return lambda *views: compute(*views, signature.options)
     if row.form.option == "fill_shape":
-        read = _scalar_reader(x, str(out.dtype), "x")
+        read = _scalar_reader(x, out.dtype, "x")
         return _storing(out, lambda _, value, *__: np.broadcast_to(read(value), out.shape))
     assert x is not None
     readers = [(X, _reader(x))]
@@ -170,14 +170,14 @@ def _vector(row: Instruction, signature: Signature) -> Action:
 
 def _operand_reader(spec: Operand | None, takes: Takes, x: Operand, name: str) -> Reader:
     if spec is None or takes is Takes.SCALAR:
-        return _scalar_reader(spec, str(x.dtype), name)
+        return _scalar_reader(spec, x.dtype, name)
     if takes in (Takes.LIKE_X, Takes.ANY_SHAPE) and spec.dtype != x.dtype:
-        cure = how_to_match(str(x.dtype), str(spec.dtype))
+        cure = how_to_match(x.dtype, spec.dtype)
         raise ValueError(f"has x in {x.dtype} but {name} in {spec.dtype}; {cure}")
     if takes in (Takes.ANY_SHAPE, Takes.ANY_TENSOR):
         return _reader(spec)
     if is_block_a_row(spec, x) and spec.shape != x.shape[-1:]:
-        read, block = _reader(spec, (*x.shape[:-1], -1)), UB_BLOCK_BYTES * 8 // BITS[str(spec.dtype)]
+        read, block = _reader(spec, (*x.shape[:-1], -1)), UB_BLOCK_BYTES * 8 // BITS[spec.dtype]
         lanes = np.arange(x.shape[-1]) % block
         return lambda view: read(view).take(lanes, -1)
     return _reader(spec, _broadcast(spec.shape, x.shape, name))
@@ -230,7 +230,7 @@ def _reader(spec: Operand, shape: Shape | None = None) -> Reader:
 
 def _storing(out: Operand, compute: Callable[..., Array], count: int | None = None) -> Action:
     """Stores what `compute` makes of the four slots: `count` elements, or as many as the output has."""
-    dtype, held, shape = str(out.dtype), held_type(out), out.shape
+    dtype, held, shape = out.dtype, held_type(out), out.shape
     packs = is_packed(out) or count not in (None, out.elements)
 
     def action(view: Array, x: Any, y: Any, z: Any) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from msot_jupyter.errors import ModelError
+from msot_jupyter.execute.actions import is_block_a_row
 from msot_jupyter.execute.buffers import NO_BUFFER
 from msot_jupyter.ir.columns import Index, Mask
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Validity
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.signature import OUT, WRITE
+from msot_jupyter.ir.signature import OUT, WRITE, Signature, Y
 
 MAX_BYTES = 16 << 30  # of buffers and workspaces, besides the arrays given
 
@@ -35,15 +36,34 @@ def is_inited(program: Program, slot: Index, row: Index) -> Mask:
     return found
 
 
-def refuse_unfed(program: Program, buffer: Index, given: Collection[int]) -> None:
+def refuse_unwritten(program: Program, buffer: Index, given: Collection[int]) -> None:
     """Every buffer must be a given array, or be written, or be a sum that starts from zeros."""
-    is_fed = np.zeros(max(buffer.max(initial=0), len(program.validity)) + 2, bool)
-    is_fed[buffer[OUT, overwriting(program)]] = is_fed[[*given, NO_BUFFER]] = True
-    sums = np.flatnonzero(~is_fed[buffer[OUT]])
-    is_fed[buffer[OUT, sums]] = is_inited(program, np.full_like(sums, OUT), sums)
-    for row, slot in np.argwhere(~is_fed[buffer].T)[:1].tolist():
+    has_values = np.zeros(max(buffer.max(initial=0), len(program.validity)) + 2, bool)
+    has_values[buffer[OUT, overwriting(program)]] = has_values[[*given, NO_BUFFER]] = True
+    sums = np.flatnonzero(~has_values[buffer[OUT]])
+    has_values[buffer[OUT, sums]] = is_inited(program, np.full_like(sums, OUT), sums)
+    for row, slot in np.argwhere(~has_values[buffer].T)[:1].tolist():
         cure = "write it first, or launch with an array for it"
         raise refusal(program, row, f"reads {program.name(row, slot)}, which has no values; {cure}")
+
+
+def refuse_ambiguous_blocks(program: Program, buffer: Index) -> None:
+    """A flat result of vbrcb that is as long as a row of x would pass for one value a column."""
+
+    def is_ambiguous(signature: Signature) -> bool:
+        _, x, y, _ = signature.operands
+        return bool(
+            x and y and signature.unit == "VECTOR" and is_block_a_row(y, x) and y.shape == x.shape[-1:]
+        )
+
+    rows = np.flatnonzero(program.table(is_ambiguous, np.bool_)[program.signature])
+    repeats = program.table(lambda signature: signature.instruction == "vbrcb", np.bool_)[program.signature]
+    for row in rows[np.isin(buffer[Y, rows], buffer[OUT, repeats])][:1].tolist():
+        cure = "give vbrcb a column, x[:, None], for the first, or write y[None, :] for the second"
+        problem = (
+            f"cannot tell whether {program.name(row, Y)} has a block for each row or a value for each column"
+        )
+        raise refusal(program, row, f"{problem}; {cure}")
 
 
 def refuse_too_large(size: int) -> None:

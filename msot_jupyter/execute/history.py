@@ -1,31 +1,33 @@
 """Memory at any cycle of a run, forwards and backwards.
 
-The steps are cut into about a hundred stretches. For each, one copy is kept of the regions that it writes: as
-they were before it or, once it has been undone, as they were after it. Within a stretch, steps are run again.
+The steps are cut into about a hundred intervals. For each, one copy is kept of the regions that it writes:
+as they were before it or, once it has been undone, as they were after it. Within one, steps are run again.
 """
 
 from typing import Any
 
 import numpy as np
 
+from msot_jupyter.execute.buffers import buffers_used
 from msot_jupyter.execute.machine import Machine, as_executed, written_arguments
 from msot_jupyter.execute.plan import NO_ROW, Plan
+from msot_jupyter.execute.uses import Uses
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.columns import Mask
 from msot_jupyter.ir.signature import OUT, READ_UNTIMED
 from msot_jupyter.simulate.simulation import Simulation
 
-_STRETCHES = 100
-_SHORTEST_STRETCH = 128
+_INTERVALS = 100
+_SHORTEST_INTERVAL = 128
 
 
 class History:
     def __init__(self, simulation: Simulation) -> None:
-        self.plan = Plan(simulation, scalars=_scalars(simulation), is_watched=True)
+        self.plan = Plan(simulation, fixed=_as_launched(simulation), is_watched=True)
         self.machine = _from_launch(simulation, self.plan)
-        self._length = max(len(self.plan.steps) // _STRETCHES, _SHORTEST_STRETCH)
+        self._length = max(len(self.plan.steps) // _INTERVALS, _SHORTEST_INTERVAL)
         self._taken = 0  # steps
-        self._before: dict[int, dict[int, Array]] = {}  # by stretch, then by key
+        self._before: dict[int, dict[int, Array]] = {}  # by interval, then by key
         self._after: dict[int, dict[int, Array]] = {}
 
     def go_to(self, cycle: int) -> None:
@@ -53,28 +55,28 @@ class History:
     def _seek(self, steps: int) -> None:
         length = self._length
         while self._taken > steps:
-            stretch = (self._taken - 1) // length
+            interval = (self._taken - 1) // length
             if self._taken % length == 0:
-                self._after[stretch] = self._copies(stretch)
-            self._restore(self._before.pop(stretch), stretch * length)
+                self._after[interval] = self._copies(interval)
+            self._restore(self._before.pop(interval), interval * length)
         while self._taken < steps:
-            stretch, into = divmod(self._taken, length)
-            stop = min((stretch + 1) * length, steps)
+            interval, into = divmod(self._taken, length)
+            stop = min((interval + 1) * length, steps)
             if not into:
-                self._before[stretch] = self._copies(stretch)
-            after = self._after.pop(stretch, None)
+                self._before[interval] = self._copies(interval)
+            after = self._after.pop(interval, None)
             if after is not None and stop % length == 0:
                 self._restore(after, stop)
                 continue
             try:
                 self.machine.run(self._taken, stop)
             except BaseException:
-                self._restore(self._before.pop(stretch), stretch * length)
+                self._restore(self._before.pop(interval), interval * length)
                 raise
             self._taken = stop
 
-    def _copies(self, stretch: int) -> dict[int, Array]:
-        written = self.plan.steps[stretch * self._length :][: self._length, 1 + OUT]
+    def _copies(self, interval: int) -> dict[int, Array]:
+        written = self.plan.steps[interval * self._length :][: self._length, 1 + OUT]
         return {key: self.machine[key].copy() for key in set(written.tolist())}
 
     def _restore(self, regions: dict[int, Array], taken: int) -> None:
@@ -89,18 +91,34 @@ def _from_launch(simulation: Simulation, plan: Plan) -> Machine:
     )
 
 
-def _scalars(simulation: Simulation) -> dict[tuple[int, int], Any]:
-    """Each scalar tensor as the launch read it, since in msKPP's time it may not be there yet."""
+def _as_launched(simulation: Simulation) -> dict[tuple[int, int], Any]:
+    """The launch followed the chip's order. This has what it read wherever msKPP's would read something else.
+
+    That is a scalar that is not there yet, or data that only a later instruction writes.
+    """
     program, executed = simulation.program, as_executed(simulation)
-    if executed.times is simulation.times or not (executed.graph.table.use == READ_UNTIMED).any():
+    if executed.times is simulation.times:
         return {}
-    plan = Plan(executed)
-    machine = _from_launch(simulation, plan)
-    slots = program.table(lambda s: s.uses.index(READ_UNTIMED) if READ_UNTIMED in s.uses else -1)
-    slot_of_step = np.where(plan.row == NO_ROW, -1, slots[program.signature[plan.row]])
-    found, taken = {}, 0
-    for step in np.flatnonzero(slot_of_step >= 0).tolist():
+    buffer = buffers_used(executed.graph)
+    writers = [Uses.of(one, buffer).writers(len(program)) for one in (simulation, executed)]
+    # Cores write their own parts of GM in any order, so there only scalars count.
+    matters = np.array(
+        [
+            [
+                use == READ_UNTIMED or bool(one and one.memory != "GM")
+                for one, use in zip(s.operands, s.uses, strict=True)
+            ]
+            for s in program.signatures
+        ]
+    )
+    differs = (writers[0] != writers[1]) & matters[program.signature].T
+    if not differs.any():
+        return {}
+    plan = Plan(executed, is_watched=True)
+    machine, found, taken = _from_launch(simulation, plan), {}, 0
+    for step in np.flatnonzero((plan.row != NO_ROW) & differs.any(axis=0)[plan.row]).tolist():
         machine.run(taken, step)
-        slot, taken = int(slot_of_step[step]), step
-        found[slot, int(plan.row[step])] = machine[int(plan.steps[step, 1 + slot])].copy()
+        row, taken = int(plan.row[step]), step
+        for slot in np.flatnonzero(differs[:, row]).tolist():
+            found[slot, row] = machine[int(plan.steps[step, 1 + slot])].copy()
     return found

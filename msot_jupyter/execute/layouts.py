@@ -33,7 +33,7 @@ def dense(dtype: np.dtype[Any], shape: Shape) -> Layout:
 
 
 def held_type(spec: Operand) -> np.dtype[Any]:
-    return NUMPY_TYPES[str(spec.dtype)]
+    return NUMPY_TYPES[spec.dtype]
 
 
 def layout_of(spec: Operand) -> Layout:

@@ -16,8 +16,7 @@ from msot_jupyter.execute.layouts import Layout, dense, layout_of
 from msot_jupyter.execute.uses import Uses
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, sorted_order
 from msot_jupyter.ir.limits import OFFSET_MASK
-from msot_jupyter.ir.signature import NO_NUMBER, OUT, READ_UNTIMED, X
-from msot_jupyter.simulate.schedule import NEVER
+from msot_jupyter.ir.signature import NO_NUMBER, OUT, X
 from msot_jupyter.simulate.simulation import Simulation
 
 UNWRITTEN_BYTE = 0xFF  # a NaN in every float type
@@ -47,31 +46,27 @@ class Plan:
         self,
         simulation: Simulation,
         *,
-        scalars: Mapping[tuple[int, int], Any] | None = None,
+        fixed: Mapping[tuple[int, int], Any] | None = None,
         is_watched: bool = False,
     ) -> None:
-        """`scalars` has values to use in place of some operands, by slot and row.
+        """`fixed` has values to use in place of some operands, by slot and row.
 
-        Unless it `is_watched`, a plan leaves out steps whose effect no instruction could tell.
+        Unless it `is_watched`, a plan leaves out the loads that it can read around.
         """
         self.program = program = simulation.program
-        start, end = simulation.times.start, simulation.times.end
         self.arrays = {given.allocation: given for given in simulation.arguments if given.values is not None}
         self.constants: list[Any] = [None, np.uint8(UNWRITTEN_BYTE), np.uint8(0)]
         self.keys = np.full(program.address.shape, _NOTHING)  # [slot, row]
         self.actions = [*self._actions(), copy]
         self.buffer = buffers_used(simulation.graph)
-        checks.refuse_unfed(program, self.buffer, self.arrays)
-        in_memory = (self.buffer != NO_BUFFER) & (start != NEVER)
-        for at, value in (scalars or {}).items():
-            in_memory[at], self.keys[at] = False, ~len(self.constants)
+        checks.refuse_unwritten(program, self.buffer, self.arrays)
+        checks.refuse_ambiguous_blocks(program, self.buffer)
+        in_memory = self.buffer.copy() if fixed else self.buffer
+        for at, value in (fixed or {}).items():
+            in_memory[at], self.keys[at] = NO_BUFFER, ~len(self.constants)
             self.constants.append(value)
         self._layouts: dict[Layout, int] = {}
-        reads_at = np.broadcast_to(start, in_memory.shape)
-        is_scalar = np.array([one.uses for one in program.signatures]).reshape(-1, 4).T == READ_UNTIMED
-        if is_scalar.any():  # the scalar unit reads those as it issues the instruction
-            reads_at = np.where(is_scalar.take(program.signature, axis=1), simulation.issued(), start)
-        self._plan(Uses.of(self.buffer, in_memory, reads_at, np.maximum(end, start + 1)), is_watched)
+        self._plan(Uses.of(simulation, in_memory), is_watched)
         self.layouts = list(self._layouts)
 
     def _actions(self) -> list[Action]:

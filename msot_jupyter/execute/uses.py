@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from msot_jupyter.execute.buffers import NO_BUFFER
 from msot_jupyter.ir.columns import Index, Mask, first_of_run, run_starts
-from msot_jupyter.ir.signature import OUT
+from msot_jupyter.ir.signature import OUT, READ_UNTIMED
+from msot_jupyter.simulate.schedule import NEVER
+from msot_jupyter.simulate.simulation import Simulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +23,14 @@ class Uses:
     end: Index
 
     @classmethod
-    def of(cls, buffer: Index, chosen: Mask, start: Index, end: Index) -> "Uses":
-        """`buffer`, `chosen` and `start` are [slot, row]."""
-        slot, row = np.nonzero(chosen)
+    def of(cls, simulation: Simulation, buffer: Index) -> "Uses":
+        """`buffer` is [slot, row], as `buffers_used` gives it."""
+        program, (started, end, *_) = simulation.program, simulation.times
+        start, end = np.broadcast_to(started, buffer.shape), np.maximum(end, started + 1)
+        is_scalar = np.array([one.uses for one in program.signatures]).reshape(-1, 4).T == READ_UNTIMED
+        if is_scalar.any():  # the scalar unit reads those as it issues the instruction
+            start = np.where(is_scalar.take(program.signature, axis=1), simulation.issued(), started)
+        slot, row = np.nonzero((buffer != NO_BUFFER) & (started != NEVER))
         time = np.where(slot == OUT, end[row] * 2, start[slot, row] * 2 + 1)
         order = np.lexsort((time, buffer[slot, row]))
         slot, row = slot[order], row[order]
@@ -43,7 +51,7 @@ class Uses:
         return combined
 
     @cached_property
-    def _spell(self) -> Index:
+    def _last_write(self) -> Index:
         """The write before each use, or else the buffer's first use."""
         return first_of_run(run_starts(self.buffer) | self.writes)
 
@@ -54,6 +62,12 @@ class Uses:
         following = writes[self.writes.cumsum()]
         return np.where(self.buffer[following] == self.buffer, following, -1)
 
+    def writers(self, rows: int) -> Index:
+        """[slot, row]: for each read, the row that last wrote its buffer, or -1."""
+        writers, write = np.full((4, rows), -1), self._last_write
+        writers[self.slot, self.row] = np.where(self.writes[write] & ~self.writes, self.row[write], -1)
+        return writers
+
     def disturbed(self) -> Mask:
         """The reads whose buffer another instruction writes before theirs ends."""
         write = self._next_write
@@ -62,12 +76,12 @@ class Uses:
         return is_disturbed
 
     def bypass(self, key: Index, is_copy: Mask, overwrites: Mask) -> tuple[Index, Index, Index]:
-        """Reads of exactly what a copy wrote, that copy for each, and the copies that nothing else needs.
+        """Gives the reads of exactly what a copy wrote, that copy for each, and the copies with no other use.
 
         `key` is equal where uses are of the same view.
         """
-        spell, following = self._spell, self._next_write
-        is_served = ~self.writes & is_copy[spell] & (key == key[spell])
+        write, following = self._last_write, self._next_write
+        is_served = ~self.writes & is_copy[write] & (key == key[write])
         is_spare = is_copy & ((following < 0) | ((key[following] == key) & overwrites[following]))
-        is_spare[spell[~self.writes & ~is_served]] = False
-        return np.flatnonzero(is_served), spell[is_served], np.flatnonzero(is_spare)
+        is_spare[write[~self.writes & ~is_served]] = False
+        return np.flatnonzero(is_served), write[is_served], np.flatnonzero(is_spare)

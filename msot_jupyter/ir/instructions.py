@@ -209,7 +209,7 @@ def dtypes_lacking(signature: Signature) -> tuple[str, str] | None:
     """If the chip lacks an instruction's dtypes or rounding: the problem and its cure, in words."""
     name, (out, x, y, _) = signature.instruction, signature.operands
     if out and x and y and name == "mmad":
-        if out.dtype in MMAD_DTYPES.get((str(x.dtype), str(y.dtype)), ()):
+        if out.dtype in MMAD_DTYPES.get((x.dtype, y.dtype), ()):
             return None
         known = one_of(f"{dtype} in {sums[0]}" for (dtype, _), sums in MMAD_DTYPES.items())
         return f"the chip has no mmad of {x.dtype} by {y.dtype} in {out.dtype}", f"sum {known}"
@@ -219,9 +219,9 @@ def dtypes_lacking(signature: Signature) -> tuple[str, str] | None:
     if out.dtype not in row.dtypes.get(str(dtype), ()):
         dtypes = dtype if dtype == out.dtype else f"{dtype} to {out.dtype}"
         return f"the chip has no {name} of {dtypes}", f"it takes {row.takes}"
-    if name == "vconv" and signature.options not in (None, *(modes := ROUNDINGS[str(dtype)][str(out.dtype)])):
+    if name == "vconv" and signature.options not in (None, *(modes := ROUNDINGS[str(dtype)][out.dtype])):
         problem = f"the chip has no vconv of {dtype} to {out.dtype} with rounding {signature.options!r}"
         return problem, f"use {one_of(map(repr, modes))}"
-    if name == "vbitsort" and y and BITS[str(y.dtype)] != 32:
+    if name == "vbitsort" and y and BITS[y.dtype] != 32:
         return f"the chip has no vbitsort with indices in {y.dtype}", "give them in UINT32"
     return None

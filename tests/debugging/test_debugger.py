@@ -170,7 +170,25 @@ def test_history_keeps_little_more_than_the_output():
     assert history.kept_bytes < 1.2 * x.nbytes
 
 
-def test_scalar_tensors_have_the_values_that_the_launch_used():
+@pytest.mark.parametrize("timing", ["device", "mskpp"])
+def test_a_value_never_comes_from_a_later_instruction(timing):
+    @kernel
+    def stores_too_soon(x, z):
+        tile, result = Tensor("UB"), Tensor("UB", "FP32", [8], "ND")
+        for i in each_tile(3):
+            tile.load(x[i])
+            z[i].load(result)
+            vmuls(tile, 2, result)()
+
+    x, z = random((3, 8)), np.zeros((3, 8), np.float32)
+    debugger = Debugger(stores_too_soon[1](x, z, timing=timing).run)
+    debugger.resume()
+    np.testing.assert_array_equal(z, [[np.nan] * 8, *(2 * x[:2])])
+    np.testing.assert_array_equal(debugger.values("z"), z)
+
+
+@pytest.mark.parametrize("timing", ["device", "mskpp"])
+def test_scalar_tensors_have_the_values_that_the_launch_used(timing):
     @kernel
     def scale(x, factors, z):
         tile, factor = Tensor("UB"), Tensor("UB")
@@ -180,7 +198,7 @@ def test_scalar_tensors_have_the_values_that_the_launch_used():
             z[i].load(vmuls(tile, factor[0], Tensor("UB"))()[0])
 
     z = np.zeros((3, 8), np.float32)
-    debugger = Debugger(scale[1](random(8), random((3, 4096)), z).run)
+    debugger = Debugger(scale[1](random(8), random((3, 4096)), z, timing=timing).run)
     debugger.resume()
     np.testing.assert_array_equal(debugger.values("z"), z)
 

@@ -44,7 +44,7 @@ def arguments(formula, dtype, rows, length):
 )
 @pytest.mark.parametrize("name", FORMULAS)
 def test_each_formula(name, dtype, rows, length, tile):
-    formula, length = getattr(formulas, name), 128 if "ro" in name and length > 128 else length
+    formula, length = getattr(formulas, name), 128 if "rope" in name or "rotate" in name else length
     run(formula, arguments(formula, dtype, rows, length), tile=tile)
 
 

@@ -324,6 +324,8 @@ def test_vbrcb_hands_each_row_its_greatest():
 
     x = np.random.default_rng(0).standard_normal((5, 64), np.float32)
     np.testing.assert_array_equal(run(centred, x), x - x.max(1, keepdims=True))
+    with pytest.raises(ModelError, match="has a block for each row or a value for each column"):
+        run(centred, np.zeros((8, 64), np.float32))
 
 
 def test_a_square_tile_needs_the_axis_named():

@@ -24,7 +24,8 @@ def _sum_of_squares(x: Any, axis: Any) -> Any:
 
 # fmt: off
 _CUBE: dict[str, Reader] = {
-    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3 GemmV2 GemmV3 QuantBatchMatmulV3": cube.matmul,
+    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3": cube.matmul,
+    "GemmV2 GemmV3 QuantBatchMatmulV3": cube.matmul,
     "GroupedMatmul GroupedMatmulAdd": cube.grouped_matmul,
     "FlashAttentionScore": cube.training_attention(matrices.attention),
     "FlashAttentionScoreGrad": cube.training_attention(stacks.attention_grad),
@@ -104,7 +105,7 @@ _VECTOR: dict[str, Reader] = {
     "LayerNormV4": vector.ready(vectors.layer_norm, weight=2),
     "LayerNormGrad LayerNormGradV3": along_rows(f.layer_norm_grad, outputs=3, weight=4),
     "LayerNormXBackpropV3": along_rows(f.layer_norm_input_grad, outputs=2, weight=4),
-    "LayerNormBetaGammaBackpropV2": along_rows(lambda dy, normal: ((dy * normal).sum(0), dy.sum(0)), outputs=2),
+    "LayerNormBetaGammaBackpropV2": along_rows(f.layer_norm_weights_grad, outputs=2),
     "CrossEntropyLoss": vector.of_output(1, along_rows(f.log_softmax)),
     "CrossEntropyLossGrad": elementwise(np.exp, inputs=(1,)),
     "AddLayerNorm": along_rows(f.add_layer_norm, outputs=4, weight=2),

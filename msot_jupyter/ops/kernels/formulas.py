@@ -135,10 +135,14 @@ def layer_norm_input_grad(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any) -> 
     return (centred - normal * _along_rows(np.mean, scaled * normal)) * rstd, normal
 
 
+def layer_norm_weights_grad(dy: Any, normal: Any) -> Any:
+    return (dy * normal).sum(0), dy.sum(0)
+
+
 def layer_norm_grad(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any) -> Any:
     """dx, dgamma and dbeta, for matrices."""
     dx, normal = layer_norm_input_grad(dy, x, rstd, mean, gamma)
-    return dx, (dy * normal).sum(0), dy.sum(0)
+    return dx, *layer_norm_weights_grad(dy, normal)
 
 
 def dynamic_quant(x: Any) -> Any:

@@ -173,7 +173,6 @@ def _row_totals(x: Tensor, out: Tensor, how: str) -> Tensor:
 
 def _as_in(step: Step, tensor: Tensor) -> Tensor:
     """The tensor in the step's dtype, with axes of length 1 added or dropped."""
+    tensor = tensor if tensor.dtype == step.dtype else tensor.view(step.dtype)
     kept = tensor[tuple(0 if length == 1 else slice(None) for length in tensor.size)]
-    view = kept[tuple(None if length == 1 else slice(None) for length in step.shape)]
-    view.dtype = step.dtype
-    return view
+    return kept[tuple(None if length == 1 else slice(None) for length in step.shape)]
