@@ -1,4 +1,4 @@
-"""How busy each lane is over time, in equal bins: a timeline as seen from far away."""
+"""How busy each lane is over time, in equal bins, for drawing a zoomed-out timeline."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ from msot_jupyter.analysis.lanes import RANGE_UNIT, Layout
 from msot_jupyter.trace import Role
 
 _BINS = 512
-_MAX_TRACKS = 32  # of a lane: a slice starts deeper only while these are all busy
+_MAX_TRACKS = 32  # of a lane. Deeper tracks add nothing, since these are all busy by then
 _MAX_FIGURES = 1 << 22  # a trace with thousands of lanes gets fewer bins
 
 Shares = NDArray[np.float64]

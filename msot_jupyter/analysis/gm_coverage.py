@@ -10,7 +10,7 @@ import numpy as np
 from msot_jupyter.check.coverage import TooScatteredError, covered_bytes
 from msot_jupyter.ir.accesses import GM, Accesses
 from msot_jupyter.ir.columns import Index, rank_in_group
-from msot_jupyter.ir.operand import Operand, Storage, Validity
+from msot_jupyter.ir.operand import Operand, Storage
 from msot_jupyter.ir.signature import OUT
 from msot_jupyter.simulate.simulation import Simulation
 
@@ -59,15 +59,14 @@ def gm_coverage(simulation: Simulation) -> tuple[Covered, ...]:
             origin, name = program.origin(allocation), program.name(int(own.row[0]), int(own.slot[0]))
             key = f"{origin.function}:{origin.line}:{origin.column}:{ordinal[allocation]}"
         with suppress(TooScatteredError):
-            found += _uses(own, key, name)
+            found += _uses(own, simulation.times.start, key, name)
     return tuple(found)
 
 
-def _uses(accesses: Accesses, key: str, name: str) -> Iterator[Covered]:
+def _uses(accesses: Accesses, start: Index, key: str, name: str) -> Iterator[Covered]:
     storage = accesses.operand_at(0).storage
     reads, writes = accesses.only(accesses.slot != OUT), accesses.only(accesses.is_write)
-    is_filled_first = accesses.slot[0] == OUT or accesses.validity(np.zeros(1, int))[0] >= Validity.UNWRITTEN
-    if len(reads) and len(writes) and is_filled_first:
+    if len(reads) and len(writes) and start[writes.row].min() < start[reads.row].min():
         yield Covered(key, "", storage.size)
         return
     whole = Operand("GM", "UINT8", (storage.size,), (1,), storage, is_view=False)

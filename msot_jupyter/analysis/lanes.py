@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.analysis.causes import pipe_free_at
+from msot_jupyter.analysis.line_figures import is_from_line
+from msot_jupyter.ir.columns import run_starts
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.trace import Events, Ints, Kind, Role, Trace
 
@@ -87,12 +89,12 @@ class Layout:
 
     def rows_from_line(self, file: int, line: int) -> Ints:
         """The events that a source line issued, itself or through the functions that it calls."""
-        sources, site = self.trace.sources, self.events.site
-        if site is None:
-            return self.row[:0]
-        sites = range(len(sources.sites))
-        called = [any(frame[:2] == (file, line) for frame in sources.stack(at)) for at in sites]
-        return np.flatnonzero(np.array([*called, False])[site])
+        site = self.events.site
+        return (
+            self.row[:0]
+            if site is None
+            else np.flatnonzero(is_from_line(self.trace.sources, site, (file, line)))
+        )
 
 
 def lay_out(run: Run) -> Layout:
@@ -103,7 +105,7 @@ def lay_out(run: Run) -> Layout:
     lane: Ints = events.core.astype(key) * key(len(units)) + events.unit.astype(key)
     row = np.argsort(lane, kind="stable")
     lane, start, end = lane.take(row), events.start.take(row), events.end.take(row)
-    new_lane = _changes(lane)
+    new_lane = run_starts(lane)
     depth = None
 
     latest_start = end - _OVERLAP_TOLERANCE_US * trace.ticks_per_us if end.dtype.kind == "f" else end
@@ -111,7 +113,7 @@ def lay_out(run: Run) -> Layout:
     if clashes.any():
         order, depth = _stack_lanes(np.flatnonzero(new_lane), np.flatnonzero(clashes), start, latest_start)
         row, start, end = row.take(order), start.take(order), end.take(order)
-    new_track = new_lane if depth is None else new_lane | _changes(depth)
+    new_track = new_lane if depth is None else new_lane | run_starts(depth)
     tracks = np.append(np.flatnonzero(new_track), len(row))
 
     if trace.timing in ("device", "mskpp") and any(kind.role == Role.WAIT for kind in events.kinds):
@@ -143,12 +145,6 @@ def _with_ranges(trace: Trace) -> Events:
         np.append(events.end, end),
         site=events.site,
     )
-
-
-def _changes(column: Ints) -> NDArray[np.bool_]:
-    changes = np.ones(len(column), bool)
-    changes[1:] = column[1:] != column[:-1]
-    return changes
 
 
 def _stack_lanes(firsts: Ints, clashes: Ints, start: NDArray[Any], end: NDArray[Any]) -> tuple[Ints, Ints]:

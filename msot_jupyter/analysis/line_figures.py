@@ -34,6 +34,11 @@ def places_of(sources: Sources, site: int) -> set[Place]:
     return {(frame.file, frame.line) for frame in sources.stack(site)}
 
 
+def is_from_line(sources: Sources, site: Ints, place: Place) -> NDArray[np.bool_]:
+    """For a column of sites, whether a line issued each row, itself or through its calls."""
+    return np.array([*(place in places_of(sources, at) for at in range(len(sources.sites))), False])[site]
+
+
 @once_per_run
 def _critical_rows(run: Run) -> Ints:
     return critical_path(run.trace)
@@ -98,7 +103,7 @@ def _stored_lines(lines: Sequence[LineFigures]) -> list[LineLoad]:
 
 
 def _shared_others(cores: Sequence[LineFigures] | Sequence[InstructionFigures]) -> dict[str, Cell]:
-    """Nothing says how a profiler's own columns add up, so they are kept only where the cores agree."""
+    """A profiler's extra columns may not be additive, so one is kept only if all cores have one value."""
     return {
         key: at for key, at in cores[0].others.items() if all(core.others.get(key) == at for core in cores)
     }
@@ -125,10 +130,7 @@ def issued_by(run: Run, place: Place | None) -> list[Issued]:
     if trace.report.instructions or place is None:
         found = _stored_instructions(run, place)
     elif events and events.site is not None:
-        sites = range(len(trace.sources.sites))
-        rows = np.flatnonzero(
-            np.array([*(place in places_of(trace.sources, at) for at in sites), False])[events.site]
-        )
+        rows = np.flatnonzero(is_from_line(trace.sources, events.site, place))
         kinds, first, group = np.unique(events.kind[rows], return_index=True, return_inverse=True)
         counts, ticks = np.bincount(group), np.bincount(group, events.end[rows] - events.start[rows])
         found = []

@@ -20,7 +20,7 @@ from msot_jupyter.trace import BaseInfo, CoreCounters
 
 # Imbalance matters when sharing the work evenly could save this much of the run.
 WORTH_BALANCING = 0.05
-# Then a core's traffic or hit rate is flagged if it lies this far from the mean, as a possible cause.
+# Where it does, a core's traffic or hit rate this far from the mean is flagged as a possible cause.
 FAR_FROM_MEAN = 0.1
 
 

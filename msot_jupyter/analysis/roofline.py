@@ -25,7 +25,7 @@ class _Roof(NamedTuple):
     unit: str
     name: str
     paths: Sequence[str]  # whose bytes count
-    port_bytes: int = 0  # a cycle. Without it, the paths take turns on one pipe, each at its own peak
+    port_bytes: int = 0  # the port's bytes a cycle. If 0, the paths share a pipe, each at its own peak
 
 
 # Names and port widths are msOpProf's.
@@ -68,7 +68,7 @@ class _Work(NamedTuple):
 
 
 def is_one_core(run: Run) -> bool:
-    """Whether the run stands for one core, not for a kernel that leaves the others idle."""
+    """Whether it is one chosen core or a model without Core, rather than a launch on one core."""
     return len(core_counters(run)) == 1 and (run.part is not None or core_counters(run)[0].core == "")
 
 
@@ -127,7 +127,7 @@ def _work(run: Run, unit: str, mhz: float, whole_chip: bool) -> _Work | None:
     for _, kind, count, *_ in totals(run):
         if kind.unit == unit and kind.ops and kind.dtype:
             by_dtype[kind.dtype] += count * operations(kind)
-    # The peak of a mix is its operations over the cycles that they need at best.
+    # With several dtypes, the peak is all operations over the fewest cycles that they need.
     cycles = {dtype: count / _ops_per_cycle(unit, dtype) for dtype, count in sorted(by_dtype.items())}
     rate = sum(by_dtype.values()) / sum(cycles.values()) if cycles else _ops_per_cycle(unit, "FP16")
     shares = [f"{dtype} {needed / sum(cycles.values()):.0%}" for dtype, needed in cycles.items()]

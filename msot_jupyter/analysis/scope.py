@@ -75,7 +75,7 @@ def _choices(what: str, names: Sequence[str]) -> str:
 
 
 def _bare(trace: Trace) -> Trace:
-    """What a part shares with the whole. Measured totals describe the whole, so they stay behind."""
+    """The fields that a part inherits. Measured totals are left out, since they are of the whole run."""
     return Trace(
         trace.name,
         trace.timing,
@@ -122,7 +122,7 @@ def _cut(
     events = run.trace.events
     if events is not None and rows is not None:
         trace = replace(trace, events=events.take(rows, offset), ranges=_renumber(ranges, rows, offset))
-        if keep is not None:  # a range that only overlaps in time is not a part of this one
+        if keep is not None:  # drop other ranges that lie in the same time but hold none of its events
             trace = replace(trace, ranges=_holding_events(trace, ranges, keep))
     if outer := run.part:
         label, offset = f"{outer.label}, {label}", outer.offset + offset

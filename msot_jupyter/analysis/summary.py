@@ -44,7 +44,7 @@ def duration_text(run: Run) -> str:
 
 
 def facts(run: Run) -> list[str]:
-    """What ran, where, and by which clock."""
+    """The operator's type, its counts, the chip and the timing."""
     trace, kind, cores = run.trace, op_type(run), core_count(core_counters(run))
     event, core = nouns(run)
     found = [

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from msot_jupyter.analysis.totals import GB
 from msot_jupyter.trace import Series, Trace
 
 GB_PER_S = "GB/s"  # 2^30 bytes a second, as in msKPP and msprof
@@ -20,7 +21,7 @@ _COUNTS: dict[str, Callable[[str], bool]] = {
 
 
 def counter_units(trace: Trace) -> dict[str, str]:
-    """The counters that have data, each with its unit. Those that a file stored come instead of ours."""
+    """The counters that have data, each with its unit. A file's own counters replace the computed ones."""
     if trace.series:
         return {name: _in_gb(series).unit for name, series in trace.series.items()}
     events = trace.events  # a part of a run lists the whole's kinds, used or not
@@ -38,12 +39,12 @@ def counter(trace: Trace, name: str) -> Series:
     moved = events.by_kind(lambda kind: (kind.bytes or 0) if counts(kind.path or "") else 0, np.float64)
     rows = np.flatnonzero((moved > 0) & (events.end > events.start))
     start, end = events.start[rows], events.end[rows]
-    rate = moved[rows] / (end - start) * (trace.ticks_per_us * 1e6 / 2**30)
+    rate = moved[rows] / (end - start) * (trace.ticks_per_us * 1e6 / GB)
     times = np.append(start, end)
     order = np.argsort(times)
     times = times[order]
     values = np.cumsum(np.append(rate, -rate)[order])
-    values[np.cumsum(np.where(order < len(rows), 1, -1)) == 0] = 0  # rather than what rounding leaves
+    values[np.cumsum(np.where(order < len(rows), 1, -1)) == 0] = 0  # exactly 0 when nothing is running
     settled = np.diff(times, append=times[-1:] + 1) > 0
     return Series(times[settled].astype(np.float64), values[settled], GB_PER_S)
 

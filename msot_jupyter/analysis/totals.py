@@ -65,7 +65,7 @@ def lanes_of(events: Events, rows: Ints) -> Iterator[Ints]:
 
 @once_per_run
 def own_ticks(run: Run) -> NDArray[Any]:
-    """Each event's duration, less what earlier work on its lane already covers. Sums are unions."""
+    """Each event's duration without what overlaps earlier work on its lane, so that sums count time once."""
     events = run.trace.events
     assert events is not None
     ticks: NDArray[Any] = events.end - events.start
@@ -225,7 +225,7 @@ def to_cycles(run: Run, microseconds: float) -> int | None:
 def op_type(run: Run) -> str | None:
     """One of "vector", "cube" and "mix", by the units that did work. None if nothing tells."""
     counters = core_counters(run)
-    # Only measured counters are noisy. In a model, one instruction is meant.
+    # Measured counters are noisy. In a model, even a single instruction counts.
     floor = IDLE_SHARE * run.trace.duration_us if run.trace.timing == "measured" else 0
     working = {unit for core in counters for unit, busy in core.busy_us.items() if busy > floor}
     kinds = {kind for kind in ("cube", "vector") if kind.upper() in working}

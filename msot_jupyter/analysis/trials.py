@@ -27,7 +27,7 @@ NOT_RUN = "not run: the sweep was interrupted"
 
 
 class Outcome(NamedTuple):
-    """All that is kept of one run. One that failed has only its reason, so that nothing can rank it."""
+    """What a sweep keeps of one run. A failed one has a reason and no figures, so it cannot rank."""
 
     duration_us: float | None = None
     cycles: int | None = None
@@ -185,7 +185,7 @@ class Trials:
     def _doubts(self, best: int) -> Iterator[str]:
         """Signs of work left out that no other configuration can confirm."""
         for one in self.outcomes[best].coverage:
-            if any(0 < axis.length - axis.touched < axis.tile for axis in one.axes):
+            if 2 * one.covered > one.size and any(0 < at.length - at.touched < at.tile for at in one.axes):
                 yield (
                     f"The best {one.verb} {one.covered:,} of the {one.size:,} bytes of {one.name}. "
                     "Unless the rest is padding, a last tile is left out."

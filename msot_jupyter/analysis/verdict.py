@@ -16,7 +16,7 @@ MEMORY_UNITS = ("MTE1", "MTE2", "MTE3", "FIXP")
 _FULL_PATH, _FULL_SHARED = 0.45, 0.6
 _SMALL_TRANSFER = 4096  # below this many bytes, a transfer's fixed cost is most of its time
 _SHORT_ROW = 512  # a line of L2
-# The verdict names idle cores if this share of them ends within this share of the bottleneck core's time.
+# The verdict mentions idle cores if a quarter of the cores take under a tenth of the busiest one's time.
 _MANY_CORES, _NEARLY_IDLE = 0.25, 0.1
 
 
@@ -116,8 +116,8 @@ def _idle_cores(run: Run, busiest: str) -> str:
     own = _counters(run, busiest)
     times = [at.duration_us for at in core_counters(run) if at.kind == own.kind]
     idle = sum(time < _NEARLY_IDLE * own.duration_us for time in times)
-    is_telling = idle >= _MANY_CORES * len(times) and run.part is None
-    return f", while {idle} of {len(times)} {own.kind} cores do almost nothing" * is_telling
+    are_many = idle >= _MANY_CORES * len(times) and run.part is None
+    return f", while {idle} of {len(times)} {own.kind} cores do almost nothing" * are_many
 
 
 def _limit(run: Run, found: Bottleneck) -> str:

@@ -91,7 +91,7 @@ def _idle_by_lane(run: Run, core: str) -> Iterator[tuple[str, list[_Piece]]]:
 def _lane_pieces(run: Run, events: Events, lane: Ints, begin: float) -> list[_Piece]:
     start, end, is_work = events.start[lane], events.end[lane], events.role[lane] == Role.WORK
     covered = np.maximum.accumulate(np.concatenate([[begin], end[:-1]]))
-    # A flag's own slice is idle time too, unless later work starts inside it, as it can in a file.
+    # A flag's slice counts as idle. In a file, work can start inside it, which ends the idle time.
     next_work = np.minimum.accumulate(np.where(is_work, start, np.inf)[::-1])[::-1]
     idle = np.where(is_work, start, np.minimum(end, next_work)) - covered
     rows, idle = lane[idle > 0], idle[idle > 0]

@@ -9,8 +9,8 @@ from msot_jupyter.model.kernel import Kernel
 from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, listed, literal, name_of
-from msot_jupyter.tuning.result import Sweep
 from msot_jupyter.tuning.search import search
+from msot_jupyter.tuning.sweep_result import Sweep
 from msot_jupyter.tuning.trial import Function
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from msot_jupyter.model.kernel import Kernel
 from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, combinations, name_of
-from msot_jupyter.tuning.result import Sweep
 from msot_jupyter.tuning.skipped_work import skipped_work
+from msot_jupyter.tuning.sweep_result import Sweep
 from msot_jupyter.tuning.trial import Function, Subject
 from msot_jupyter.tuning.workers import measure_all
 from msot_jupyter.views.progress import ProgressBar

@@ -1,4 +1,4 @@
-"""Runs one configuration, and takes back what it did unless it is the winner."""
+"""Runs one configuration, and undoes its side effects unless it is the winner."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -54,7 +54,7 @@ class Subject(ABC):
                     array[...] = values
 
     def profile(self, config: Config) -> Profile:
-        """Leaves no trace, and raises whatever the model does."""
+        """Has no side effects, and raises whatever the model does."""
         with self.attempting(attempt := Attempt(final=False)):
             return _profile_in(self.call(config), attempt)
 

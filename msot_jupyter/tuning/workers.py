@@ -1,4 +1,4 @@
-"""Measures configurations: here at first, and through joblib once that is seen to pay."""
+"""Measures configurations in this process, and moves to joblib's workers if enough work is left."""
 
 import sys
 import time
@@ -10,9 +10,9 @@ from msot_jupyter.tuning.trial import Subject
 
 WORTH_WORKERS_SECONDS = 3.0  # of work left. Starting them takes about one
 _SAMPLE_SECONDS = 0.3  # the first runs pay for imports, so they say little of the rest
-_BATCH_SECONDS = 0.25  # long enough to hide the sending; short, since an interrupt loses it
+_BATCH_SECONDS = 0.25  # long enough to outweigh the messages, and short since an interrupt loses it
 _LARGEST_BATCH = 50
-# A worker may lack what this process has, so a configuration that fails like this is left for this one.
+# A worker may lack a name, module or file, so a configuration that fails like this is run again here.
 _WORKERS_OWN_FAULTS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError", "MemoryError")
 
 Measured = tuple[int, Outcome]

@@ -1,5 +1,5 @@
 from msot_jupyter.analysis.critical_path import critical_path
-from msot_jupyter.analysis.flows import Direction, flows
+from msot_jupyter.analysis.flow_arrows import Direction, flows
 from tests.views.traces import foreign, pipeline
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from msot_jupyter.analysis.suggestions import buffers as module
+from msot_jupyter import ops
+from msot_jupyter.analysis.suggestions import more_buffers as module
 from msot_jupyter.analysis.suggestions import suggestions
 from tests.comparison.cells import MATMUL, add
 
@@ -215,6 +216,12 @@ def test_more_cores_give_the_stated_gain(model, cores):
 )
 def test_passes_that_depend_on_each_other_stay_on_one_core(model, carried):
     assert not of_kind(model(SCALE.format(1) + f"        {carried}"), "cores")
+
+
+@pytest.mark.parametrize("blocks", [1, 5, 7])
+def test_no_more_cores_are_suggested_than_the_chip_has(blocks):
+    found = of_kind(ops.matmul(300, 520, 2048, block_dim=blocks), "cores")
+    assert blocks < int(re.search(r"among (\d+)", found.text)[1]) <= 24
 
 
 def test_suggestions_print_as_sentences(model):

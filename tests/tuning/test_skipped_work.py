@@ -138,5 +138,15 @@ def test_a_switch_may_leave_an_argument_unused():
     assert not failed(sweep(shifted[1], x=gm(64), bias=gm(64), z=gm(64), biased=[False, True]), "biased")
 
 
+def test_a_workspace_that_another_core_fills_is_no_input():
+    result = sweep(
+        lambda cores: ops.attention(1, 4, 4, 640, 640, 128, True, block_dim=cores), cores=[1, 3, 20]
+    )
+    assert not failed(result, "cores")
+    assert not any(
+        one.verb == "reads" and one.covered < one.size for one in result.trials.outcomes[2].coverage
+    )
+
+
 def test_the_ready_models_cover_ragged_sizes():
     assert not failed(sweep(ops.matmul, m=300, n=200, k=1000, tile_k=[64, 96], tile_m=[64, 128]), "tile_k")

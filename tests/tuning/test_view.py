@@ -2,7 +2,7 @@ from msot_jupyter import autotune, sweep
 from msot_jupyter.views.comparison import Comparison
 from msot_jupyter.views.pieces.bar_chart import BarChart
 from msot_jupyter.views.report import Report
-from msot_jupyter.views.sweep.plot import sweep_chart
+from msot_jupyter.views.sweep.sweep_chart import sweep_chart
 from tests.tuning.models import add
 
 

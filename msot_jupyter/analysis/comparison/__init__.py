@@ -1,4 +1,4 @@
-"""The figures of two runs side by side. A difference is the other run's figure less the baseline's."""
+"""The figures of two runs side by side. A difference is the other run's figure minus the baseline's."""
 
 from collections.abc import Callable, Sequence
 from math import isclose
@@ -34,7 +34,7 @@ _COSTS = {"duration_us", "cycles", "busy_us", "instructions", "executed", "bytes
 _MERITS = {"active_gb_per_s", "l2_hit_rate"}
 # These rise with more work as well as with better overlap, so they count only if the speed follows.
 _RATES = {"utilization", "gb_per_s", "peak_share", "intensity", "tops", "ratio"}
-# In a run that records all that it did, these are 0 for a row that it lacks.
+# If a model has no row for a pipe or a path, these are 0 rather than unknown.
 _AMOUNTS = _COSTS | {"utilization", "ops"}
 
 

@@ -18,13 +18,11 @@ _WORD = re.compile(r"\w+|\W")
 
 
 class DiffLine(NamedTuple):
-    sign: (
-        str  # "-" for the baseline's alone, "+" for the other's alone, " " for both's; "…" for lines left out
-    )
+    sign: str  # "-" only in the baseline, "+" only in the other, " " in both, "…" for lines left out
     baseline_line: int | None
     other_line: int | None
     text: str
-    changed: Sequence[tuple[int, int]] = ()  # the stretches of `text` that its counterpart lacks
+    changed: Sequence[tuple[int, int]] = ()  # the spans of `text` that differ from its counterpart
 
 
 class FileDiff(NamedTuple):
@@ -34,12 +32,12 @@ class FileDiff(NamedTuple):
 
 
 def source_diffs(pair: Pair) -> list[FileDiff]:
-    """The cells that ran first. Empty unless both runs hold their source."""
+    """The first pair is the code that each run started from. Empty unless both runs hold their source."""
     old, new = map(_files, pair)
     if not (old and new):
         return []
     matched: list[tuple[SourceFile | None, SourceFile | None]] = [(old.pop(0), new.pop(0))]
-    # A cell's name changes each time that it runs, so what is left after names is matched in order.
+    # Files are paired by name or by content. Any that are left are paired in order.
     for file in old.copy():
         same = next((at for at in new if at.name == file.name or at.lines == file.lines), None)
         if same:

@@ -1,4 +1,4 @@
-"""A comparison in a sentence or two: how much, and why. For a model and a measurement: where they part."""
+"""A comparison in a sentence or two: how much, and why. Or how a model differs from the device."""
 
 from collections.abc import Iterator, Sequence
 from math import floor, inf, log10
@@ -128,13 +128,13 @@ def _largest_gap(pair: Pair) -> str:
     if predicted and max(one.skew for one in work) > _UNEVEN:
         busiest = [microseconds(one.skew * one.busy_us / max(one.cores, 1)) for one in work]
         sentence += (
-            f" Those are means, and the cores share the work unevenly: "
+            f" Those are means over the cores, which share the work unevenly: "
             f"on the busiest it is {busiest[1]} against {busiest[0]}."
         )
     outside = _outside_us(pair)
     if outside[1] - outside[0] > abs(gap):
         sentence += (
-            f" More lies outside the cores' own time, as in the launch: {microseconds(outside[1])} "
+            f" More is lost while no core runs, as in the launch: {microseconds(outside[1])} "
             f"against {microseconds(outside[0])}."
         )
     return sentence
@@ -164,7 +164,7 @@ def _main_cause(pair: Pair) -> str:
             how = "longer" if sign > 0 else "for less time"
             return f"Main cause: {unit} works {how} ({_moved(busy[unit])}){f', since {reason}' * is_enough}."
     if explained(outside := _outside_us(pair)) >= 0.5:
-        return f"Main cause: the time outside the cores' own, as in the launch ({_moved(outside)})."
+        return f"Main cause: the time in which no core runs, as in the launch ({_moved(outside)})."
     idle = [max(whole - time, 0) for whole, time in zip((before, after), busy[found.unit], strict=True)]
     if explained([sum(times) for times in zip(*busy.values(), strict=True)]) >= 0.5:
         return f"Main cause: several pipes have {'more' if sign > 0 else 'less'} to do."

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.analysis.line_figures import place_name
-from msot_jupyter.analysis.suggestions.buffers import BufferSearch, Candidate
-from msot_jupyter.analysis.suggestions.cores import Sharing
-from msot_jupyter.analysis.suggestions.plain import plain_simulation
-from msot_jupyter.analysis.suggestions.rewriting import like_transfer
-from msot_jupyter.analysis.suggestions.tiles import Loop
+from msot_jupyter.analysis.suggestions.larger_tiles import Loop
+from msot_jupyter.analysis.suggestions.more_buffers import BufferSearch, Candidate
+from msot_jupyter.analysis.suggestions.more_cores import Sharing
+from msot_jupyter.analysis.suggestions.program_edits import like_transfer
+from msot_jupyter.analysis.suggestions.without_flags import plain_simulation
 from msot_jupyter.analysis.totals import core_counters
 from msot_jupyter.check.finding import size_text
 from msot_jupyter.ir.program import Program

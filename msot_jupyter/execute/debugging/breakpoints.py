@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from msot_jupyter.analysis.line_figures import is_from_line
 from msot_jupyter.errors import one_of
 from msot_jupyter.execute.debugging.stops import Stop, Stops
 from msot_jupyter.ir.columns import Mask, run_starts, spans
@@ -33,9 +34,8 @@ def at_line(stops: Stops, line: int, file: str | int | None) -> Breakpoint:
     if len(files) > 1:
         raise ValueError(f"Say which line {line}, with file={one_of(repr(names[at]) for at in files)}")
     place = files[0], line
-    hit = [any(frame[:2] == place for frame in sources.stack(site)) for site in range(len(sources.sites))]
     label = f"line {line}" + f" of {PurePath(names[files[0]]).name}" * (len(names) > 1)
-    return Breakpoint(label, np.array(hit)[stops.program.site], place=place)
+    return Breakpoint(label, is_from_line(sources, stops.program.site, place), place=place)
 
 
 def at_instruction(stops: Stops, instruction: str | int) -> Breakpoint:

@@ -5,7 +5,7 @@ from weakref import WeakSet
 
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 
-from msot_jupyter.analysis.comparison.history import History
+from msot_jupyter.analysis.comparison.run_history import History
 from msot_jupyter.profile import Profile
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.lifetime import running_cell

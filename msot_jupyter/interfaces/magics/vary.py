@@ -120,13 +120,13 @@ class _Cell(Subject):
         inputs: set[str],
         lent: set[str],
     ) -> None:
-        """`lent` are the varied names that the cell does not assign. Even the winner gives those back."""
+        """`lent` are the varied names that the cell does not assign. They are always restored."""
         super().__init__(around)
         self._code, self._lent = code, lent
         # Kept, so that a configuration which is chosen later runs on what the sweep did.
         self._inputs = {name: namespace[name] for name in inputs if name in namespace}
-        # Pickled, a function takes only the globals that it reads, and shares them with its fellows. So
-        # this stands for the namespace here, and for the one of the notebook's functions in a worker.
+        # The namespace is reached through a function's globals. cloudpickle gives all the notebook's
+        # functions one shared dict, so in a worker the varied values still reach them.
         self._anchor = FunctionType((lambda: None).__code__, namespace)
         self.recorder: Recorder | None = None  # of the winner
 

@@ -32,9 +32,9 @@ if TYPE_CHECKING:
 class Comparison(View):
     """What changed from a baseline to another run.
 
-    table     DataFrame: metric, baseline, other, difference (other less baseline)
+    table     DataFrame: metric, baseline, other, difference (other minus baseline)
     speedup   the baseline's duration over the other's
-    headline  that, with its main cause, in words
+    headline  the speed-up, with its main cause, in words
     errors    what the sanitizer finds in either run. With any, nothing is called better or worse
     gaps      DataFrame, for a model and a measured run: unit, predicted_us, measured_us, ratio, gap_us
     tabs      `tabs["Roofline"]` is that tab's view, and `tabs.open("Roofline")` shows it

@@ -45,7 +45,7 @@ def difference_table(title: str, rows: Sequence[Row], columns: Sequence[Column],
     if not rows:
         return Html("")
     is_colored = any(change.meaning for row in rows for change in row.changes.values())
-    hints = [hint, "comparison less baseline", "green is better and red is worse" * is_colored]
+    hints = [hint, "comparison minus baseline", "green is better and red is worse" * is_colored]
     hint = "; ".join(filter(None, [*hints, f"the first {MOST_ROWS} rows" * (len(rows) > MOST_ROWS)]))
     rows, keys = rows[:MOST_ROWS], columns[: len(rows[0].key)]
     figures = [

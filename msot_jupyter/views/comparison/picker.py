@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from msot_jupyter.analysis.comparison.history import History
+from msot_jupyter.analysis.comparison.run_history import History
 from msot_jupyter.analysis.summary import microseconds
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.comparison.comparison import Comparison
@@ -11,13 +11,13 @@ from msot_jupyter.views.pieces.deferred import widget_or_failure
 from msot_jupyter.views.pieces.html import notice, styled
 from msot_jupyter.views.view import View
 
-# A drop-down's value is a run's number in the history, or this, which follows the notebook.
+# A drop-down's value is a run's number in the history, or this for the default, which moves as cells run.
 _FOLLOW = 0
 _ROLES = {"Baseline": "The run before it", "Comparison": "The latest run"}
 
 
 class Picker(View):
-    """`named` gives the runs that variables hold, which stay on offer when the history has let them go."""
+    """`named` gives the runs that variables hold, which stay listed after the history has dropped them."""
 
     def __init__(self, history: History, named: Callable[[], Sequence[Run]]) -> None:
         self._history, self._named = history, named

@@ -1,11 +1,7 @@
-"""The styles that only comparisons need."""
+"""The styles that only comparisons need. Each piece brings them, since it may be shown alone."""
 
-from pathlib import Path
-
+from msot_jupyter.views.assets import asset
 from msot_jupyter.views.palette import BASELINE_COLOR, COMPARISON_COLOR
 
-# Each piece that needs them brings them, since it may be shown alone.
-STYLE = (
-    f"<style>.msot {{ --msot-baseline: {BASELINE_COLOR}; --msot-comparison: {COMPARISON_COLOR} }}\n"
-    f"{Path(__file__).with_name('comparison.css').read_text('utf-8')}</style>"
-)
+_COLORS = f".msot {{ --msot-baseline: {BASELINE_COLOR}; --msot-comparison: {COMPARISON_COLOR} }}"
+STYLE = f"<style>{_COLORS}\n{asset('comparison/comparison.css')}</style>"

@@ -9,8 +9,8 @@ import ipywidgets as widgets
 from msot_jupyter.views import lifetime
 from msot_jupyter.views.debugger.listing import Listing, listing_html
 from msot_jupyter.views.details.source_listing import pick_key
-from msot_jupyter.views.pieces.choosing import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.html import notice
+from msot_jupyter.views.pieces.none_option import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.panel import Panel
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.simulate.run import Run
 from msot_jupyter.views.debugger import panels
 from msot_jupyter.views.debugger.panels import Watch
+from msot_jupyter.views.details.section import frame
 from msot_jupyter.views.pieces.html import Html, Stack, styled
 from msot_jupyter.views.timeline import Timeline
 from msot_jupyter.views.view import View
@@ -155,17 +156,17 @@ class Debugger(View):
     @property
     def pipes(self) -> pd.DataFrame:
         """What each pipe runs or waits for: unit, state, name, line, detail."""
-        return _frame(self._state[0], PipeState)
+        return frame(self._state[0], PipeState).convert_dtypes()
 
     @property
     def flags(self) -> pd.DataFrame:
         """Each flag that is set or awaited on the core: source, target, id, state, sets, waits."""
-        return _frame(self._state[1], FlagState)
+        return frame(self._state[1], FlagState).convert_dtypes()
 
     @property
     def buffers(self) -> pd.DataFrame:
         """How full each memory of the core is: memory, bytes, capacity, share."""
-        return _frame(self._state[2], BufferState)
+        return frame(self._state[2], BufferState).convert_dtypes()
 
     @property
     def backtrace(self) -> list[Frame]:
@@ -263,9 +264,3 @@ class Debugger(View):
         if self.focused is not None:
             self.focus(stop.core)
         self._move(stop)
-
-
-def _frame(rows: Sequence[Any], kind: Any) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=kind._fields).convert_dtypes()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PER_ROW, _CELL, _TALLEST = 128, 4, 512
-_MOST_CELLS = 1500  # of a map, the largest, have a tip. The rest are drawn in a tenth of the bytes
+_MOST_CELLS = 1500  # only so many of the largest get a tip, since a tip makes a cell ten times as long
 _MOST_ROWS = 20
 
 
@@ -56,16 +56,14 @@ def _heat_map(title: str, lines: Sequence[tuple[int, int, float]]) -> Drawing:
     height = min(2 * _CELL, _TALLEST / rows)
     used = sorted((line for line in lines if line[1] > 0), key=lambda line: -line[1])
     shapes = [svg.rect(0, 0, _PER_ROW * _CELL, rows * height, svg.GRID)]
-    strokes = dict.fromkeys(svg.HEAT, "")
+    squares = dict.fromkeys(svg.HEAT, "")
     for rank, (line, count, share) in enumerate(used):
         color, (row, column) = svg.heat(count / used[0][1]), divmod(line, _PER_ROW)
         if rank < _MOST_CELLS:
             cell = svg.rect(column * _CELL, row * height, _CELL, height, color)
             shapes.append(svg.with_tip(f"Line {line}: {count:,}, {percent(share)} of all", cell))
         else:
-            strokes[color] += f"M{column * _CELL} {(row + 0.5) * height:g}h{_CELL}"
-    shapes += [
-        f'<path d="{d}" stroke="{color}" stroke-width="{height:g}"/>' for color, d in strokes.items() if d
-    ]
+            squares[color] += f"M{column * _CELL} {row * height:g}h{_CELL}v{height:g}h-{_CELL}"
+    shapes += [svg.path(steps, color) for color, steps in squares.items() if steps]
     hint = f"{_PER_ROW} lines a row, from blue for few to red for {used[0][1]:,}" if used else "none"
     return Drawing(title, hint, svg.document(_PER_ROW * _CELL, rows * height, shapes))

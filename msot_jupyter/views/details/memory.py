@@ -74,7 +74,7 @@ class Memory(Section):
         hint = (
             ""
             if share is None
-            else f"reads and writes between GM and L2 together use {percent(share)} of one peak"
+            else f"reads and writes between GM and L2 together use {percent(share)} of GM's bandwidth"
         )
         paths = [table("Paths", used, PATH_COLUMNS, hint)] if used else []
         if run.trace.timing == "mskpp" and (share or 0) > 1:

@@ -117,6 +117,4 @@ def balance_notice(run: Run) -> list[View]:
     ]
     if sentences:
         return [notice(*sentences, warning=True)]
-    return [notice("No core holds the run up: an even split would save under 5%.")] * (
-        len(core_loads(run)) > 1
-    )
+    return [notice("The cores are balanced: an even split would save under 5%.")] * (len(core_loads(run)) > 1)

@@ -1,4 +1,4 @@
-"""The base of the Details views: a few choices, and pieces that follow them."""
+"""The base of the Details views: drop-downs, and content that is rebuilt when they change."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.summary import duration_text, nouns, plural, timing_label
 from msot_jupyter.simulate.run import Run
-from msot_jupyter.views.pieces.choosing import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.html import Html, Stack, heading, notice, styled
+from msot_jupyter.views.pieces.none_option import chosen_in, options_of, show_in
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.view import View
 
@@ -147,7 +147,7 @@ def why_empty(run: Run, topic: str) -> str:
 
 
 def caption_of(run: Run) -> Html:
-    """Which run this is, which timing it used, and what its reader must know."""
+    """The run's name, duration, chip and timing, then its notes."""
     trace = run.trace
     name = f"{run.whole.trace.name}, {run.part.label}" if run.part else trace.name
     facts = [name, duration_text(run), trace.chip.name if trace.chip else "", timing_label(run)]

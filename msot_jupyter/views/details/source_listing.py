@@ -87,7 +87,7 @@ def _rows(file: SourceFile, loads: Sequence[LineLoad], columns: Sequence[Column]
 
 
 def colored_lines(file: SourceFile, shown: Sequence[int]) -> list[str]:
-    is_cpp = "%%ascendc" in file.name or file.name.lower().endswith(
+    is_cpp = "ascendc" in file.name.rpartition("/")[2] or file.name.lower().endswith(
         (".cpp", ".cc", ".c", ".h", ".hpp", ".cce", ".asc")
     )
     text = "".join(code_of(file, line)[:_LONGEST_LINE].replace("\r", " ") + "\n" for line in shown)

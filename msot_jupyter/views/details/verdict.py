@@ -29,7 +29,7 @@ _COLUMNS = (
     Column("Cycles", "cycles"),
     Column("Time (µs)", "time_us", significant),
     Column("Share", "share", percent, bar=True),
-    Column("Most of it", "most_of_it", prose=True),
+    Column("Longest wait", "most_of_it", prose=True),
 )
 # Only busy time is solid. The rest is translucent, so that it recedes in both themes.
 _BUSY_COLOR = "#6471b3"

@@ -1,4 +1,4 @@
-"""What the bqplot charts share: a title, a legend, and an SVG twin for stills and pages."""
+"""What the bqplot charts share: a title, a legend, and an SVG version for stills and pages."""
 
 from abc import abstractmethod
 from collections.abc import Sequence

@@ -200,5 +200,5 @@ def _grouped(items: Sequence[T], style: Callable[[T], tuple[float, ...]]) -> lis
 
 
 def ring_radius(outside: int) -> float:
-    """For a dot that must show round so many others at the same place."""
+    """For a dot that must stay visible around `outside` others at the same place."""
     return 5 * sqrt(1 + 1.4 * outside)

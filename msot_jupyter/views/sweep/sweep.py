@@ -15,7 +15,7 @@ from msot_jupyter.views.pieces.numbers import byte_size
 from msot_jupyter.views.pieces.plot import Plot
 from msot_jupyter.views.pieces.table import Column, table
 from msot_jupyter.views.report import Report
-from msot_jupyter.views.sweep.plot import sweep_chart
+from msot_jupyter.views.sweep.sweep_chart import sweep_chart
 from msot_jupyter.views.view import View
 
 _MOST_OPTIONS = 1000  # of a drop-down
@@ -161,7 +161,7 @@ class SweepView(View):
             self.choose(number)
 
     def _refresh(self) -> None:
-        self._is_setting = True  # on the way, the selectors name configurations that nobody chose
+        self._is_setting = True  # setting the selectors one by one passes through other configurations
         try:
             values = self._trials.choices(self.chosen).values() if self._is_grid else [self.chosen]
             for selector, value in zip(self._selectors, values, strict=True):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from msot_jupyter.analysis.causes import explain, flag_partners, launch_end
 from msot_jupyter.analysis.critical_path import critical_path
 from msot_jupyter.analysis.density import Shares, coarsen, lane_density, unit_density
-from msot_jupyter.analysis.flows import Flows, flows
+from msot_jupyter.analysis.flow_arrows import Flows, flows
 from msot_jupyter.analysis.lanes import Layout
 from msot_jupyter.analysis.throughput import counter, counter_units
 from msot_jupyter.simulate.run import Run
@@ -22,7 +22,7 @@ from msot_jupyter.views.palette import unit_color
 PAGE = 1024  # slices whose details travel together
 _PREVIEW_BYTES = 32_000  # a notebook saved with its widgets holds them
 _OVERVIEW_UNITS = 8
-_LONG_COLUMN = 1 << 16  # of times or slices. Its steps repeat, so they compress many times over
+_LONG_COLUMN = 1 << 16  # a longer column is sent as deflated differences, which repeat
 
 
 class Part(TypedDict):
@@ -166,7 +166,7 @@ def core_label(core: str) -> str:
 
 
 def _bytes(shares: Shares) -> NDArray[np.uint8]:
-    """Rounds up, so that a little work is not none."""
+    """Rounds up, so that a little work is still visible."""
     return np.ceil(shares * 255 - 1e-6).astype(np.uint8)
 
 

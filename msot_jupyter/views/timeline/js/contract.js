@@ -17,8 +17,8 @@
  * @property {boolean} hasStalls whether waits are drawn from before their own start, by the part "stall"
  * @property {number} page slices in each part of details
  */
-/** @typedef {{start_us: number, end_us: number}} Stretch */
-/** @typedef {Stretch & {name: string, color?: string}} Marker */
+/** @typedef {{start_us: number, end_us: number}} Interval */
+/** @typedef {Interval & {name: string, color?: string}} Marker */
 /**
  * @typedef {object} Traits what Python sees too
  * @property {Outline} outline
@@ -27,7 +27,7 @@
  * @property {string} axis
  * @property {"cycles" | "us"} time_unit
  * @property {number} slice the selected one, or -1
- * @property {Stretch & {lanes: number[]} | null} area
+ * @property {Interval & {lanes: number[]} | null} area
  * @property {string} picked the part that lists the slices selected from Python
  * @property {string} highlighted the part that lists the slices that stay bright
  * @property {Marker[]} markers

@@ -56,7 +56,7 @@ function selectNeighbour(state, step) {
 function toggleArea(state) {
   const ticks = state.get("area") ? null : state.selectedTicks;
   const lanes = state.rows.lanesOf(state.rows.list);
-  state.select(state.get("slice"), ticks && { ...state.stretch(ticks[0], ticks[1]), lanes });
+  state.select(state.get("slice"), ticks && { ...state.interval(ticks[0], ticks[1]), lanes });
 }
 
 /**

@@ -14,7 +14,7 @@ export function addMarker(state, from, to = from) {
   const markers = state.get("markers");
   let number = markers.length + 1;
   while (markers.some(({ name }) => name === `Marker ${number}`)) number++;
-  state.set("markers", [...markers, { name: `Marker ${number}`, ...state.stretch(from, to) }]);
+  state.set("markers", [...markers, { name: `Marker ${number}`, ...state.interval(from, to) }]);
 }
 
 /** Marks the selection, or else the point under the pointer. @param {State} state */

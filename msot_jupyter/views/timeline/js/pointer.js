@@ -84,7 +84,7 @@ function boxing(state, start, zooms) {
       // A drag along a core's own row takes all of its lanes.
       const whole = crossed.length === 1 && crossed[0].type === "group" && rows.cores.get(crossed[0].index);
       const lanes = whole ? whole.filter((lane) => rows.boxes[lane]) : rows.lanesOf(crossed);
-      state.select(-1, { ...state.stretch(drag.from, drag.to), lanes });
+      state.select(-1, { ...state.interval(drag.from, drag.to), lanes });
     },
     click: () => state.select(sliceAt(state, start.x, start.y)),
   };

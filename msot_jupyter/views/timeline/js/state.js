@@ -4,7 +4,7 @@ import { Rows } from "./rows.js";
 import { Slices } from "./slices.js";
 
 /** @import {Parts} from "./parts.js" */
-/** @import {Model, Stretch, Traits} from "./contract.js" */
+/** @import {Model, Interval, Traits} from "./contract.js" */
 
 /** @typedef {keyof Traits | "rows" | "scroll" | "loaded" | "matches" | "drawing" | "trouble"} Topic */
 
@@ -152,8 +152,8 @@ export class State {
     return this.outline.ticksPerUs === 1 ? ticks : Math.round(ticks * 1e6) / 1e6;
   }
 
-  /** @param {number} from @param {number} to @returns {Stretch} */
-  stretch(from, to) {
+  /** @param {number} from @param {number} to @returns {Interval} */
+  interval(from, to) {
     return { start_us: from / this.outline.ticksPerUs, end_us: to / this.outline.ticksPerUs };
   }
 
@@ -174,7 +174,7 @@ export class State {
   /** Moves the window, keeping it inside the span. @param {number} from @param {number} to */
   show(from, to) {
     const [low, high] = this.get("span");
-    const { start_us, end_us } = this.stretch(from, to);
+    const { start_us, end_us } = this.interval(from, to);
     const length = Math.min(
       Math.max(end_us - start_us, FINEST_WINDOW_US, Math.abs(high) * 1e-13),
       high - low,

@@ -46,7 +46,7 @@ class History:
             del kept[0]
 
     def runs(self, also: Iterable[Run] = ()) -> list[Run]:
-        """The newest first. `also` are runs that it once knew, and that something else has kept."""
+        """The newest first. `also` are forgotten runs that a variable or a view still holds."""
         return sorted({*self._kept, *also}, key=lambda run: -self.origins[run].number)
 
     def before(self, other: Run, runs: Sequence[Run]) -> Run | None:

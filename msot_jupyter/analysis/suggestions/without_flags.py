@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions.rewriting import has_operand, with_rows, with_signatures
+from msot_jupyter.analysis.suggestions.program_edits import has_operand, with_rows, with_signatures
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Storage, Validity
 from msot_jupyter.ir.program import Program

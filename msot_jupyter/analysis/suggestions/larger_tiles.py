@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions.rewriting import has_operand, with_rows, with_signatures
+from msot_jupyter.analysis.suggestions.program_edits import has_operand, with_rows, with_signatures
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rows_at, spans
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.ir.operand import Operand, dense_strides

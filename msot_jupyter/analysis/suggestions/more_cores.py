@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions.rewriting import with_rows
+from msot_jupyter.analysis.suggestions.program_edits import with_rows
 from msot_jupyter.ir.accesses import GM
 from msot_jupyter.ir.buffers import refills
-from msot_jupyter.ir.columns import Index, Mask, rows_at
+from msot_jupyter.ir.columns import Mask, rows_at
 from msot_jupyter.ir.overlap import latest_overlap
 from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.simulation import Simulation
@@ -50,8 +50,9 @@ class Sharing:
             moved = self._moved[rows[set_up:]]
             before = moved.cumsum() - moved
             starts = np.flatnonzero(is_free[set_up:] & (before < moved.sum()))
-            cuts: Index = starts[np.unique(before[starts] * ways // moved.sum(), return_index=True)[1]]
-            parts += [np.append(rows[:set_up], part) for part in np.split(rows[set_up:], cuts[cuts > 0])]
+            part_number, first = np.unique(before[starts] * ways // moved.sum(), return_index=True)
+            pieces = np.split(rows[set_up:], starts[first[part_number > 0]])
+            parts += [np.append(rows[:set_up], piece) for piece in pieces]
         if len(parts) <= len(program.cores):
             return None
         core_of_row = np.arange(len(parts), dtype=np.int16).repeat([len(part) for part in parts])
@@ -64,4 +65,5 @@ def _is_independent(simulation: Simulation) -> bool:
     table = simulation.graph.table
     accesses = table.accesses(wanted=table.memory == GM)
     after_a_write, _ = latest_overlap(accesses.regions, accesses.first, accesses.use > 0, accesses.is_write)
-    return not len(after_a_write) and not len(simulation.graph.flags.row)
+    graph = simulation.graph
+    return not (len(after_a_write) or len(graph.flags.row) or len(graph.handovers.read_row))
