@@ -55,8 +55,9 @@ def quick_findings(run: Run) -> Sequence[Finding]:
 def all_findings(run: Run) -> Sequence[Finding]:
     """Of all four checks. What a deadlocked model does with its data is left until it can finish."""
     from msot_jupyter.check.alignment import alignment_findings
+    from msot_jupyter.check.consequences import without_consequences
     from msot_jupyter.check.dataflow import dataflow_findings
-    from msot_jupyter.check.flag_use import SET_TWICE, flag_findings
+    from msot_jupyter.check.flag_use import flag_findings
     from msot_jupyter.check.order import Order
 
     if run.part:
@@ -66,22 +67,15 @@ def all_findings(run: Run) -> Sequence[Finding]:
         return quick_findings(run)
     simulation, ran = simulation.on_chip, simulation.ran
     order = Order(simulation.graph)
-    dataflow = [] if simulation.graph.stuck else list(dataflow_findings(simulation, order))
-    # A pipe that can run ahead shows as a race too, and the race's cure usually holds it back.
-    has_race = any(one.check == "racecheck" for one in dataflow)
-    flags = [
-        one
-        for one in flag_findings(simulation, order)
-        if one.is_error or one.kind != SET_TWICE or not has_race
-    ]
-    return _in_order(
+    found = _in_order(
         quick_findings(run),
         deadlock_findings(simulation) if ran is None else (),  # msKPP's machine runs what the chip cannot
         alignment_findings(simulation.program),
-        flags,
+        flag_findings(simulation, order),
         uncalled_findings(simulation.program),
-        dataflow,
+        () if simulation.graph.stuck else dataflow_findings(simulation, order),
     )
+    return without_consequences(simulation.program, found)
 
 
 def is_quick_to_check(run: Run) -> bool:

@@ -10,8 +10,8 @@ from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, first_of_run, run_star
 from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.overlap import clusters
 
-# Unbroken stretches of memory that one comparison may take. Repeats of a pattern count once.
-MAX_STRETCHES = 20_000_000
+# Unbroken intervals of memory that one comparison may take. Repeats of a pattern count once.
+MAX_INTERVALS = 20_000_000
 _NEVER = 1 << 40
 
 
@@ -60,7 +60,7 @@ def covered_bytes(uses: Accesses, spec: Operand, offset: int) -> int:
         uses = uses.take(np.flatnonzero(~is_alone))
         if not len(uses):
             return apart
-    _, low, high = _stretches(uses)
+    _, low, high = _intervals(uses)
     order = low.argsort()
     low, high = low[order], np.maximum.accumulate(high[order])
     low[1:] = np.maximum(low[1:], high[:-1])
@@ -102,7 +102,7 @@ def _completing_write(uses: Accesses) -> Index:
     twin = starts[model[alike]].take(number) + rank
     worked = np.flatnonzero(twin == np.arange(len(uses)))
 
-    owner, low, high = _stretches(uses.take(worked))
+    owner, low, high = _intervals(uses.take(worked))
     owner = worked[owner]
     # Number the pieces between all the ends, each cluster's apart from the others'.
     ends = np.unique(np.concatenate([low, high]), return_inverse=True)[1].reshape(2, -1)
@@ -150,8 +150,8 @@ def _greatest_in(spans: Index, values: Index) -> Index:
     return greatest
 
 
-def _stretches(uses: Accesses) -> tuple[Index, Index, Index]:
-    """The unbroken stretches of the accesses: whose each is, its first byte, and the byte after its last."""
+def _intervals(uses: Accesses) -> tuple[Index, Index, Index]:
+    """The unbroken intervals of the accesses: whose each is, its first byte, and the byte after its last."""
     order = sorted_order(uses.shape)
     groups = np.split(order, np.flatnonzero(run_starts(uses.shape.take(order))))[1:]
     patterns = [uses.table.shapes.runs[uses.shape[group[0]]] for group in groups]
@@ -164,6 +164,6 @@ def _stretches(uses: Accesses) -> tuple[Index, Index, Index]:
     return owner, low, high
 
 
-def _check_count(stretches: int, uses: Accesses) -> None:
-    if stretches > MAX_STRETCHES:
+def _check_count(intervals: int, uses: Accesses) -> None:
+    if intervals > MAX_INTERVALS:
         raise TooScatteredError(int(uses.row[0]))

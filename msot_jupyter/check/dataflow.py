@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msot_jupyter.check import races
-from msot_jupyter.check.coverage import MAX_STRETCHES, TooScatteredError
+from msot_jupyter.check.coverage import MAX_INTERVALS, TooScatteredError
 from msot_jupyter.check.finding import NOT_CHECKED_KIND, WARNING, Fault, Finding, Wording, finding
 from msot_jupyter.check.order import Order
 from msot_jupyter.check.outputs import output_findings
 from msot_jupyter.check.race_wording import overwrite_findings, race_findings
+from msot_jupyter.check.races import RaceSearch
 from msot_jupyter.check.unused_loads import Loads
 from msot_jupyter.check.unwritten import (
     Unwritten,
@@ -30,8 +30,8 @@ _NOT_CHECKED = Fault("initcheck", WARNING, NOT_CHECKED_KIND)
 def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]:
     program, graph = simulation.program, order.graph
     start = simulation.times.start
-    loads, conflicts, in_gm = Loads(program), [], []
-    copies: list[races.Conflicts] = []
+    loads, in_gm = Loads(program), []
+    search = RaceSearch(simulation, order)
     unwritten: list[Unwritten] = []
     too_scattered: list[int] = []
 
@@ -46,15 +46,7 @@ def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]
         if len(core.on_chip):
             loads.search(core.on_chip)
             search_unwritten(core.on_chip, core.starts_empty)
-        if simulation.settings.sync != "auto":
-            # The compiler orders the tensors that are used as scalars.
-            uses = (
-                core.on_chip
-                if simulation.settings.sync == "manual"
-                else core.on_chip.only(~core.on_chip.is_scalar)
-            )
-            conflicts.append(races.conflicts_between_pipes(uses))
-            copies += map(races.copies_over_copies, (core.on_chip, core.in_gm))
+        search.add_core(core.on_chip, core.in_gm)
 
     gm, is_read = _written_gm(Accesses.joined(in_gm), start)
     starts_empty = np.isin(gm.validity(np.arange(len(gm))), (Validity.INVALID, Validity.JUNK))
@@ -63,32 +55,21 @@ def dataflow_findings(simulation: Simulation, order: Order) -> Iterator[Finding]
         starts_empty |= ~np.isin(gm.buffer, arrays)
     if starts_empty.any():
         search_unwritten(gm, starts_empty)
-    gm_races, lost = races.races_in_gm(order, gm)
-    if simulation.settings.sync == "compiled":
-        gm_races = races.left_by_compiler(simulation, gm_races)
-    racing = races.together(races.unordered(order, races.together(*conflicts)), gm_races)
-    # The flag that cures a copy's race with another pipe holds it back from the copy before it too.
-    overlapping = races.without_barrier(order, races.together(*copies))
-    overlapping = overlapping.take(~np.isin(overlapping.later, racing.later))
-    yield from race_findings(simulation, order, races.together(racing, overlapping))
+    racing, lost = search.finish(gm)
+    yield from race_findings(simulation, order, racing)
     yield from overwrite_findings(program, lost)
 
     is_foreign = foreign_reads(graph)
     yield from foreign_findings(graph)
-    reads: list[Finding] = []
+    yield from loads.findings(graph.handovers.write_row)
     try:
         explained = np.concatenate([racing.reads, graph.handovers.read_row[is_foreign]])
-        yield from (reads := list(unwritten_findings(program, unwritten, explained)))
+        yield from unwritten_findings(program, unwritten, explained)
         yield from output_findings(simulation, gm, is_read)
     except TooScatteredError as error:
         too_scattered.extend(error.args)
-    # A load whose data never reaches the read that was meant for it is the same fault as that read.
-    causes = {(one.other_file, one.other_line) for one in reads}
-    yield from (
-        one for one in loads.findings(graph.handovers.write_row) if (one.file, one.line) not in causes
-    )
     if too_scattered:
-        problem = f"initcheck is incomplete: views here make over {MAX_STRETCHES:,} pieces"
+        problem = f"initcheck is incomplete: views here make over {MAX_INTERVALS:,} pieces"
         wording = Wording(problem, "check a smaller case")
         yield finding(program, _NOT_CHECKED, wording, (too_scattered[0],), np.array(too_scattered), 1)
 

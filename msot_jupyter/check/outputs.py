@@ -13,7 +13,8 @@ from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.ir.spelling import is_ascend_c
 from msot_jupyter.simulate.simulation import Simulation
 
-_OUTPUT = Fault("memcheck", ERROR, "output never written")
+OUTPUT_KIND = "output never written"
+_OUTPUT = Fault("memcheck", ERROR, OUTPUT_KIND)
 _DOUBTFUL = _OUTPUT._replace(severity=WARNING)
 # An operator's kernel is given these whether or not it needs them.
 _SERVICES = re.compile("workspace|tiling", re.IGNORECASE)

@@ -13,12 +13,12 @@ from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, Signature, X, Y
 
-# Elements are followed one by one, so only this far: until so many stores have dropped them.
+# Elements are followed one by one, which is slow, so the search has these limits.
 _MOST_ACCESSES, _MOST_ELEMENTS, _ENOUGH_STORES = 12_000, 1 << 20, 8
 
 
 class _Unknown:
-    """For the buffers that hold any, which parts are never-written bytes or come of them."""
+    """Marks the bytes that were never written, or were computed from such bytes."""
 
     def __init__(self, uses: Accesses) -> None:
         self._uses, self.marks = uses, dict[int, Mask]()
@@ -46,7 +46,7 @@ class _Unknown:
 
 
 def is_padding(program: Program, uses: Accesses, read: int) -> bool:
-    """Whether what comes of a core's partly written read is stored, but nothing that comes of the rest."""
+    """Whether results of a partly written read are stored, and none of them depends on the unwritten part."""
     unknown = _Unknown(uses)
     if unknown.is_too_large:
         return False

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from msot_jupyter.check.conflicts import WAR, WAW, Conflicts
 from msot_jupyter.check.cures import OWN_PART, cure_across_cores, cure_within_core
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, by_lines, finding, merged
 from msot_jupyter.check.order import Order
-from msot_jupyter.check.races import WAR, WAW, Conflicts
 from msot_jupyter.hardware.core import UNITS
 from msot_jupyter.ir import spelling
 from msot_jupyter.ir.columns import Index, run_starts

@@ -20,7 +20,8 @@ from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT
 from msot_jupyter.ir.spelling import instruction_of
 
-_UNUSED = Fault("memcheck", WARNING, "loaded and never used")
+UNUSED_KIND = "loaded and never used"
+_UNUSED = Fault("memcheck", WARNING, UNUSED_KIND)
 
 
 class Loads:

@@ -81,7 +81,7 @@ def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: 
     table = np.array([np.concatenate(column) for column in zip(*columns, strict=True)])
     part, read, row, slot, use = table[:, ~np.isin(table[2], explained)]
 
-    # Reads by one line with the same operands are taken to fare alike: the first and the last are followed.
+    # Of the reads by one line with the same operands, only the first and the last are followed.
     alike = (program.site[row].astype(np.int64) * len(program.signatures) + program.signature[row]) * 4 + slot
     _, firsts, group = np.unique(alike, return_index=True, return_inverse=True)
     lasts = np.zeros_like(firsts)

@@ -48,10 +48,12 @@ A2_CORES = {
             "L1_TO_FB": "FIXP",
         },
         {
+            # The reference lists no flag of a cube core's scalar unit, but its samples use these.
+            "SCALAR": ("MTE2", "MTE3"),
             "CUBE": ("MTE1", "MTE2", "FIXP"),
             "MTE1": ("CUBE", "MTE2", "MTE3", "FIXP"),
-            "MTE2": ("CUBE", "MTE1", "MTE3", "FIXP"),
-            "MTE3": ("MTE1", "MTE2", "FIXP"),
+            "MTE2": ("SCALAR", "CUBE", "MTE1", "MTE3", "FIXP"),
+            "MTE3": ("SCALAR", "MTE1", "MTE2", "FIXP"),
             "FIXP": ("CUBE", "MTE1", "MTE2", "MTE3"),
         },
     ),

@@ -75,7 +75,9 @@ def line_of(program: Program, row: int, seen_from: int) -> str:
         return f"line {site.line}"
     name = sources.files[site.file].name
     is_unique = sum(PurePath(one.name).name == PurePath(name).name for one in sources.files) == 1
-    return f"line {site.line} of {PurePath(name).name if is_unique else name}"
+    return (
+        f"line {site.line} of {PurePath(name).name if is_unique and PurePath(name).is_absolute() else name}"
+    )
 
 
 def step_of(program: Program, row: int, seen_from: int) -> str:

@@ -51,6 +51,21 @@ def test_a_race_is_cured_as_worded(old, new, words):
 
 
 @pytest.mark.parametrize(
+    ("edits", "kind", "words"),
+    [
+        ({r"in[XY].EnQue.*": "", r"in([XY]).DeQue<float>\(\)": r"kept\1"}, "RAW", "EnQue after line"),
+        ({r"outZ.FreeTensor.*": ""}, "dry queue", "FreeTensor"),
+    ],
+)
+def test_what_only_follows_from_a_fault_is_not_listed(edits, kind, words):
+    source = ADD.replace(LOAD, f"{LOAD} keptX = xLocal; keptY = yLocal;")
+    source = source.replace("TPipe pipe;", "TPipe pipe; LocalTensor<float> keptX, keptY;")
+    for pattern, replacement in edits.items():
+        source = re.sub(pattern, replacement, source)
+    assert {(one.kind, words in one.message) for one in findings(source)} == {(kind, True)}
+
+
+@pytest.mark.parametrize(
     ("new", "kind", "words"),
     [
         (

@@ -70,7 +70,7 @@ def test_a_model_that_fails_in_silence_does_not_pass(check, inside, words):
 
 
 def test_a_check_that_gives_up_does_not_pass(check, monkeypatch):
-    monkeypatch.setattr(coverage, "MAX_STRETCHES", 10)
+    monkeypatch.setattr(coverage, "MAX_INTERVALS", 10)
     status, printed = check("""
 with Chip():
     x = Tensor("UB", "FP16", [64, 64], "ND")

@@ -199,6 +199,11 @@ def test_an_input_as_large_as_the_output_should_fill_it(slots, severity):
     assert (found.kind, found.severity) == ("output never written", severity)
 
 
+def test_a_scatter_to_a_slot_past_the_end():
+    found = only(SCATTER.format(slots=[3, 99], place="[slot * 128 : slot * 128 + 128]", rows=2, cache=1024))
+    assert summary(found) == ("memcheck", "error", "access past a tensor", 5)
+
+
 def test_an_unexpected_rotation_is_named_as_the_cause():
     source = """
         x, y = loaded("UB", 128), Tensor("UB", "FP16", [128], "ND", buffers={})

@@ -130,7 +130,7 @@ def test_a_partly_written_workspace():
 
 
 def test_what_is_too_scattered_to_check_does_not_pass_as_clean(monkeypatch):
-    monkeypatch.setattr(coverage, "MAX_STRETCHES", 10)
+    monkeypatch.setattr(coverage, "MAX_INTERVALS", 10)
     assert only(HALF_A_WORKSPACE).kind == "not checked"
 
 

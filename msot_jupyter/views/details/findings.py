@@ -154,7 +154,8 @@ def _severity(found: Finding) -> str:
 
 def _place(found: Finding) -> str:
     """With its cell or file, since a result can be shown under any cell."""
-    return escape(f"{PurePath(found.file).name}, line {found.line}")
+    path = PurePath(found.file)
+    return escape(f"{path.name if path.is_absolute() else found.file}, line {found.line}")
 
 
 def _errors(found: Sequence[Finding]) -> str:
