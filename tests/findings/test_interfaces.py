@@ -97,6 +97,16 @@ def test_a_large_models_still_claims_only_what_was_checked(racing, monkeypatch):
     assert "UB holds 192 KiB" in FindingsBanner(profile(add(tile=32768)).run).still()
 
 
+@pytest.mark.parametrize(("timing", "words"), [("device", "No findings"), ("mskpp", "would wait for room")])
+def test_no_findings_never_stands_beside_an_overfull_memory(timing, words):
+    model = profile(
+        'for _ in range(8): x = Tensor("UB"); x.load(gm(40_000)); gm(40_000).load(vln(x, x)()[0])',
+        timing=timing,
+    )
+    assert (model.memory().buffers.peak_share.max() > 1) == (timing == "mskpp")
+    assert words in FindingsBanner(model.run).still()
+
+
 def test_the_users_code_stays_text():
     run = profile('vexp(gm(64), Tensor("UB"))()  # <img src=x>').run
     assert "&lt;img src=x&gt;" in Findings(run).still()

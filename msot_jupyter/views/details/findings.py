@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.getipython import get_ipython
 
 from msot_jupyter import check as findings
+from msot_jupyter.analysis.buffers import buffer_loads
 from msot_jupyter.check import Finding, all_findings, quick_findings, tally
 from msot_jupyter.check.locating import locate
 from msot_jupyter.simulate.run import Run
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CLEAN = "No findings: memcheck, racecheck, initcheck and synccheck all pass."
+_CLEAN_BY_WAITING = (
+    "The model passes every check, but on a chip its tensors would wait for room, "
+    'which only timing="device" shows.'
+)
 _PENDING = "Pending: looking for races and unwritten data…"
 
 
@@ -66,7 +71,7 @@ class Findings(View):
             return notice(f"{self.run.whole.trace.name} {findings.NEEDS_A_MODEL}.")
         found = all_findings(self.run)
         if not found:
-            return notice(_CLEAN)
+            return notice(_clean(self.run))
         headings = "".join(f"<th>{heading}</th>" for heading in ("Severity", "Check", "Line", "Finding"))
         rows = "".join(_row(at, one) for at, one in enumerate(found))
         html = (
@@ -113,7 +118,9 @@ class FindingsBanner(View):
     def _outcome(self, found: Sequence[Finding]) -> str:
         if self.run.whole.simulation is None:
             return ""
-        return _muted(f"{tally(found)}: see the Findings tab, or call check()." if found else _CLEAN)
+        return _muted(
+            f"{tally(found)}: see the Findings tab, or call check()." if found else _clean(self.run)
+        )
 
     def build(self) -> Any:
         if findings.is_quick_to_check(self.run):
@@ -138,6 +145,12 @@ class FindingsBanner(View):
 @cache
 def _style() -> str:
     return f"<style>{Path(__file__).with_suffix('.css').read_text('utf-8')}</style>"
+
+
+def _clean(run: Run) -> str:
+    """msKPP's schedule may hold more than fits, and the Memory tab then says so."""
+    overfull = run.trace.timing == "mskpp" and any(load.peak_share > 1 for load in buffer_loads(run))
+    return _CLEAN_BY_WAITING if overfull else _CLEAN
 
 
 def _muted(text: str) -> str:
