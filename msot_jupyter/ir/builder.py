@@ -131,7 +131,7 @@ def assemble(
     found, notes = _ranges(columns, signatures, cores, describe, idle)
     queues = _queues(columns, signatures, idle)
     if len(idle):
-        columns = np.delete(columns, idle, axis=1)
+        columns = columns.take(np.delete(np.arange(columns.shape[1]), idle), axis=1)
         pins = pins[~np.isin(pins[:, 0], idle)]
         pins[:, ::2] -= idle.searchsorted(pins[:, ::2])
     signature, used_signatures = _in_order_of_use(columns[0], len(signatures), np.int32)

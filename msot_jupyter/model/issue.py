@@ -112,6 +112,8 @@ def _check(recorder: Recorder, operation: Any, out: Operand, *inputs: Operand) -
     if recorder.body and recorder.nest:
         recorder.nest.check_instructions(len(recorder.rows) // ROW * recorder.body.level.size)
         if spec is not None:
+            if (root or out) in recorder.nest.read_only:
+                raise UntraceableError("it writes to a tensor that the pass before declared")
             recorder.nest.doubtful_shapes.discard(out)
             recorder.body.note_write(out, out._spec)
     return signature, spec, rotates
@@ -122,7 +124,8 @@ def _outside_a_chip() -> None:
     problem = 'no Chip is open; put the model in a %%kpp cell or under `with Chip("Ascend910B1"):`'
     frame = user_frame(_getframe())
     names = frame.f_globals
-    if "mskpp" not in names and getattr(names.get("Chip"), "default_timing", None) != "mskpp":
+    chip = names.get("Chip") or getattr(names.get("mskpp"), "Chip", None)
+    if getattr(chip, "default_timing", None) != "mskpp":
         raise ModelError(problem)
     where = frame.f_code.co_filename, frame.f_lineno
     seen = names.setdefault("__warningregistry__", {})

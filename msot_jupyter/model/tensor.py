@@ -115,7 +115,8 @@ class Tensor(Operand):
             return
         level = body.level
         first = level.remember(
-            ("tensor", id(level), body.next_name()), lambda: recorder.new_addresses(origin, level.size)
+            ("tensor", id(level), body.next_name(), id(origin.code), origin.offset),
+            lambda: recorder.new_addresses(origin, level.size),
         )
         self._address = serial_of(level) * (1 << OFFSET_BITS) + first
         body.born.add(self)
@@ -340,9 +341,9 @@ class Tensor(Operand):
             root._redeclare(validity=validity)
         else:
             for body in enclosing(recorder.body):
-                if root in body.born:
+                if root in body.born and recorder.nest and root not in recorder.nest.read_only:
                     break
-                if not body.level.always_runs:
+                if not body.level.always_runs or root in body.born:
                     raise UntraceableError("only some passes set a tensor's validity")
             recorder.scope.validity[root] = root._address, validity
 

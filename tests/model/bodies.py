@@ -65,6 +65,7 @@ for tensor in (x, y, z):
     tensor.load(gm[:2])
 total = mmad(ready, ready, Tensor("L0C", buffers={sums}), True)()[0]
 r, view = vexp(x, z)()[0], y[:]
+acc = vexp(x, Tensor("UB"))()[0]
 a, b, c = 1, 2, 3
 
 def nearby():
@@ -107,10 +108,20 @@ _STATEMENTS = [
     *("t = Tensor('UB'); t.load(gm[: 1 + {} % 3]); vabs(t, {ub})()", "gm.load(vexp({ub}, {ub})()[0])"),
     *("total = mmad(ready[: 16 + {} % 2], ready, total, bool({test}))()[0]", "Tensor('GM').load(total)"),
     *("total = mmad(ready, ready, total)()[0]", "{local}, {local} = {}, {}", "pipe_barrier()"),
+    *("{name} += {}", "acc = vadd(acc, {ub}, Tensor('UB'))()[0]", "gm.load(acc)", "scalar_work({name} % 9)"),
     "set_flag('PIPE-V', 'PIPE-S', 1); wait_flag('PIPE-V', 'PIPE-S', 1)",
 ]
 _HARD_STATEMENTS = [
-    *("{name} += {}", "{name} = {}", "seen.append({})", "state.n += 1", "print({})", "x, y = y, x"),
+    *(
+        "acc = {ub}",
+        "vexp({ub}, acc)()",
+        "acc = vabs({ub}, Tensor('UB'))()[0]",
+        "{name} = {}",
+        "seen.append({})",
+        "state.n += 1",
+        "print({})",
+        "x, y = y, x",
+    ),
     *("r = vexp({ub}, z)()[0]", "gm.load(r)", "r = vadd(r, r, r)()[0]", "r = vadd(r, r, Tensor('UB'))()[0]"),
     *(
         "view = y[:]",
@@ -187,7 +198,9 @@ def random_model(seed):
     writer = Writer(seed)
     pick = writer.random.choice
     declarations = DECLARATIONS.format(buffers=[pick([1, 2, 3]) for _ in "xyz"], sums=pick([None, 1, 2]))
-    after = "gm.load(r); gm.load(view); gm.load(x); Tensor('GM').load(total)\nleft = dict(locals())"
+    after = (
+        "gm.load(acc); gm.load(r); gm.load(view); gm.load(x); Tensor('GM').load(total)\nleft = dict(locals())"
+    )
     place = pick(["module", "function", "kernel"])
     if place == "kernel":
         body = f"{declarations}p = q = 0\ni = block_idx()\n{writer.block(['i'], 3, in_loop=False)}"

@@ -110,20 +110,18 @@ def _attempt(recorder: Recorder, work: Work, loop: Place) -> dict[str, Any] | Ob
                 nest.unroll_into(recorder.add_chunk)
                 is_kept = True
                 return assignments
-        except LargeNestError as error:
-            excess = error.instructions if scale is not Scale.USUAL else 0
+        except LargeNestError:
+            pass
         except _NothingToKeepError:
             return {}
         except Exception as error:  # noqa: BLE001 - if the fault is the user's, the plain loop meets it too
             return _obstacle(error, loop)
-        else:
-            excess = 0
         finally:
             journal.keep() if is_kept else journal.undo()
             recorder.nest = recorder.frame = None
             nest.release()
             guard.close()
-        check_instruction_count(excess)
+        check_instruction_count(nest.counted())
     return Obstacle(loop, "it has too many passes")
 
 

@@ -31,6 +31,7 @@ class Body:
         # Operands on an older buffer: (row, slot, level, row of that level before which to look).
         self.pins: list[tuple[int, int, Level | None, int]] = []
         self.declared = 0  # tensors, ranges and inner loops so far; it names each across traces
+        self.handed_on: dict[Any, Any] = {}  # for each Variable that a pass hands to the next, its HandedOn
         self.counted = 0  # instructions of inner loops, if the nest is only being counted
         self.error: ModelError | None = None  # of some passes only, so it may be gone once shapes settle
         self.moved: dict[Operand, Version] = {}  # the first Version of each tensor that a write here ended
@@ -76,6 +77,7 @@ class Body:
                 first.release()
         self.rows, self.moved, self.first_trace, self.level.inner = [], {}, None, None
         self.born.clear()
+        self.handed_on.clear()
 
     def _measure(self) -> NDArray[np.int64]:
         """How many rows the loop issues, for each pass of the loop around it."""
@@ -135,8 +137,7 @@ class Scale(Enum):
 
 
 class LargeNestError(Exception):
-    def __init__(self, instructions: float) -> None:
-        self.instructions = instructions  # at least so many, in the whole model
+    """The nest needs the next Scale."""
 
 
 class Nest:
@@ -150,25 +151,29 @@ class Nest:
         # Handles that stand for several, which are alike but for their shape or for keeping an older buffer.
         self.doubtful_shapes: set[Operand] = set()
         self.doubtful_versions: set[Version] = set()
+        self.read_only: set[Operand] = set()  # handles that stand for a different tensor in each pass
         self._counted = 0
 
     def check_passes(self, passes: float) -> None:
         if passes > (_USUAL_PASSES if self.scale is Scale.USUAL else limits.MAX_INSTRUCTIONS):
-            raise LargeNestError(0)
+            raise LargeNestError
 
     def check_instructions(self, instructions: float) -> None:
         is_large = self.scale is Scale.USUAL and instructions > _USUAL_INSTRUCTIONS
         if is_large or self._first_row + instructions > limits.MAX_INSTRUCTIONS:
-            raise LargeNestError(self._first_row + instructions)
+            raise LargeNestError
 
     def count(self, body: Body) -> None:
         body.counted += len(body.rows) // ROW * body.level.size
-        self.check_instructions(self._counted + sum(one.counted for one in enclosing(body)))
         if body.outer:
             body.outer.counted += body.counted
         else:
             self._counted += body.counted
         body.rows = []
+
+    def counted(self, within: Body | None = None) -> int:
+        """The model's instructions so far. Within a loop, that may rest on a guess which proves wrong."""
+        return self._first_row + self._counted + sum(body.counted for body in enclosing(within))
 
     def end(self, body: Body) -> None:
         self._total = self._kept = int(body._measure().sum())

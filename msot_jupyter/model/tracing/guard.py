@@ -23,6 +23,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from msot_jupyter.errors.places import is_ours
+from msot_jupyter.ir.builder import ROW
 from msot_jupyter.model.cores import Core
 from msot_jupyter.model.instruction import Built
 from msot_jupyter.model.markers import annotate
@@ -43,8 +44,9 @@ from msot_jupyter.model.tracing.variables import Variable
 
 # A `range` of so few passes is unrolled, so that its index can pick from a list of tensors.
 _UNROLLED = 4
-# A traced instruction costs as much as fifty plain ones, so a long loop that is not traced itself is a loss.
-_MAX_STEPS = 100_000
+# A traced instruction costs as much as fifty plain ones, so a long body with fewer passes is a loss.
+_FEW_PASSES, _LONG_BODY = 50, 500 * ROW
+_MAX_STEPS = 200_000
 
 
 class Guard:
@@ -73,8 +75,11 @@ class Guard:
 
     def get(self, held: Any) -> Any:
         self._steps += 1
-        if self._steps > _MAX_STEPS:
-            self.refuse("one pass runs too much Python")
+        body = self._recorder.body
+        if self._steps > _MAX_STEPS or (
+            body and len(body.rows) > _LONG_BODY and body.level.size < _FEW_PASSES
+        ):
+            self.refuse("each pass holds a long loop that cannot be traced")
         return self.admit(held.value if type(held) is Variable else held)
 
     def admit(self, value: Any) -> Any:

@@ -1,12 +1,12 @@
-"""Traces one loop of a nest: once, again to check it, and again while tensors hand their shapes on."""
+"""Traces one loop of a nest: once, again to check it, and again while what its passes hand on changes."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from msot_jupyter.ir import limits
 from msot_jupyter.ir.builder import ROW
-from msot_jupyter.ir.limits import MAX_LOOP_DEPTH
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import Recorder, open_recorder
 from msot_jupyter.model.tracing.body import Body, Nest, Scale
@@ -17,7 +17,7 @@ from msot_jupyter.model.tracing.varying import same
 
 # A shape that is handed on from pass to pass settles in two or three traces, or never.
 _MAX_TRACES = 8
-_COUNTED_AT_ONCE = 1 << 18  # passes
+_COUNTED_AT_ONCE = 1 << 16  # passes
 
 
 def traced_passes(count: Int) -> Iterator[Traced]:
@@ -35,7 +35,10 @@ def traced_passes(count: Int) -> Iterator[Traced]:
         for index in loop.traces():
             yield index + first
         loop.level.results.clear()
+        loop.level.inner = None
         del recorder.origins[origins:]
+        if nest.counted(recorder.body) > limits.MAX_INSTRUCTIONS:
+            return
 
 
 def _level(nest: Nest, outer: Body | None, count: Int) -> Level:
@@ -52,8 +55,8 @@ def _level(nest: Nest, outer: Body | None, count: Int) -> Level:
 
     if outer is None or parent is None:
         return new()
-    if parent.depth >= MAX_LOOP_DEPTH:
-        raise UntraceableError(f"loops and branches nest more than {MAX_LOOP_DEPTH} deep")
+    if parent.depth >= limits.MAX_LOOP_DEPTH:
+        raise UntraceableError(f"loops and branches nest more than {limits.MAX_LOOP_DEPTH} deep")
     known: list[Any] = parent.remember(("loop", id(parent), outer.next_name()), list, parent)
     if not known or not same(known[0], count):
         known[:] = count, new()
@@ -89,7 +92,8 @@ class _Loop:
             if self._end_trace(body):
                 break
         else:
-            raise UntraceableError("a tensor's shape keeps changing from pass to pass")
+            names = [f"`{variable.name}`" for variable in body.handed_on] or ["a tensor's shape"]
+            raise UntraceableError(f"{' or '.join(names)} is carried from one pass to the next")
         self.level.is_open, recorder.body = False, self.outer
         recorder.rows, recorder.known_declarations, recorder.known_cuts, recorder.known_issues = outer_state
         self._finish(body)
@@ -99,6 +103,7 @@ class _Loop:
         if self.bodies:
             self.bodies[-1].is_superseded = True
             body.born, body.first_trace = self.bodies[-1].born, self.bodies[0]
+            body.handed_on = self.bodies[-1].handed_on
         for tensor, spec in self.entry.items():
             tensor._spec = spec
         self.bodies.append(body)
@@ -106,10 +111,13 @@ class _Loop:
             self.nest.outermost = self.bodies
         self.level.is_open = True
         self.recorder.body, self.recorder.rows = body, body.rows
+        for handed in body.handed_on.values():
+            handed.begin_trace(body)
         return body
 
     def _end_trace(self, body: Body) -> bool:
         """Whether it is the last."""
+        guesses = [handed.end_trace(body) for handed in list(body.handed_on.values())]
         body.is_open = False
         self._note_first_pass_writes(body)
         settle_specs(body)
@@ -117,12 +125,12 @@ class _Loop:
         self.entry = self.before | self.entry
         if self.needs_check and len(self.bodies) == 1:
             return False
-        if self.needs_check and len(self.bodies) == 2 and self.bodies[0].differs_from(body):
+        if self.needs_check and len(self.bodies) == 2 and not guesses and self.bodies[0].differs_from(body):
             raise UntraceableError("a tensor is carried from one pass to the next")
         entry = entry_specs(body, self.before)
         is_settled = all(same(spec, self.entry[tensor]) for tensor, spec in entry.items())
         self.entry = entry
-        return is_settled
+        return is_settled and all(guesses)
 
     def _note_first_pass_writes(self, body: Body) -> None:
         """After `total = mmad(a, b, total)()[0]`, later passes write the result, not what `total` was."""

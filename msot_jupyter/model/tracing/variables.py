@@ -1,4 +1,4 @@
-"""The variables of traced code. Each knows where it was assigned, so none carries a value between passes."""
+"""The variables of traced code. Each knows where it was assigned, and so what a pass hands to the next."""
 
 from collections import deque
 from typing import Any
@@ -9,6 +9,7 @@ from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.tracing.body import Body, enclosing
 from msot_jupyter.model.tracing.choosing import Text, is_constant, where
+from msot_jupyter.model.tracing.handing_on import HandedOn, kind_to_hand_on
 from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.traced import Traced, settle, values_at
 from msot_jupyter.model.tracing.varying import Varying
@@ -46,13 +47,23 @@ class Variable:
         here = open_recorder().body
         if self._read_early:
             self._read_early = {loop: old for loop, old in self._read_early.items() if loop.is_open}
-            for old in self._read_early.values():
-                self._require_alike(value, old)
+            for loop, old in self._read_early.items():
+                self._hand_on(loop, value, old)
         while self._assigned and any(one is here for one in enclosing(self._assigned[-1][1])):
             self._assigned.pop()
         if type(value) is Text:
             value = Text(settle(value.codes), value.choices)
         self._assigned.append((settle(value), here))
+
+    def value_before(self, loop: Body) -> Any:
+        every = self._assigned
+        self._assigned = deque(
+            one for one in every if all(at.level is not loop.level for at in enclosing(one[1]))
+        )
+        try:
+            return self.value
+        finally:
+            self._assigned = every
 
     def last_pass_to_assign(self) -> int | None:
         """Of the outermost loop."""
@@ -75,7 +86,7 @@ class Variable:
         level = here.level if here else None
         needed = np.ones(level.size if level else 1, bool)
         found: list[tuple[Any, Any, list[Body]]] = []  # a value, the passes that have it, its ended bodies
-        inside: set[Body] = set()  # the open loops that hold a later assignment
+        inside: list[tuple[Body, Any]] = []  # each open loop that holds a later assignment, and its value
         carried: list[Any] = []
         for value, body in reversed(self._assigned):
             ended = [one for one in enclosing(body) if not one.is_open]
@@ -89,15 +100,13 @@ class Variable:
             if ran.any():
                 found.append((value, ran, ended))
                 self._note_read(value, here, around)
-                if any(one.level.repeats for one in inside.difference(enclosing(around))):
-                    for later, _, _ in found[:-1]:
-                        self._require_alike(later, value)
-                    if len(found) == 1:
-                        raise self._carried()
+                for loop, later in inside:
+                    if loop.level.repeats and all(loop is not one for one in enclosing(around)):
+                        self._hand_on(loop, later, value)
                 needed = needed & ~ran
                 if not needed.any():
                     return self._choose(found, carried)
-            inside.update(enclosing(around))
+            inside += [(loop, value) for loop in enclosing(around)]
         raise UntraceableError(f"`{self.name}` may have no value, or one from the pass before")
 
     def _ran(self, ended: list[Body], needed: Any, here: Body | None) -> Any:
@@ -154,13 +163,15 @@ class Variable:
                 nest.doubtful_shapes.add(chosen)
         return chosen
 
+    def _hand_on(self, loop: Body, new: Any, old: Any) -> None:
+        """A pass of the loop assigns `new`, and a later one would read that in place of `old`."""
+        if self not in loop.handed_on and not _are_alike(new, old):
+            if not kind_to_hand_on(new) or kind_to_hand_on(new) != kind_to_hand_on(old):
+                raise self._carried()
+            loop.handed_on[self] = HandedOn(self)
+
     def _require_alike(self, new: Any, old: Any) -> None:
-        """A pass may hand on the value that it was given, or another handle on the whole of one tensor."""
-        if new is (old.value if type(old) is _Only else old):
-            return
-        if is_constant(new) and is_constant(old) and repr(new) == repr(old):
-            return
-        if not (_is_whole(new) and _is_whole(old) and (new._root or new) is (old._root or old)):
+        if not _are_alike(new, old):
             raise self._carried()
 
     def _carried(self) -> UntraceableError:
@@ -172,6 +183,15 @@ class _Only:
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+def _are_alike(new: Any, old: Any) -> bool:
+    """Whether they are one value, or two handles on the whole of one tensor."""
+    if new is (old.value if type(old) is _Only else old):
+        return True
+    if is_constant(new) and is_constant(old):
+        return repr(new) == repr(old)
+    return _is_whole(new) and _is_whole(old) and (new._root or new) is (old._root or old)
 
 
 def _is_whole(value: Any) -> bool:
