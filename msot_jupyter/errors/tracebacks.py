@@ -4,7 +4,7 @@ from types import TracebackType
 
 from msot_jupyter.errors.places import is_ours
 
-_PLUMBING = ("contextlib", "runpy")
+_PLUMBING = ("contextlib",)
 
 
 def users_part(traceback: TracebackType | None) -> TracebackType | None:

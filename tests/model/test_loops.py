@@ -140,6 +140,7 @@ def test_an_ordinary_loop_is_traced(loop, traced):
         "scalar_work(6 // (5 - i))",
         "gm[:4].load(x[:i])",
         "later = lambda: i",
+        "p = zip(itertools.chain(each_tile(3)), TABLE)\n    for n in p: scalar_work(1 + (n == (1, 1)))",
     ],
 )
 def test_any_body_gives_what_plain_python_does(statement):

@@ -29,6 +29,7 @@ from msot_jupyter.model.instruction import Built
 from msot_jupyter.model.markers import annotate
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import Recorder
+from msot_jupyter.model.scalars import DataInt
 from msot_jupyter.model.tensor import Tensor
 from msot_jupyter.model.tracing import allowed, choosing
 from msot_jupyter.model.tracing.body import Body
@@ -102,7 +103,10 @@ class Guard:
         elif allowed.is_plain_class(kind):
             parts = value if isinstance(value, tuple) else ()
         elif not allowed.is_simple(value):
-            self.refuse(f"it uses a {kind.__name__}, which may keep state")
+            what = (
+                "number that comes from data" if kind is DataInt else f"{kind.__name__}, which may keep state"
+            )
+            self.refuse(f"it uses a {what}")
         if id(value) not in self._made:
             self._admitted[id(value)] = value
         if not allowed.SIMPLE.issuperset(map(type, parts)):

@@ -17,6 +17,7 @@ from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
 from msot_jupyter.model.tracing.history import LoopHistory, Obstacle
 from msot_jupyter.model.tracing.passes import traced_passes
+from msot_jupyter.model.tracing.syntax_trees import loop_at
 from msot_jupyter.model.tracing.traced import Int, Traced, as_int
 
 When = Literal["never", "where it pays", "wherever safe"]
@@ -50,10 +51,7 @@ def each_core(n: Int, kind: str) -> Sequence[Any]:
 
 def traced_range(indices: Any) -> Any:
     """In a cell or a script, `for i in range(n)` is compiled as `for i in traced_range(range(n))`."""
-    if type(indices) is not range:
-        return indices
-    frame = _getframe(1)
-    return _run(indices, None, frame, (frame.f_code, frame.f_lasti))
+    return _run(indices, None, _getframe(1), None) if type(indices) is range else indices
 
 
 class Passes(Sequence[Any]):
@@ -68,7 +66,7 @@ class Passes(Sequence[Any]):
         maker: FrameType | None = None,
     ) -> None:
         self._count, self._core_kind, self._first, self._step = count, core_kind, first, step
-        self._made_at = maker and (maker.f_code, maker.f_lasti)
+        self.made_at: Any = maker and Place(maker.f_code, maker.f_lasti)
 
     @property
     def _indices(self) -> range:
@@ -96,9 +94,9 @@ class Passes(Sequence[Any]):
         nest, frame = open_recorder().nest, _getframe(1)
         if nest and nest.is_trusted:
             return self.traced()
-        if nest or is_ours(frame.f_code) or not self._made_at:
+        if nest or is_ours(frame.f_code) or not self.made_at:
             return iter(_plainly(self._indices, self._core_kind))
-        return iter(_run(self._indices, self._core_kind, frame, self._made_at))
+        return iter(_run(self._indices, self._core_kind, frame, self))
 
     def traced(self) -> Iterator[Any]:
         """Within an attempt: the index of every pass at once, for each trace that the body needs."""
@@ -141,7 +139,8 @@ def _on_cores(indices: range, kind: str) -> Iterator[int]:
             yield index
 
 
-def _run(indices: range, core_kind: str | None, frame: FrameType, made_at: tuple[Any, int]) -> Iterable[int]:
+def _run(indices: range, core_kind: str | None, frame: FrameType, passes: Passes | None) -> Iterable[int]:
+    """`passes` is None for a `range`, which `frame` is wrapping at this moment."""
     recorder, when = open_recorder(), _WHEN.get()
     count = (indices.stop - indices.start) // indices.step  # near enough, and len() could overflow
     if count < 2 or recorder is IDLE or when == "never":
@@ -149,8 +148,9 @@ def _run(indices: range, core_kind: str | None, frame: FrameType, made_at: tuple
     history = recorder.histories.loops[id(frame.f_code), frame.f_lasti]
     history.passes_to_wait -= count
     if history.passes_to_wait < 0 or when == "wherever safe":
-        where = Place(frame.f_code, frame.f_lasti), Place(*made_at)
-        return _attempted(recorder, history, indices, core_kind, frame, where)
+        place = Place(frame.f_code, frame.f_lasti)
+        find_loop = partial(loop_at, frame, place, passes, passes.made_at if passes is not None else place)
+        return _attempted(recorder, history, indices, core_kind, frame, find_loop)
     if history.obstacle and count >= _TIMED_PASSES:
         return _charged(recorder, history.obstacle, _plainly(indices, core_kind))
     return _plainly(indices, core_kind)
@@ -162,11 +162,10 @@ def _attempted(
     indices: range,
     core_kind: str | None,
     frame: FrameType,
-    where: tuple[Place, Place],
+    find_loop: Callable[[], Any],
 ) -> Iterator[int]:
     """The passes that are left for the frame to run itself."""
     from msot_jupyter.model.tracing.attempts import trace_loop
-    from msot_jupyter.model.tracing.syntax_trees import loop_at
 
     history.obstacle = None
     while indices[1:] and open_recorder() is recorder:
@@ -174,7 +173,7 @@ def _attempted(
         passes = Passes(count, core_kind, indices.start, indices.step)
         start, before = perf_counter(), recorder.issued()
         with recorder.histories.charging(None, recorder.issued):
-            done = trace_loop(recorder, frame, partial(loop_at, *where), passes.traced)
+            done = trace_loop(recorder, frame, find_loop, passes.traced)
         history.note_attempt(count, recorder.issued() - before, perf_counter() - start)
         if isinstance(done, Obstacle):
             history.obstacle = done

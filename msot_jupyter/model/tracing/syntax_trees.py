@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 from msot_jupyter.errors.places import Place, lines_of
@@ -45,13 +45,15 @@ def _holding(code: CodeType, pickled: bytes) -> CodeType:
     return code.replace(co_consts=(*constants, (_TREE, pickled)))
 
 
-def loop_at(place: Place, made_at: Place) -> ast.For:
-    """The `for` statement that iterates at `place`, directly over what the call at `made_at` gave."""
+def loop_at(frame: FrameType, place: Place, passes: object, made_at: Place) -> ast.For:
+    """The `for` statement that iterates at `place` directly over `passes`, made at `made_at`."""
     position = place.span
     for node in _nodes(place.code, place.code.co_filename):
         if isinstance(node, ast.For) and position in (_span(node), _span(node.iter)):
-            is_that_call = made_at.code is place.code and made_at.span == _span(node.iter)
-            if is_that_call or isinstance(node.iter, ast.Name):
+            if isinstance(node.iter, ast.Name):
+                if frame.f_locals.get(node.iter.id, frame.f_globals.get(node.iter.id)) is passes:
+                    return node
+            elif made_at.code is place.code and made_at.span == _span(node.iter):
                 return node
     raise UntraceableError("it is not a `for` statement directly over range, each_tile or each_core")
 
