@@ -38,7 +38,7 @@ _USERS_CODE = [
     *("-fsanitize-coverage=trace-pc,trace-loads,trace-stores", "-fno-builtin-memset", "-fno-builtin-memcpy"),
     # Kernels pun types, overflow and spin, and mean what they say.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-strict-return", "-ffp-contract=off"),
-    *("-Wno-c++11-narrowing", "-fno-access-control"),
+    *("-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw", "-fno-access-control"),
 ]
 # A tiling function runs once, and none of it is timed.
 _HOST_CODE = ("-O0", "-fno-sanitize-coverage=trace-pc,trace-loads,trace-stores")

@@ -60,7 +60,7 @@ class Case:
             got, wanted = (array.astype(np.float64) for array in (arrays[name], expected))
             np.testing.assert_allclose(got, wanted, tolerance, tolerance, err_msg=name)
         errors = profile.check().query("severity == 'error'").message
-        assert [message for message in errors if "misaligned" not in message] == []
+        assert list(errors) == []
 
 
 def compiled(cases: Sequence[Case]):

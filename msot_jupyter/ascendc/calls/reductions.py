@@ -128,7 +128,7 @@ def _declare_whole(name: str, kind: str) -> None:
         if kind != "add":
             _note_extreme(f"vc{kind}_lanes", x, how._replace(gives=_VALUE_INDEX))
         vector(f"vc{kind}_lanes", dst.first(len(how.gives)), x, option=how)
-        if kind == "add" and _is_read("GetAccVal", "GetReduceRepeatSumSpr"):
+        if kind == "add" and _is_read("GetAccVal", "get_acc_val", "GetReduceRepeatSumSpr"):
             vector("vcopy", register(_SUM_REGISTER, dst.dtype).first(1), dst.first(1), is_timed=False)
 
 
@@ -142,7 +142,7 @@ def _is_read(*readers: str) -> bool:
 
 
 def _note_extreme(instruction: str, x: View, how: Reduction) -> None:
-    if _is_read("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr"):
+    if _is_read("GetReduceMaxMinCount", "get_max_min_cnt", "GetReduceRepeatMaxMinSpr"):
         vector(instruction, register(_EXTREME_REGISTER, x.dtype).first(2), x, option=how, is_timed=False)
 
 

@@ -1,4 +1,4 @@
-"""The names by which programs include CANN's host headers, for each header of ours."""
+"""The names by which programs include CANN's headers, for each header of ours."""
 
 _CONTEXTS = """tiling_context tiling_parse_context infer_shape_context infer_datatype_context shape
     storage_shape tensor runtime_attrs continuous_vector"""
@@ -21,6 +21,8 @@ _NAMES = {
     "msot_host/template_keys.h": "ascendc/host_api/tiling/template_argument.h",
     "msot/tiling_structs.h": "kernel_tiling/kernel_tiling.h",
     "msot/library_tilings.h": "tiling/tiling_api.h",
+    "kernel_operator.h": """impl/dav_c220/kernel_operator_reg_others_impl.h kernel_operator_data_copy_intf.h
+        kernel_operator_dump_tensor_intf_impl.h lib/pad/kernel_operator_pad_intf.h""",
     "msot/tensor_lists.h": "kernel_operator_list_tensor_intf.h",
 }
 

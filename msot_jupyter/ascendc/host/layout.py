@@ -59,11 +59,12 @@ class Layout:
         return [file for file in _sources(self.root / "common") if registers.search(code_of(file))]
 
     def kernel_source(self, name: str) -> Path:
-        files = _sources(self.folder / "op_kernel")
-        named = [file for file in files if squashed(file.stem) == squashed(name)]
-        found = named or [file for file in files if "__global__" in code_of(file)]
+        files = [file for file in _sources(self.folder / "op_kernel") if "__global__" in code_of(file)]
+        found = [file for file in files if squashed(file.stem) == squashed(name)] or files
         if len(found) != 1:
-            raise ModelError(f"no file in {self.folder / 'op_kernel'} is named after the operator {name}")
+            raise ModelError(
+                f"{self.folder / 'op_kernel'} has no file named after {name} with a __global__ function"
+            )
         return found[0]
 
     @cached_property

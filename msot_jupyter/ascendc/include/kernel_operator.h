@@ -11,18 +11,13 @@ MSOT_BEGIN
 #include "msot/queues.h"
 MSOT_END
 
-#if __has_include("msot/library_types.h")
 #include "msot/library_types.h"
-#endif
 
 MSOT_BEGIN
 #include "msot/generated_calls.h"
 #include "msot/utilities.h"
 MSOT_END
 
-#if __has_include("msot/kernel_tiling.h")
 #include "msot/kernel_tiling.h"
-#endif
-#if __has_include("msot/library.h")
 #include "msot/library.h"
-#endif
+#include "msot/undocumented.h"

@@ -105,7 +105,7 @@ public:
         tags[full.address.buffer % 8] = full.tag;
         return true;
     }
-    template <class T> LocalTensor<T> DeQue() { return tensor<T>(msot::dequeue(number)); }
+    template <class T = uint8_t> LocalTensor<T> DeQue() { return tensor<T>(msot::dequeue(number)); }
     template <class T> void DeQue(LocalTensor<T>& result) { result = DeQue<T>(); }
     template <TPosition, TPosition, class T> LocalTensor<T> DeQue() { return DeQue<T>(); }
     template <class T> void FreeTensor(const LocalTensor<T>& used) { msot::release(number, used.address); }

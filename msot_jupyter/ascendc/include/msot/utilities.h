@@ -2,8 +2,8 @@
 #pragma once
 
 #define ascendc_assert(...) assert(__VA_ARGS__)
-#define ASSERT(condition) assert(condition)
 // These check only in Huawei's CPU build.
+#define ASSERT(...)
 #define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
@@ -20,6 +20,7 @@ inline void pipe_barrier(pipe_t pipe) { msot::barrier(pipe); }
 
 // The scalar unit has these without a header.
 extern "C" double sqrt(double) noexcept;
+template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> constexpr T abs(T a) { return a < 0 ? -a : a; }
 template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> constexpr T max(T a, T b) { return a < b ? b : a; }
 template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> constexpr T min(T a, T b) { return b < a ? b : a; }
 
@@ -97,6 +98,9 @@ using std::is_integral, std::is_integral_v, std::is_floating_point, std::is_floa
 using std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_const, std::is_const_v;
 using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_reference, std::remove_reference_t;
 using std::remove_pointer, std::remove_pointer_t, std::decay, std::decay_t, std::true_type, std::false_type;
+using std::is_array, std::is_array_v, std::remove_volatile, std::remove_volatile_t, std::add_const, std::add_const_t;
+using std::add_volatile, std::add_volatile_t, std::add_cv, std::add_cv_t, std::add_pointer, std::add_pointer_t;
+using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference, std::add_rvalue_reference_t;
 template <class T, class U> constexpr T max(T a, U b) { return a < b ? b : a; }
 template <class T, class U> constexpr T min(T a, U b) { return b < a ? b : a; }
 template <class T> constexpr T abs(T a) { return a < 0 ? -a : a; }

@@ -13,5 +13,12 @@ enum { DLOG_TYPE_DEBUG, DLOG_TYPE_RUN };
 enum { OP = 63 };  // the module that logs
 inline int AlogCheckDebugLevel(int, int level) { return level == DLOG_WARN || level == DLOG_ERROR; }
 #define AlogRecord(module, type, level, ...) (std::fprintf(stderr, __VA_ARGS__), std::fputc('\n', stderr))
+// A repository's CMake files define these.
+#ifndef OPS_UTILS_LOG_SUB_MOD_NAME
+#define OPS_UTILS_LOG_SUB_MOD_NAME "OP_TILING"
+#endif
+#ifndef OPS_UTILS_LOG_PACKAGE_TYPE
+#define OPS_UTILS_LOG_PACKAGE_TYPE ""
+#endif
 // The same text is always logged too.
 #define REPORT_INNER_ERR_MSG(...) ((void)0)
