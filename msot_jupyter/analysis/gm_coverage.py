@@ -33,7 +33,7 @@ class Covered(NamedTuple):
     size: int  # bytes
     covered: int = 0  # each byte counts once
     axes: tuple[Reach, ...] = ()
-    has_both_ends: bool = False  # its first byte and its last
+    ends: tuple[bool, bool] = (False, False)  # whether its first byte is covered, and its last
     name: str = ""
 
 
@@ -72,9 +72,9 @@ def _uses(accesses: Accesses, start: Index, key: str, name: str) -> Iterator[Cov
     whole = Operand("GM", "UINT8", (storage.size,), (1,), storage, is_view=False)
     for verb, uses in (("reads", reads), ("writes", writes)):
         if len(uses) and storage.size:
-            ends = uses.regions.low.min() <= 0 and uses.regions.high.max() >= storage.size - 1
+            ends = bool(uses.regions.low.min() <= 0), bool(uses.regions.high.max() >= storage.size - 1)
             covered = covered_bytes(uses, whole, 0)
-            yield Covered(key, verb, storage.size, covered, _reaches(uses, storage), bool(ends), name)
+            yield Covered(key, verb, storage.size, covered, _reaches(uses, storage), ends, name)
 
 
 def _reaches(uses: Accesses, storage: Storage) -> tuple[Reach, ...]:

@@ -8,7 +8,7 @@ from numbers import Real
 from msot_jupyter.analysis.gm_coverage import Covered
 from msot_jupyter.analysis.trials import Trials
 
-_LEAST_MASKED = 0.2  # a mask spares a quarter of two tiles by two, and more of smaller tiles
+_LEAST_MASKED = 0.2  # of an output. A triangle spares a quarter of two tiles by two, and more of smaller ones
 _NEARLY_LINEAR = 0.75  # a problem's bytes grow with at least this power of its size
 
 Problem = tuple[str, ...]
@@ -34,7 +34,9 @@ def _partly_covered(trials: Trials, problems: dict[int, Problem]) -> Iterator[tu
         fullest, most = max(group, key=lambda use: (use[1].covered, [-axis.tile for axis in use[1].axes]))
         for at, own in group:
             is_optional = not own.covered and _switches(trials, at) != _switches(trials, fullest)
-            if own.covered < most.covered and not (is_optional or _is_masked(own) or _is_padding(own, most)):
+            if own.covered < most.covered and not (
+                is_optional or _is_masked(own, most) or _is_padding(own, most)
+            ):
                 amounts = f"{own.verb} {own.covered:,} of the {own.size:,} bytes of {own.name}"
                 other = f"{trials.label(fullest)} {own.verb} {most.covered:,}"
                 yield at, f"it leaves out work: it {amounts}, while {other}"
@@ -62,10 +64,12 @@ def _switches(trials: Trials, number: int) -> tuple[str, ...]:
     )
 
 
-def _is_masked(own: Covered) -> bool:
+def _is_masked(own: Covered, most: Covered) -> bool:
     """A triangle or a band meets every row and column, and both corners. A dropped remainder does not."""
-    meets_all = own.has_both_ends and all(axis.touched == axis.length for axis in own.axes)
-    return meets_all and own.covered <= (1 - _LEAST_MASKED) * own.size
+    if own.verb == "reads" and most.ends == (False, True):  # a band along the end of a wide mask
+        return own.ends[1]
+    meets_all = all(own.ends) and all(axis.touched == axis.length for axis in own.axes)
+    return meets_all and (own.verb == "reads" or own.covered <= (1 - _LEAST_MASKED) * own.size)
 
 
 def _is_padding(own: Covered, most: Covered) -> bool:

@@ -1,5 +1,7 @@
 """A configuration that leaves out work fails. One that only looks like it does not."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -138,14 +140,12 @@ def test_a_switch_may_leave_an_argument_unused():
     assert not failed(sweep(shifted[1], x=gm(64), bias=gm(64), z=gm(64), biased=[False, True]), "biased")
 
 
-def test_a_workspace_that_another_core_fills_is_no_input():
-    result = sweep(
-        lambda cores: ops.attention(1, 4, 4, 640, 640, 128, True, block_dim=cores), cores=[1, 3, 20]
-    )
-    assert not failed(result, "cores")
-    assert not any(
-        one.verb == "reads" and one.covered < one.size for one in result.trials.outcomes[2].coverage
-    )
+@pytest.mark.parametrize("lengths", [(640, 640), (200, 1100)])
+def test_causal_attention_passes_with_its_mask_and_its_workspaces(lengths):
+    attention = partial(ops.attention, 1, 2, 2, *lengths, 128, True)
+    result = sweep(attention, tile_q=[64, 128], tile_kv=[128, 256, 512])
+    assert not failed(result, "tile_kv")
+    assert not result.trials.warnings()
 
 
 def test_the_ready_models_cover_ragged_sizes():
