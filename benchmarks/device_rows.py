@@ -1,4 +1,4 @@
-"""The measured kernels of ../shared/device, each with a model of it."""
+"""The measured kernels in ../shared, each with a model of it."""
 
 import csv
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from operator_accuracy import CHIPS, distinct_kernels
 
 from msot_jupyter import Profile, Tensor, block_idx, block_num, each_tile, kernel, mmad, ops, vadd
 from msot_jupyter.ops.kernels.cube import Cube
@@ -15,6 +16,7 @@ from msot_jupyter.ops.kernels.elementwise import tiles
 from msot_jupyter.tiling import ceil_div
 
 DATA = Path(__file__).parents[2] / "shared" / "device"
+MOST_INSTRUCTIONS = 300_000
 # A scalar loop, and a library path whose scalar overhead hides its tiles.
 NOT_MODELABLE = ("devkit-001", "devkit-008", "devkit-009", "devkit-010", "devkit-011")
 # Where a source names no chip: by its clock and its cube cores.
@@ -58,8 +60,18 @@ def tiling_rows() -> list[Row]:
     ]
 
 
+def application_rows() -> list[Row]:
+    """The kernels of whole applications whose ready models are small enough to time many times over."""
+    return [
+        Row(f"{op_type} {shapes}", op_type, measured.median(), model, {}, "applications")
+        for name in CHIPS
+        for op_type, shapes, model, measured in distinct_kernels(name)
+        if (profile := model()) and len(profile.run.trace.events) < MOST_INSTRUCTIONS
+    ]
+
+
 def all_rows() -> list[Row]:
-    return library_rows() + tiling_rows()
+    return library_rows() + tiling_rows() + application_rows()
 
 
 def _gm(dtype: str, *shape: int, format: str = "ND") -> Tensor:

@@ -46,6 +46,7 @@ PRIOR = {
     "cube_issue_cycles": 20,
     "move_issue_cycles": 30,
     # A chip's own.
+    "Ascend910B1.hbm_efficiency": 0.8,
     "Ascend910B4-1.in_model_ns_per_core": 100,
     "Ascend910B4-1.hbm_efficiency": 0.7,
     # The library's scalar work.
@@ -122,12 +123,11 @@ def write(values: dict[str, float]) -> None:
     for key, value in values.items():
         owner, _, name = key.rpartition(".")
         source = Path((overheads if owner == "ops" else device).__file__)
-        for path, before in (
-            (source, f'"{name}": ' if owner else f" {name}: float = "),
-            (manual, f"| `{key}` | "),
-        ):
-            text = re.sub(rf"({re.escape(before)})[\d.]+", rf"\g<1>{value:g}", path.read_text("utf-8"))
-            path.write_text(text, "utf-8")
+        in_source = {"": f" {name}: float = ", "ops": f'"{name}": '}.get(owner, f'"{owner}": .*"{name}": ')
+        for path, before in ((source, in_source), (manual, rf"`{key}` \| ")):
+            path.write_text(
+                re.sub(rf"({before})[\d.]+", rf"\g<1>{value:g}", path.read_text("utf-8")), "utf-8"
+            )
 
 
 def main() -> None:

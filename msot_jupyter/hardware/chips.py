@@ -4,7 +4,7 @@ Cores, clocks and capacities are from CANN's platform files, and bandwidths from
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -92,17 +92,17 @@ _B2 = (1.75, 7.78, _path_peaks(256.86, 193.99, 214.11, 181.75, 425.68, 204.81, 2
 # Of the two L2 figures for the 910B4s, 4.0 and 6.3, measured kernels exceed the lower.
 _B4 = (0.8, 6.3, _path_peaks(222, 189.89, 195.27, 176.75, 368.2, 173.81, 190.7, 190.7))
 # Of the two HBM figures, 0.8 and 1.25, kernels measured on the 910B4-1 exceed the lower.
-_B4_1, _B4_1_OWN = (1.25, *_B4[1:]), OWN_PARAMETERS["Ascend910B4-1"]
+_B4_1 = (1.25, *_B4[1:])
 
 # The platform files give 1500 MHz for the 910B4s, but profiles of real ones show 1650.
 # msOpProf lists no bandwidths for A3, and uses the 910B1's. A core's paths follow its clock, though.
-CHIPS = (
+_CHIPS = (
     ChipSpec("Ascend910B1", 24, 48, 1850, 192 * MIB, *_B1, calibrated=True),
     ChipSpec("Ascend910B2", 24, 48, 1800, 192 * MIB, *_B2, calibrated=True),
     ChipSpec("Ascend910B2C", 24, 48, 1800, 192 * MIB, *_B2),
     ChipSpec("Ascend910B3", 20, 40, 1800, 192 * MIB, *_B2, calibrated=True),
     ChipSpec("Ascend910B4", 20, 40, 1650, 96 * MIB, *_B4, calibrated=True),
-    ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4_1, parameters=_B4_1_OWN, calibrated=True),
+    ChipSpec("Ascend910B4-1", 20, 40, 1650, 168 * MIB, *_B4_1, calibrated=True),
     ChipSpec("Ascend910_9362", 20, 40, 1500, 168 * MIB, *_B1[:2], _B4[2]),
     ChipSpec("Ascend910_9363", 20, 40, 1500, 168 * MIB, *_B1[:2], _B4[2]),
     ChipSpec("Ascend910_9372", 20, 40, 1800, 192 * MIB, *_B1[:2], _B2[2]),
@@ -111,6 +111,7 @@ CHIPS = (
     ChipSpec("Ascend910_9391", 24, 48, 1850, 192 * MIB, *_B1),
     ChipSpec("Ascend910_9392", 24, 48, 1850, 192 * MIB, *_B1),
 )
+CHIPS = tuple(replace(chip, parameters=OWN_PARAMETERS.get(chip.name, {})) for chip in _CHIPS)
 DEFAULT_CHIP = "Ascend910B1"
 
 _BY_LOWER_NAME = {chip.name.lower().removeprefix("ascend"): chip for chip in CHIPS}

@@ -55,6 +55,7 @@ class Parameters(NamedTuple):
 
 # The figures in which a chip's measured kernels differ from the other chips'.
 OWN_PARAMETERS: dict[str, dict[str, float]] = {
+    "Ascend910B1": {"hbm_efficiency": 0.83},
     "Ascend910B4-1": {"in_model_ns_per_core": 139, "hbm_efficiency": 0.65},
 }
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msot_jupyter import Tensor, find_chip, ops
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand, Storage
-from msot_jupyter.simulate.timing.device import cells, device_times, l2, sharing, streams
+from msot_jupyter.simulate.timing.device import cells, device_times, moments, sharing, streams
 from msot_jupyter.simulate.timing.device.start_up import start_up_cycles
 from tests.device.models import caches, gm, hit_rate, plans, run_plan, timed
 from tests.device.oracle import Oracle
@@ -42,7 +42,7 @@ SHORT_CUTS = {
     "like cores are timed once": (streams, "twins_of", lambda graph, _: [[team] for team in graph.teams]),
     "sharing stops when it cannot matter": (sharing, "may_contend", lambda *_: True),
     "transfers that lie apart need no cells": (cells, "lie_apart", lambda *_: False),
-    "equal values need no averaging": (l2, "are_equal", lambda _: False),
+    "equal values need no averaging": (moments, "are_equal", lambda _: False),
 }
 
 

@@ -15,7 +15,7 @@ from msot_jupyter.ir.operand import Runs
 
 # An allocation is followed byte for byte while its transfers cover no more cells than the first figure, or
 # than the second for each transfer. Past that, neighbouring cells are joined, which keeps the time linear.
-MOST_CELLS, MOST_CELLS_EACH = 1 << 20, 8
+MOST_CELLS, MOST_CELLS_EACH = 1 << 17, 4
 
 
 class Pieces(NamedTuple):

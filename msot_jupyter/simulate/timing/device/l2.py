@@ -6,15 +6,16 @@ L2 keeps what was used last. It is write-back: a write reaches HBM only once L2 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msot_jupyter.hardware.device import Parameters
-from msot_jupyter.ir.columns import Floats, Index, Mask, run_starts, sorted_order
-from msot_jupyter.simulate.settings import CACHE_STATES
+from msot_jupyter.ir.columns import NO_ROWS, Floats, Index, Mask, run_starts, sorted_order
+from msot_jupyter.simulate.settings import CACHE_STATES, Settings
 from msot_jupyter.simulate.timing.device.cells import cut_into_cells
+from msot_jupyter.simulate.timing.device.moments import Moments
 from msot_jupyter.simulate.timing.device.transfers import Transfers
 
 COLD, WARM, IN_MODEL, BYPASS = map(CACHE_STATES.index, ("cold", "warm", "in_model", "bypass"))
-_DIGITS = 6  # of a mean; the rest is the noise of running sums
 
 
 class Service(NamedTuple):
@@ -22,133 +23,79 @@ class Service(NamedTuple):
 
     miss: Floats  # the share of its bytes that HBM moves
     waits: Floats  # the share that it waits for HBM to move, for itself or for a rival
-    rivals: Floats  # how many other transfers read the same bytes at that moment
+    rivals: Floats  # how many other transfers touch the same bytes at that moment
 
 
 class _Touches(NamedTuple):
-    """Each time that some bytes are read or written."""
+    """Each time that a cell of GM is read or written, by cell and then by time."""
 
     transfer: Index
     bytes: Floats
-    state: Index  # of their tensor at launch
-    is_first: Mask  # the kernel has not touched them before
-    dirties: Mask  # it is their first write
-    gap: Floats  # the bytes that the chip has moved since they were last touched
-    rivals: Floats
-    leader: Index  # the first of the rivals, or itself
+    writes: Mask
+    state: NDArray[np.int8]  # of its tensor at launch
+    cell: Index
+    is_first: Mask  # the kernel has not left that cell in L2 before
 
 
-def serve(
-    transfers: Transfers, start: Index, capacity: int, hit_ratio: float | None, parameters: Parameters
-) -> Service:
-    moments = _Moments(start, start + transfers.cycles)
+def serve(transfers: Transfers, start: Index, settings: Settings, parameters: Parameters) -> Service:
+    moments = Moments(start, transfers.cycles)
     touches = _touches(transfers, moments)
-    if hit_ratio is None:
-        miss = _misses(touches, transfers.writes, moments, capacity, parameters)
+    if settings.hit_ratio is None:
+        miss = _misses(touches, transfers, moments, settings.chip.l2_bytes, parameters)
     else:
-        miss = np.full(len(touches.bytes), 1 - float(hit_ratio))
+        miss = np.full(len(touches.bytes), 1 - float(settings.hit_ratio))
 
-    def shared(values: Floats) -> Floats:
-        if are_equal(values):
-            return np.full(len(start), values[0].round(_DIGITS))
-        own = np.bincount(touches.transfer, values * touches.bytes, len(start))
-        every = np.bincount(touches.transfer, touches.bytes, len(start))
-        return moments.mean(own / np.maximum(every, 1), transfers.moved, transfers.writes)
+    def shared(at: Index | slice, values: Floats | Index) -> Floats:
+        own = np.bincount(touches.transfer[at], values * touches.bytes[at], len(start)) / transfers.moved
+        return moments.mean(own, transfers.moved, transfers.writes)
 
-    return Service(
-        np.minimum(shared(miss), 1),
-        shared(np.maximum(miss, miss.take(touches.leader))),
-        shared(touches.rivals),
-    )
+    missed = np.minimum(shared(slice(None), miss), 1)
+    crowded, leader, rivals = _rivals(touches, start, transfers.cycles)
+    if not len(crowded):
+        return Service(missed, missed, np.zeros(len(start)))
+    waits = missed + shared(crowded, np.maximum(miss.take(leader) - miss.take(crowded), 0))
+    return Service(missed, np.minimum(waits, 1), shared(crowded, rivals))
 
 
-def are_equal(values: Floats) -> bool:
-    return bool(values.min() == values.max())
-
-
-class _Moments:
-    """The distinct times at which transfers start or end."""
-
-    def __init__(self, start: Index, end: Index) -> None:
-        edges = np.concatenate([start, end])
-        order = edges.argsort(kind="stable")  # quick, since each pipe's are in order already
-        edges = edges.take(order)
-        distinct = run_starts(edges)
-        at = np.empty(len(edges), np.int64)
-        at[order] = distinct.cumsum() - 1
-        self.times, self.start, self.end = edges[distinct], at[: len(start)], at[len(start) :]
-        self.cycles = end - start
-
-    def total(self, moment: Index, amounts: Floats) -> Floats:
-        """For each moment, the sum of the amounts up to and including it."""
-        return np.bincount(moment, amounts, len(self.times)).cumsum()
-
-    def mean(self, values: Floats, moved: Floats, writes: Mask) -> Floats:
-        """Each transfer's value, averaged with those under way in the same direction. Totals stay the same.
-
-        Which of several cores happens to ask first is chance, and all of them wait for the answer.
-        """
-        means = values.copy()
-        for side in (np.flatnonzero(writes), np.flatnonzero(~writes)):
-            own = values.take(side)
-            if len(own) and not are_equal(own):
-                start, end, cycles = (column.take(side) for column in (self.start, self.end, self.cycles))
-                rate = moved.take(side) / cycles
-                part, whole = (self.total(start, one) - self.total(end, one) for one in (rate * own, rate))
-                now = np.where(whole > rate.min() / 2, part / np.maximum(whole, rate.min() / 2), 0)
-                area = np.append(0, (now[:-1] * np.diff(self.times)).cumsum())
-                means[side] = (area.take(end) - area.take(start)) / cycles
-        return np.maximum(means, 0).round(_DIGITS)
-
-
-def _touches(transfers: Transfers, moments: _Moments) -> _Touches:
+def _touches(transfers: Transfers, moments: Moments) -> _Touches:
     of_row, state = transfers.of_row, transfers.state
     pieces = cut_into_cells(transfers.address, transfers.layout.take(of_row), transfers.layouts)
-    if pieces is None:
+    if pieces is None:  # each transfer is a cell of its own, and so are twins together if their state is one
         transfer, size = np.arange(len(transfers.item)), transfers.moved
-        if state.min() < state.max():  # twins may differ in it
+        if state.min() < state.max():
             transfer, size = of_row, transfers.bytes.take(of_row)
-        none = np.zeros(len(transfer))
-        return _Touches(
-            transfer,
-            size,
-            state[: len(transfer)],
-            none == 0,
-            transfers.writes.take(transfer),
-            none,
-            none,
-            np.arange(len(none)),
-        )
+        state, cell = state[: len(transfer)], np.arange(len(transfer))
+    else:
+        transfer = of_row.take(pieces.transfer)
+        turn = moments.start * 2 + ~transfers.writes  # at the same moment, a write comes before a read
+        key = pieces.cell * (2 * len(moments.times)) + turn.take(transfer)
+        order = sorted_order(key) if key.max() < 1 << 35 else key.argsort(kind="stable")
+        transfer, size = transfer.take(order), pieces.bytes.take(order).astype(np.float64)
+        state, cell = state.take(pieces.transfer).take(order), pieces.cell.take(order)
+    is_first = run_starts(cell) | (state == BYPASS)
+    is_first[1:] |= state[:-1] == BYPASS
+    return _Touches(transfer, size, transfers.writes.take(transfer), state, cell, is_first)
 
-    transfer, count = of_row.take(pieces.transfer), len(moments.times)
-    key = pieces.cell * count + moments.start.take(transfer)
-    # At the same moment, a write comes before a read.
-    rank = key * 2 + ~transfers.writes.take(transfer)
-    order = sorted_order(rank) if rank.max() < 1 << 35 else rank.argsort(kind="stable")
-    key, cell, transfer = key.take(order), pieces.cell.take(order), transfer.take(order)
-    state, size = state.take(pieces.transfer.take(order)), pieces.bytes.take(order).astype(np.float64)
-    writes, moment = transfers.writes.take(transfer), key - cell * count
 
-    # What bypasses L2 leaves nothing there for the next touch.
-    is_first = run_starts(cell)
-    is_first[1:] |= (state[1:] == BYPASS) | (state[:-1] == BYPASS)
-    written = np.flatnonzero(writes)
-    dirties = np.zeros(len(key), bool)
-    dirties[written] = run_starts(cell.take(written))
-    clock = moments.total(moments.start, transfers.moved).take(moment)
-    gap = np.where(is_first, 0, np.diff(clock, prepend=0))
+def _rivals(touches: _Touches, start: Index, cycles: Index) -> tuple[Index, Index, Index]:
+    """The reads that have rivals; for each, the first of them or itself; and how many they are.
 
-    # Rivals start within half of the transfer's time, before or after it.
-    begins, half = moments.times.take(moments.start), (moments.cycles - 1) // 2
-    earliest = moments.times.searchsorted(begins - half).take(transfer) + key - moment
-    latest = moments.times.searchsorted(begins + half, "right").take(transfer) + key - moment
-    leader = key.searchsorted(earliest)
-    rivals = np.where(writes, 0.0, key.searchsorted(latest) - leader - 1)
-    return _Touches(transfer, size, state, is_first, dirties, gap, rivals, leader)
+    A rival starts on the same cell within half of the read's time, before or after it.
+    """
+    if run_starts(touches.cell).all():
+        return NO_ROWS, NO_ROWS, NO_ROWS
+    key = touches.cell * int((start + cycles).max() * 2) + start.take(touches.transfer)
+    half = ((cycles - 1) // 2).take(touches.transfer)
+    gap = np.diff(key)
+    has_rival = np.append(gap <= half[:-1], False) | np.append(False, gap <= half[1:])
+    crowded = np.flatnonzero(has_rival & ~touches.writes)
+    own, half = key.take(crowded), half.take(crowded)
+    leader = key.searchsorted(own - half)
+    return crowded, leader, key.searchsorted(own + half, "right") - leader - 1
 
 
 def _misses(
-    touches: _Touches, writes: Mask, moments: _Moments, capacity: int, parameters: Parameters
+    touches: _Touches, transfers: Transfers, moments: Moments, capacity: int, parameters: Parameters
 ) -> Floats:
     """For a read, the chance that it comes from HBM. For a write, that it costs a write to HBM."""
 
@@ -157,36 +104,41 @@ def _misses(
         chance: Floats = np.interp(distance, (capacity * begins, capacity * ends), (0, 1))
         return chance
 
-    state, writes, moment = touches.state, writes.take(touches.transfer), moments.start.take(touches.transfer)
-    new = touches.bytes * (touches.is_first & (state != BYPASS))
+    # A cell's first touch and its first write depend on how full L2 is. The others depend on the gap.
+    is_fresh, written = touches.is_first.copy(), np.flatnonzero(touches.writes)
+    is_fresh[written[run_starts(touches.cell.take(written))]] = True
+    fresh = np.flatnonzero(is_fresh)
+    transfer, size, writes, state, _, is_first = _Touches._make(column.take(fresh) for column in touches)
+    new, moment = size * (is_first & (state != BYPASS)), moments.start.take(transfer)
     is_warm = state == WARM
     # Warm tensors are in L2 from the start, and the others fill it as they are touched.
     filled = (new @ is_warm + moments.total(moment, new * ~is_warm)).take(moment)
-    evicted = gone(filled)
     # The larger a network's activations, the fewer of them are left from the kernels before.
     stale = min(new @ ((state == IN_MODEL) & ~writes) / (capacity * parameters.in_model_kept), 1)
-    lost = (state == IN_MODEL) * stale
-    absent = np.maximum(evicted, np.where(state == COLD, 1, lost))
-    flushed = np.where(
-        is_warm, evicted, np.maximum(gone(filled, parameters.l2_dirty, parameters.l2_flushed), lost)
+    at_launch = np.where(state == IN_MODEL, stale, (state == BYPASS) | ((state == COLD) & ~writes))
+    since = np.where(
+        writes & ~is_warm, gone(filled, parameters.l2_dirty, parameters.l2_flushed), gone(filled)
     )
-    miss = np.where(writes, touches.dirties * flushed, touches.is_first * absent)
+    miss = np.zeros(len(is_fresh))
+    miss[fresh] = np.maximum(at_launch, since)
     if not touches.is_first.all() and new.sum() > capacity * parameters.l2_kept:
-        distance = np.minimum(_distances(touches), new.sum())
-        miss = np.maximum(miss, ~touches.is_first * gone(distance))
-    return np.where(state == BYPASS, 1, miss)
+        clock = moments.total(moments.start, transfers.moved).take(moments.start).take(touches.transfer)
+        gap = np.diff(clock, prepend=0) * ~touches.is_first
+        miss = np.maximum(miss, gone(np.minimum(_distances(touches, gap), new.sum())))
+    return miss
 
 
-def _distances(touches: _Touches) -> Floats:
-    """The distinct bytes within each gap: those moved in it whose own last touch was before it.
+def _distances(touches: _Touches, gap: Floats) -> Floats:
+    """The distinct bytes among the `gap` that the chip has moved since each cell was last touched.
 
-    This is the estimate of StatStack (Eklov and Hagersten, 2010).
+    Those are the ones whose own last touch was before the gap. This is the estimate of StatStack (Eklov and
+    Hagersten, 2010).
     """
     # On a scale of powers of two, with eight steps to each.
-    step = (np.log2(touches.gap + 1) * 8).astype(np.int64)
-    passing = ~touches.is_first | (touches.state == BYPASS)
-    shorter = np.bincount(step, touches.bytes * passing).cumsum() / touches.bytes.sum()
+    step = (np.log2(gap + 1) * 8).astype(np.int64)
+    takes_no_room = ~touches.is_first | (touches.state == BYPASS)
+    shorter = np.bincount(step, touches.bytes * takes_no_room).cumsum() / touches.bytes.sum()
     edges = 2 ** (np.arange(len(shorter) + 1) / 8) - 1
     distinct = np.append(0, (np.diff(edges) * (1 - shorter)).cumsum())
-    between: Floats = np.interp(touches.gap, edges, distinct)
+    between: Floats = np.interp(gap, edges, distinct)
     return between

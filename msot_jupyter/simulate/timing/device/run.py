@@ -79,9 +79,7 @@ class DeviceRun:
     def requests(self, transfers: Transfers, start: Index) -> Requests:
         """`start` is when each transfer would start on a chip with no contention."""
         chip, parameters = self.settings.chip, self.parameters
-        miss, waits, rivals = service = serve(
-            transfers, start, chip.l2_bytes, self.settings.hit_ratio, parameters
-        )
+        miss, waits, rivals = service = serve(transfers, start, self.settings, parameters)
         self._note(transfers, service)
         speed = self._speeds.take(self.streams.signature.take(transfers.item))
         read_miss = np.where(transfers.writes, 0, waits)

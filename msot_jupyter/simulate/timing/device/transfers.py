@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.ir.columns import Floats, Index, Mask
@@ -32,7 +33,7 @@ class Transfers(NamedTuple):
     # One entry for each row of the Program that reads or writes GM.
     of_row: Index  # its transfer
     address: Index
-    state: Index  # of its tensor at launch: an index into CACHE_STATES
+    state: NDArray[np.int8]  # of its tensor at launch: an index into CACHE_STATES
 
     @property
     def moved(self) -> Floats:
@@ -77,8 +78,8 @@ def find_transfers(
     )
 
 
-def _states(program: Program, settings: Settings, row: Index, address: Index) -> Index:
-    state = np.full(len(row), CACHE_STATES.index(settings.cache))
+def _states(program: Program, settings: Settings, row: Index, address: Index) -> NDArray[np.int8]:
+    state = np.full(len(row), CACHE_STATES.index(settings.cache), np.int8)
     if settings.cache_of:
         allocation = address >> OFFSET_BITS
         for name, named in _named(program, settings, allocation).items():
