@@ -20,34 +20,34 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 1050
-    launch_ns_per_core: float = 29.2
-    in_model_ns_per_core: float = 24.5  # more in a network, where each core has lost its code and page tables
+    launch_ns: float = 931
+    launch_ns_per_core: float = 32.5
+    in_model_ns_per_core: float = 107  # more in a network, where each core has lost its code and page tables
     mix_ns_per_core: float = 13
     # One transfer between a core and GM.
-    hit_latency_ns: float = 195
-    miss_latency_ns: float = 216
-    write_latency_ns: float = 68.7
-    port_efficiency: float = 0.6  # the share of the path's peak that a read reaches
-    write_efficiency: float = 0.687
-    miss_slowdown: float = 0.285  # a read that waits for HBM takes longer by this share
-    row_bytes: float = 11.6  # each row of a strided transfer costs as much as so many more bytes
-    row_cycles: float = 3.82  # and takes at least so long
-    unaligned_row_cycles: float = 69.5  # for a row that does not start on a 32-byte block
-    same_line_cycles: float = 0.08  # for each other core that reads the same line at the same time
+    hit_latency_ns: float = 208
+    miss_latency_ns: float = 203
+    write_latency_ns: float = 117
+    port_efficiency: float = 0.629  # the share of the path's peak that a read reaches
+    write_efficiency: float = 0.683
+    miss_slowdown: float = 0.446  # a read that waits for HBM takes longer by this share
+    row_bytes: float = 16.9  # each row of a strided transfer costs as much as so many more bytes
+    row_cycles: float = 4.09  # and takes at least so long
+    unaligned_row_cycles: float = 68.8  # for a row that does not start on a 32-byte block
+    same_line_cycles: float = 0.0682  # for each other core that reads the same line at the same time
     # Sharing.
-    hbm_efficiency: float = 0.75  # the share of HBM's peak that reads reach
-    write_back_cost: float = 1.21  # a byte written to HBM costs as much as so many read
-    l2_read_bytes_per_cycle: float = 165  # for each cube core with its vector cores
+    hbm_efficiency: float = 0.711  # the share of HBM's peak that reads reach
+    write_back_cost: float = 1.08  # a byte written to HBM costs as much as so many read
+    l2_read_bytes_per_cycle: float = 159  # for each cube core with its vector cores
     # L2, in shares of its capacity.
-    l2_kept: float = 0.893  # so much can be filled before anything is evicted
-    l2_dirty: float = 0.654  # and before writes begin to go on to HBM
+    l2_kept: float = 0.854  # so much can be filled before anything is evicted
+    l2_dirty: float = 0.681  # and before writes begin to go on to HBM
     l2_flushed: float = 1.5  # after so much, they all do
-    in_model_kept: float = 0.459  # in a network, larger inputs are all gone from it
+    in_model_kept: float = 0.302  # in a network, larger inputs are all gone from it
     # Inside a core.
-    broadcast_cycles: float = 4.09  # more for each repeat whose operand is broadcast along rows or columns
-    cube_issue_cycles: float = 18
-    move_issue_cycles: float = 31.3  # for a transfer between two memories of a core
+    broadcast_cycles: float = 3.56  # more for each repeat whose operand is broadcast along rows or columns
+    cube_issue_cycles: float = 16.3
+    move_issue_cycles: float = 29.3  # for a transfer between two memories of a core
     scalar_block_cycles: float = 4  # for each basic block of Ascend C that the scalar unit runs
     scalar_ub_cycles: float = 10  # for each element that it reads or writes in UB
     scalar_gm_cycles: float = 20  # and in GM
@@ -55,8 +55,8 @@ class Parameters(NamedTuple):
 
 # The figures in which a chip's measured kernels differ from the other chips'.
 OWN_PARAMETERS: dict[str, dict[str, float]] = {
-    "Ascend910B1": {"hbm_efficiency": 0.83},
-    "Ascend910B4-1": {"in_model_ns_per_core": 139, "hbm_efficiency": 0.65},
+    "Ascend910B1": {"hbm_efficiency": 0.782},
+    "Ascend910B4-1": {"in_model_ns_per_core": 142, "hbm_efficiency": 0.919},
 }
 
 _SHARES = ("port_efficiency", "write_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")
