@@ -8,9 +8,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from operator_accuracy import CHIPS, distinct_kernels
 
-from msot_jupyter import Profile, Tensor, block_idx, block_num, each_tile, kernel, mmad, ops, vadd
+from msot_jupyter import (
+    Profile,
+    Tensor,
+    block_idx,
+    block_num,
+    each_tile,
+    kernel,
+    mmad,
+    ops,
+    read_application,
+    vadd,
+)
+from msot_jupyter.application.predictions import described_tensors
 from msot_jupyter.ops.kernels.cube import Cube
 from msot_jupyter.ops.kernels.elementwise import tiles
 from msot_jupyter.tiling import ceil_div
@@ -61,13 +72,28 @@ def tiling_rows() -> list[Row]:
 
 
 def application_rows() -> list[Row]:
-    """The kernels of whole applications whose ready models are small enough to time many times over."""
-    return [
-        Row(f"{op_type} {shapes}", op_type, measured.median(), model, {}, "applications")
-        for name in CHIPS
-        for op_type, shapes, model, measured in distinct_kernels(name)
-        if (profile := model()) and len(profile.run.trace.events) < MOST_INSTRUCTIONS
-    ]
+    """Each distinct kernel of the applications, on the blocks that it used, if its model is quick to time."""
+    rows = []
+    sides = [[f"{side}_{what}" for what in ("shapes", "dtypes", "formats")] for side in ("input", "output")]
+    for path in sorted((DATA.parent / "msprof/samples/application").glob("*.csv")):
+        table = read_application(path).table
+        launches = table.rows[table.rows["engine"] == "AI Core"]
+        for key, alike in launches.groupby(["op_type", "block_dim", *sides[0], *sides[1]]):
+            op_type, blocks, *texts = key
+            tensors = described_tensors(*texts[:3]), described_tensors(*texts[3:])
+            model = partial(ops.predict, op_type, *tensors, chip=table.chip, block_dim=int(blocks))
+            if (profile := model()) and len(profile.run.trace.events) < MOST_INSTRUCTIONS:
+                rows.append(
+                    Row(
+                        f"{op_type} {texts[0]}",
+                        op_type,
+                        alike["duration_us"].median(),
+                        model,
+                        {},
+                        "applications",
+                    )
+                )
+    return rows
 
 
 def all_rows() -> list[Row]:

@@ -48,7 +48,6 @@ PRIOR = {
     # A chip's own.
     "Ascend910B1.hbm_efficiency": 0.8,
     "Ascend910B4-1.in_model_ns_per_core": 100,
-    "Ascend910B4-1.hbm_efficiency": 0.7,
     # The library's scalar work.
     "ops.matmul": 1000,
     "ops.quantised_matmul": 3000,
@@ -57,7 +56,7 @@ PRIOR = {
     "ops.swiglu": 3000,
     "ops.attention": 10000,
     "ops.doubling_blocks": 16,
-    "ops.attention_step": 1000,
+    "ops.attention_step": 3000,
 }
 NAMES = list(PRIOR)
 PRIOR_WEIGHT = 0.15

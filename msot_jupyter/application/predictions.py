@@ -54,8 +54,8 @@ class Predictions:
             raise ValueError("no shapes were collected")
         if self._table.chip is None:
             raise ValueError("the chip is unknown")
-        inputs = _tensors(launch.input_shapes, launch.input_dtypes, launch.input_formats)
-        outputs = _tensors(launch.output_shapes, launch.output_dtypes, launch.output_formats)
+        inputs = described_tensors(launch.input_shapes, launch.input_dtypes, launch.input_formats)
+        outputs = described_tensors(launch.output_shapes, launch.output_dtypes, launch.output_formats)
         # These are not the user's models, so a cell's or a command's options and reports leave them out.
         with surrounded(Surroundings()):
             model = ops.predict(launch.op_type, inputs, outputs, chip=self._table.chip)
@@ -66,7 +66,7 @@ class Predictions:
         return model
 
 
-def _tensors(shapes: str, dtypes: str, formats: str) -> list[ops.Described]:
+def described_tensors(shapes: str, dtypes: str, formats: str) -> list[ops.Described]:
     if not dtypes:
         return []
     formats = formats or ";" * dtypes.count(";")

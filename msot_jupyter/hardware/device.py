@@ -22,7 +22,7 @@ class Parameters(NamedTuple):
     # Launch.
     launch_ns: float = 931
     launch_ns_per_core: float = 32.5
-    in_model_ns_per_core: float = 107  # more in a network, where each core has lost its code and page tables
+    in_model_ns_per_core: float = 40  # more in a network, where each core has lost its code and page tables
     mix_ns_per_core: float = 13
     # One transfer between a core and GM.
     hit_latency_ns: float = 208
@@ -43,7 +43,7 @@ class Parameters(NamedTuple):
     l2_kept: float = 0.854  # so much can be filled before anything is evicted
     l2_dirty: float = 0.681  # and before writes begin to go on to HBM
     l2_flushed: float = 1.5  # after so much, they all do
-    in_model_kept: float = 0.302  # in a network, larger inputs are all gone from it
+    in_model_kept: float = 0.45  # in a network, larger inputs are all gone from it
     # Inside a core.
     broadcast_cycles: float = 3.56  # more for each repeat whose operand is broadcast along rows or columns
     cube_issue_cycles: float = 16.3
@@ -56,7 +56,7 @@ class Parameters(NamedTuple):
 # The figures in which a chip's measured kernels differ from the other chips'.
 OWN_PARAMETERS: dict[str, dict[str, float]] = {
     "Ascend910B1": {"hbm_efficiency": 0.782},
-    "Ascend910B4-1": {"in_model_ns_per_core": 142, "hbm_efficiency": 0.919},
+    "Ascend910B4-1": {"in_model_ns_per_core": 142},
 }
 
 _SHARES = ("port_efficiency", "write_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")

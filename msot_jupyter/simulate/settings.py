@@ -38,8 +38,7 @@ class Settings:
     cache_of: Mapping[str, str] = field(default_factory=dict)  # the tensors that differ, by name
     arguments: Sequence[tuple[str, int]] = ()  # the name and the allocation of each tensor given to a kernel
     hit_ratio: float | None = None  # overrides `cache`
-    # What-ifs: how many times faster some units are, and the buffers of each tensor (0 for as declared).
-    faster: Mapping[str, float] = field(default_factory=dict)
+    # A what-if: the buffers of each tensor, or 0 for as declared.
     buffers: Index | None = None
 
     def __post_init__(self) -> None:

@@ -174,15 +174,6 @@ def test_a_hit_ratio_overrides_the_cache():
     assert none.duration > half.duration > run.times.duration
 
 
-def test_a_faster_unit():
-    run = stream(work=8).run.simulation
-    times = {
-        unit: simulate(run.program, replace(run.settings, faster={unit: 2}), run.graph).times.duration
-        for unit in ("VECTOR", "CUBE")
-    }
-    assert times["CUBE"] == run.times.duration > 1.5 * times["VECTOR"]
-
-
 def alone(instruction):
     return timed(instruction, cache="warm").events.cycles[0]
 

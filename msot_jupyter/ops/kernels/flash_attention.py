@@ -125,9 +125,9 @@ def _on_cube(q: Tensor, k: Tensor, v: Tensor, work: Workspace, steps: Steps, cub
 
 
 def wait_for_weights() -> None:
+    spend("attention_step")
     for sub in range(2):
         wait_flag("PIPE-MTE3", "PIPE-MTE2", WEIGHED, from_core=vector_core(sub))
-    spend("attention_step")
 
 
 def tell_vectors(flag: int) -> None:

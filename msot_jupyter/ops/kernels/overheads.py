@@ -17,7 +17,7 @@ CYCLES: dict[str, float] = {
     # All cores fetch the same code and tiling, so with this many blocks that takes twice as long.
     "doubling_blocks": 12.4,
     # For each product of a tile of queries and a tile of keys.
-    "attention_step": 1040,
+    "attention_step": 3500,
 }
 
 

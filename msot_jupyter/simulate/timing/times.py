@@ -48,20 +48,11 @@ def mskpp_costs(program: Program, hit_ratio: float) -> Index:
     return cycles
 
 
-def sped_up(program: Program, cycles: Index, settings: Settings) -> Index:
-    """The cycles of each signature, with the what-if of faster units."""
-    if not settings.faster:
-        return cycles
-    factor = program.table(lambda signature: settings.faster.get(signature.unit, 1), np.float64)
-    faster: Index = np.ceil(cycles / factor).astype(np.int64)
-    return faster
-
-
 def mskpp_times(graph: Graph, settings: Settings) -> Times:
     """A 910B1 whatever the chip's name, with no sharing and no launch cost."""
     program = graph.program
     hit_ratio = float(settings.cache == "warm") if settings.hit_ratio is None else settings.hit_ratio
-    cost = sped_up(program, mskpp_costs(program, hit_ratio), settings).take(program.signature)
+    cost = mskpp_costs(program, hit_ratio).take(program.signature)
     start = graph.starts(cost)
     end = np.add(start, cost, out=cost)
     chip = find_chip("Ascend910B1")

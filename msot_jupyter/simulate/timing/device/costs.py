@@ -135,6 +135,8 @@ def _gm_cost(path: str, moved: int, out: Operand, x: Operand, chip: ChipSpec, pa
         rows, pitch = min(-(-moved // (gm.shape[-2] * UB_BLOCK_BYTES)), moved if rows > 1 else 1), 0
     elif local.memory == "UB" and local.runs.number > rows:  # the rows are padded in UB
         rows, pitch = local.runs.number, gcd(pitch, local.runs.length)
+    elif gm.format != local.format and rows == 1 and len(gm.shape) > 1:  # ND and NZ convert row by row
+        rows, pitch = gm.elements // gm.shape[-1], gm.shape[-1] * gm.itemsize
     traffic, least = float(moved), float(TRANSFER_ISSUE_CYCLES)
     if rows > 1:
         # A row that starts off the boundary of its own size, or of a line, straddles one more.

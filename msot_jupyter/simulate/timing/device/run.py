@@ -37,14 +37,10 @@ class DeviceRun:
         conflicts = conflict_cycles(program, settings.chip.capacity["UB"])
         self.streams = streams = Streams(graph, conflicts)
         self._roles = program.table(lambda signature: signature.role, np.int8)
-        # A unit that a what-if makes faster also asks that much less of memory.
-        self._speeds = program.table(lambda signature: settings.faster.get(signature.unit, 1), np.float64)
         alone = np.array([cost.cycles for cost in costs])
-        self.cycles = _whole(alone / self._speeds).take(streams.signature)
+        self.cycles = _whole(alone).take(streams.signature)
         if conflicts is not None:
-            self.cycles[streams.item] = _whole(
-                (alone.take(program.signature) + conflicts) / self._speeds.take(program.signature)
-            )
+            self.cycles[streams.item] = _whole(alone.take(program.signature) + conflicts)
         self.transfers = find_transfers(program, settings, streams, costs, self.cycles)
         self.hit_rate: float | None = None
         self.l2_miss = np.zeros(len(self.cycles), np.float32)
@@ -81,21 +77,20 @@ class DeviceRun:
         chip, parameters = self.settings.chip, self.parameters
         miss, waits, rivals = service = serve(transfers, start, self.settings, parameters)
         self._note(transfers, service)
-        speed = self._speeds.take(self.streams.signature.take(transfers.item))
         read_miss = np.where(transfers.writes, 0, waits)
-        port = transfers.port * (1 + read_miss * parameters.miss_slowdown) / speed
-        turns = rivals * transfers.lines * parameters.same_line_cycles / speed
+        port = transfers.port * (1 + read_miss * parameters.miss_slowdown)
+        turns = rivals * transfers.lines * parameters.same_line_cycles
         cycles = _whole(np.maximum(port, transfers.cycles) + turns)
 
         read_ns = parameters.hit_latency_ns * (1 - waits) + parameters.miss_latency_ns * waits
         ns = np.where(transfers.writes, parameters.write_latency_ns, read_ns)
         # The cycles for which it would hold a path of 1 TB/s.
-        work = transfers.traffic * (chip.mhz / 1e6) / speed
+        work = transfers.traffic * (chip.mhz / 1e6)
         hbm = work * miss * np.where(transfers.writes, parameters.write_back_cost, 1)
         l2_reads = parameters.l2_read_bytes_per_cycle * chip.cube_cores * chip.mhz / 1e6
         return Requests(
             cycles,
-            _whole(ns * (chip.mhz / 1000) / speed),
+            _whole(ns * (chip.mhz / 1000)),
             demand(hbm / (chip.hbm_tb_per_s * parameters.hbm_efficiency), cycles),
             demand(
                 work / np.where(transfers.writes, chip.l2_tb_per_s, min(l2_reads, chip.l2_tb_per_s)), cycles
