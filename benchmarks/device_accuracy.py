@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from device_rows import Row, all_rows
-from fit_device import NOT_FITTED, Recorded, shipped, step
+from fit_device import Recorded, shipped, step
 from scipy.optimize import least_squares
 
 from msot_jupyter.hardware.core import CUBE_MACS_PER_CYCLE
@@ -36,7 +36,7 @@ COLOURS = {"matmul": "#0072b2", "attention": "#d55e00", "by rows": "#009e73", "e
 def left_out(recorded: Recorded, folds: np.ndarray, errors: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """The logarithm of each row's prediction by a fit that did not see its fold."""
     predicted = np.empty(len(folds))
-    fitted = np.array([row.id not in NOT_FITTED for row in recorded.rows])
+    fitted = np.array([row.is_fitted for row in recorded.rows])
     for fold in np.unique(folds):
         seen, rows = fitted & (folds != fold), np.flatnonzero(folds == fold)
         predicted[rows] = recorded.predicted(step(shipped(), errors[seen], slopes[seen], damping=0), rows)

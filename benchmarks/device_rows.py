@@ -24,12 +24,14 @@ from msot_jupyter import (
 from msot_jupyter.application.predictions import described_tensors
 from msot_jupyter.ops.kernels.cube import Cube
 from msot_jupyter.ops.kernels.elementwise import tiles
+from msot_jupyter.simulate.timing.device.likely import SHORT_US
 from msot_jupyter.tiling import ceil_div
 
 DATA = Path(__file__).parents[2] / "shared" / "device"
 MOST_INSTRUCTIONS = 300_000
 # A scalar loop, and a library path whose scalar overhead hides its tiles.
 NOT_MODELABLE = ("devkit-001", "devkit-008", "devkit-009", "devkit-010", "devkit-011")
+NOT_FITTED = "devkit-019"  # it is the source of TRANSFER_ISSUE_CYCLES
 # Where a source names no chip: by its clock and its cube cores.
 CHIP_OF_NOTE = {"A3, 24": "910_9382", "20 cube": "910B4", "24 cube": "910B1", "A2": "910B1"}
 
@@ -41,6 +43,7 @@ class Row(NamedTuple):
     model: Callable[..., Profile]
     fields: dict[str, str]
     source: str = "library"
+    is_fitted: bool = True
 
 
 def _read(name: str) -> list[dict[str, str]]:
@@ -65,7 +68,7 @@ def library_rows() -> list[Row]:
 def tiling_rows() -> list[Row]:
     """tilings.csv: kernels whose tiling is known."""
     return [
-        Row(row["id"], row["op"], float(row["task_duration_us"]), partial(_tiled, row), row, "tilings")
+        Row(row["id"], row["op"], float(row["task_duration_us"]), partial(_tiled, row), row, "tilings", row["id"] != NOT_FITTED)
         for row in _read("tilings.csv")
         if row["id"] not in NOT_MODELABLE
     ]
@@ -83,16 +86,10 @@ def application_rows() -> list[Row]:
             tensors = described_tensors(*texts[:3]), described_tensors(*texts[3:])
             model = partial(ops.predict, op_type, *tensors, chip=table.chip, block_dim=int(blocks))
             if (profile := model()) and len(profile.run.trace.events) < MOST_INSTRUCTIONS:
-                rows.append(
-                    Row(
-                        f"{op_type} {texts[0]}",
-                        op_type,
-                        alike["duration_us"].median(),
-                        model,
-                        {},
-                        "applications",
-                    )
-                )
+                us = alike["duration_us"].median()
+                # A short kernel's first launch also loads its code, which a running network has done already.
+                fitted = len(alike) > 2 or us > SHORT_US
+                rows.append(Row(f"{op_type} {texts[0]}", op_type, us, model, {}, "applications", fitted))
     return rows
 
 

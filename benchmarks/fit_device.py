@@ -60,7 +60,6 @@ PRIOR = {
 }
 NAMES = list(PRIOR)
 PRIOR_WEIGHT = 0.15
-NOT_FITTED = ("devkit-019",)  # it is the source of TRANSFER_ISSUE_CYCLES
 
 
 def _of(owner: str, figures: np.ndarray) -> dict[str, float]:
@@ -134,7 +133,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=2, help="from the figures that are shipped")
     parser.add_argument("--write", action="store_true", help="put the result in the package")
     args = parser.parse_args()
-    recorded, figures = Recorded([row for row in all_rows() if row.id not in NOT_FITTED]), shipped()
+    recorded, figures = Recorded([row for row in all_rows() if row.is_fitted]), shipped()
     errors = recorded.predicted(figures) - recorded.measured
 
     def loss(trial: np.ndarray, errors: np.ndarray) -> float:

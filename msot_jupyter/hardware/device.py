@@ -12,6 +12,7 @@ VECTOR_ISSUE_CYCLES = 22  # to fill and drain the vector pipeline
 UB_BANK_GROUPS = 16  # blocks of UB go to the groups in turn
 UB_BANK_SPAN = 64 << 10  # so many adjacent bytes lie in the same bank of each group
 READ_WRITE_CONFLICT_CYCLES = 0.8  # more for a repeat that writes to a bank that it reads
+SCALAR_LINE_BYTES, SCALAR_CACHE_LINES = 64, 512  # of the scalar unit's data cache
 # Read off profiles of small mix kernels: their task outlasts its longest core by so much more than a launch.
 MIX_LAUNCH_NS = 1700
 # msOpProf gives the peaks of the paths in 2^30 bytes a second.
@@ -20,43 +21,44 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 931
-    launch_ns_per_core: float = 32.5
+    launch_ns: float = 1030
+    launch_ns_per_core: float = 30.8
     in_model_ns_per_core: float = 40  # more in a network, where each core has lost its code and page tables
     mix_ns_per_core: float = 13
     # One transfer between a core and GM.
-    hit_latency_ns: float = 208
-    miss_latency_ns: float = 203
-    write_latency_ns: float = 117
-    port_efficiency: float = 0.629  # the share of the path's peak that a read reaches
-    write_efficiency: float = 0.683
-    miss_slowdown: float = 0.446  # a read that waits for HBM takes longer by this share
-    row_bytes: float = 16.9  # each row of a strided transfer costs as much as so many more bytes
-    row_cycles: float = 4.09  # and takes at least so long
-    unaligned_row_cycles: float = 68.8  # for a row that does not start on a 32-byte block
-    same_line_cycles: float = 0.0682  # for each other core that reads the same line at the same time
+    hit_latency_ns: float = 202
+    miss_latency_ns: float = 212
+    write_latency_ns: float = 88
+    port_efficiency: float = 0.626  # the share of the path's peak that a read reaches
+    write_efficiency: float = 0.703
+    miss_slowdown: float = 0.363  # a read that waits for HBM takes longer by this share
+    row_bytes: float = 21.2  # each row of a strided transfer costs as much as so many more bytes
+    row_cycles: float = 3.74  # and takes at least so long
+    unaligned_row_cycles: float = 68.9  # for a row that does not start on a 32-byte block
+    same_line_cycles: float = 0.0773  # for each other core that reads the same line at the same time
     # Sharing.
-    hbm_efficiency: float = 0.711  # the share of HBM's peak that reads reach
-    write_back_cost: float = 1.08  # a byte written to HBM costs as much as so many read
-    l2_read_bytes_per_cycle: float = 159  # for each cube core with its vector cores
+    hbm_efficiency: float = 0.728  # the share of HBM's peak that reads reach
+    write_back_cost: float = 1.06  # a byte written to HBM costs as much as so many read
+    l2_read_bytes_per_cycle: float = 169  # for each cube core with its vector cores
     # L2, in shares of its capacity.
-    l2_kept: float = 0.854  # so much can be filled before anything is evicted
-    l2_dirty: float = 0.681  # and before writes begin to go on to HBM
-    l2_flushed: float = 1.5  # after so much, they all do
-    in_model_kept: float = 0.45  # in a network, larger inputs are all gone from it
+    l2_kept: float = 0.837  # so much can be filled before anything is evicted
+    l2_dirty: float = 0.637  # and before writes begin to go on to HBM
+    l2_flushed: float = 1.49  # after so much, they all do
+    in_model_kept: float = 0.459  # in a network, larger inputs are all gone from it
     # Inside a core.
-    broadcast_cycles: float = 3.56  # more for each repeat whose operand is broadcast along rows or columns
-    cube_issue_cycles: float = 16.3
-    move_issue_cycles: float = 29.3  # for a transfer between two memories of a core
+    broadcast_cycles: float = 3.53  # more for each repeat whose operand is broadcast along rows or columns
+    cube_issue_cycles: float = 16
+    move_issue_cycles: float = 27.6  # for a transfer between two memories of a core
     scalar_block_cycles: float = 4  # for each basic block of Ascend C that the scalar unit runs
     scalar_ub_cycles: float = 10  # for each element that it reads or writes in UB
-    scalar_gm_cycles: float = 20  # and in GM
+    scalar_gm_cycles: float = 4  # and in GM
+    scalar_miss_cycles: float = 60  # more for each line of GM that its cache lacks
 
 
 # The figures in which a chip's measured kernels differ from the other chips'.
 OWN_PARAMETERS: dict[str, dict[str, float]] = {
-    "Ascend910B1": {"hbm_efficiency": 0.782},
-    "Ascend910B4-1": {"in_model_ns_per_core": 142},
+    "Ascend910B1": {"hbm_efficiency": 0.776},
+    "Ascend910B4-1": {"in_model_ns_per_core": 140},
 }
 
 _SHARES = ("port_efficiency", "write_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")

@@ -1,8 +1,5 @@
 """The ready models: their default tilings, their keywords and their errors."""
 
-import csv
-import json
-
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
@@ -130,16 +127,3 @@ def test_a_tiling_that_overflows_is_a_finding(model, memory):
 def test_bad_arguments(model, message):
     with pytest.raises(ModelError, match=message):
         model()
-
-
-def test_every_published_kernel_is_answered_closely(shared):
-    with (shared / "device" / "kernels.csv").open() as file:
-        errors = [
-            getattr(ops, row["op"])(
-                **json.loads(row["args"]), chip=row["chip"], cache=row["cache"]
-            ).duration_us
-            / float(row["measured_us"])
-            - 1
-            for row in csv.DictReader(file)
-        ]
-    assert np.median(np.abs(errors)) < 0.12

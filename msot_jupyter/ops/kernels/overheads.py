@@ -8,16 +8,16 @@ from msot_jupyter import block_num, scalar_work
 
 CYCLES: dict[str, float] = {
     # Before the first load, each core reads its tiling and sets up its queues.
-    "matmul": 610,
-    "quantised_matmul": 7550,
-    "attention": 13400,
-    "softmax": 3670,
-    "norm": 2360,
-    "swiglu": 3100,
+    "matmul": 508,
+    "quantised_matmul": 7350,
+    "attention": 13200,
+    "softmax": 3570,
+    "norm": 2300,
+    "swiglu": 3000,
     # All cores fetch the same code and tiling, so with this many blocks that takes twice as long.
-    "doubling_blocks": 12.4,
+    "doubling_blocks": 11.8,
     # For each product of a tile of queries and a tile of keys.
-    "attention_step": 3500,
+    "attention_step": 5170,
 }
 
 

@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.device import Parameters
 from msot_jupyter.ir.columns import Floats, Index
+from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.graph import Graph
 from msot_jupyter.simulate.schedule import NEVER
 from msot_jupyter.simulate.settings import Settings
 from msot_jupyter.simulate.timing.device.banks import conflict_cycles
 from msot_jupyter.simulate.timing.device.costs import cost_of
 from msot_jupyter.simulate.timing.device.l2 import Service, serve
+from msot_jupyter.simulate.timing.device.scalar_cache import missed_lines
 from msot_jupyter.simulate.timing.device.sharing import demand, shared_cycles
 from msot_jupyter.simulate.timing.device.streams import Streams
 from msot_jupyter.simulate.timing.device.transfers import Transfers, find_transfers
@@ -34,13 +37,13 @@ class DeviceRun:
         program = graph.program
         self.settings, self.parameters = settings, parameters
         costs = [cost_of(one, settings.chip, parameters) for one in program.signatures]
-        conflicts = conflict_cycles(program, settings.chip.capacity["UB"])
-        self.streams = streams = Streams(graph, conflicts)
+        extra = _address_cycles(program, settings.chip, parameters)
+        self.streams = streams = Streams(graph, extra)
         self._roles = program.table(lambda signature: signature.role, np.int8)
         alone = np.array([cost.cycles for cost in costs])
         self.cycles = _whole(alone).take(streams.signature)
-        if conflicts is not None:
-            self.cycles[streams.item] = _whole(alone.take(program.signature) + conflicts)
+        if extra is not None:
+            self.cycles[streams.item] = _whole(alone.take(program.signature) + extra)
         self.transfers = find_transfers(program, settings, streams, costs, self.cycles)
         self.hit_rate: float | None = None
         self.l2_miss = np.zeros(len(self.cycles), np.float32)
@@ -102,6 +105,14 @@ class DeviceRun:
         read = np.where(transfers.writes, 0, transfers.moved)
         if read.any():
             self.hit_rate = round(1 - float(read @ service.miss / read.sum()), 6)
+
+
+def _address_cycles(program: Program, chip: ChipSpec, parameters: Parameters) -> Floats | None:
+    """What each row costs inside its core because of where its operands lie, if any does."""
+    conflicts, lines = conflict_cycles(program, chip.capacity["UB"]), missed_lines(program)
+    if lines is None:
+        return conflicts
+    return lines * parameters.scalar_miss_cycles + (0 if conflicts is None else conflicts)
 
 
 def _whole(cycles: Floats) -> Index:

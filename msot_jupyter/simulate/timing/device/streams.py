@@ -7,27 +7,27 @@ from msot_jupyter.simulate.graph import Graph, Team
 from msot_jupyter.simulate.schedule import Plan
 
 
-def twins_of(graph: Graph, conflicts: Floats | None) -> list[list[Team]]:
-    """Like teams are twins if their conflicts between banks are the same too."""
-    if conflicts is None:
+def twins_of(graph: Graph, extra: Floats | None) -> list[list[Team]]:
+    """Like teams are twins if the `extra` cycles of their rows are the same too."""
+    if extra is None:
         return graph.like_teams
     sorts: dict[tuple[int, bytes], list[Team]] = {}
     for at, alike in enumerate(graph.like_teams):
         for team in alike:
-            sorts.setdefault((at, conflicts[team.rows].tobytes()), []).append(team)
+            sorts.setdefault((at, extra[team.rows].tobytes()), []).append(team)
     return list(sorts.values())
 
 
 class Streams:
     """A Program's rows, with each set of twin teams as one. An *item* stands for one row of each twin."""
 
-    def __init__(self, graph: Graph, conflicts: Floats | None) -> None:
+    def __init__(self, graph: Graph, extra: Floats | None) -> None:
         program = graph.program
         self.item = np.empty(len(program), np.int64)  # of each row
         self._plans: list[tuple[Plan, slice]] = []
         signatures, lanes, weights = [], [], []
         count = 0
-        for twins in twins_of(graph, conflicts):
+        for twins in twins_of(graph, extra):
             rows, plan = twins[0]
             signatures.append(program.signature[rows])
             lanes.append(program.core[rows].astype(np.int32) << 4 | graph.unit[rows])

@@ -1,0 +1,37 @@
+"""The shipped figures against published timings. benchmarks/device_accuracy.py cross-validates them."""
+
+import csv
+import json
+
+import numpy as np
+
+from msot_jupyter import ops
+
+# Of each operator's median error. Layer norm has only four kernels, all inside networks.
+LIMITS = {
+    "add": 0.1,
+    "attention": 0.1,
+    "gelu": 0.08,
+    "layer_norm": 0.22,
+    "matmul": 0.13,
+    "maximum": 0.09,
+    "mul": 0.1,
+    "relu": 0.08,
+    "rms_norm": 0.14,
+    "sigmoid": 0.08,
+    "softmax": 0.12,
+    "swiglu": 0.1,
+}
+
+
+def test_each_operator_is_within_its_limit_and_most_kernels_within_their_range(shared):
+    errors, inside = {name: [] for name in LIMITS}, []
+    with (shared / "device" / "kernels.csv").open() as file:
+        for row in csv.DictReader(file):
+            profile = getattr(ops, row["op"])(**json.loads(row["args"]), chip=row["chip"], cache=row["cache"])
+            measured, (low, high) = float(row["measured_us"]), profile.likely_us
+            errors[row["op"]].append(abs(profile.duration_us / measured - 1))
+            inside.append(low <= measured <= high)
+    assert {name: np.median(own) for name, own in errors.items() if np.median(own) > LIMITS[name]} == {}
+    assert (np.quantile(np.concatenate(list(errors.values())), [0.5, 0.9]) < [0.085, 0.33]).all()
+    assert 0.8 <= np.mean(inside) <= 0.9
