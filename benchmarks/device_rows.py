@@ -68,7 +68,15 @@ def library_rows() -> list[Row]:
 def tiling_rows() -> list[Row]:
     """tilings.csv: kernels whose tiling is known."""
     return [
-        Row(row["id"], row["op"], float(row["task_duration_us"]), partial(_tiled, row), row, "tilings", row["id"] != NOT_FITTED)
+        Row(
+            row["id"],
+            row["op"],
+            float(row["task_duration_us"]),
+            partial(_tiled, row),
+            row,
+            "tilings",
+            row["id"] != NOT_FITTED,
+        )
         for row in _read("tilings.csv")
         if row["id"] not in NOT_MODELABLE
     ]
