@@ -62,6 +62,8 @@ def scalar(value: Any) -> Operand:
     value = settle(value)
     if type(value) is Traced:
         return literal(apply(_float_bits, value))
+    if type(value) is np.ndarray and value.ndim == 0:  # as np.where gives
+        value = value.item()
     return _number(value) if isinstance(value, Real | np.bool_) else literal(NO_NUMBER)
 
 

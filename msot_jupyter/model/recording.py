@@ -40,11 +40,15 @@ class Recording(Launch):
         self._range = None if label is None else ranges.start_range(recorder, label, "default")
         return self
 
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+    def __exit__(
+        self, error_type: type[BaseException] | None, error: BaseException | None, _: object
+    ) -> None:
         recorder = self.recorder
         assert recorder is not None
         try:
-            if error_type is not None:
+            if error is not None:
+                if error_type is ValueError and "array objects" in str(error):
+                    error.add_note("np.choose takes only a short table; write table[i]")
                 self.recorder = None  # a traceback keeps this Chip, and the rows may be gigabytes
                 recorder.chunks.clear()
                 return

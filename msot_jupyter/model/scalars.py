@@ -89,7 +89,7 @@ def set_value(tensor: Operand, value: Any, frame: FrameType) -> None:
     number = value.values if isinstance(value, Traced) else np.asarray(value).item()
     if magnitude(number) > _LARGEST_EXACT:
         raise ModelError(f"set_value takes whole numbers up to 2^53, not {value}")
-    issue(_SET, tensor, scalar(value if isinstance(value, Traced) else number), ABSENT, ABSENT, frame)
+    issue(_SET, tensor, scalar(value), ABSENT, ABSENT, frame)
 
 
 def _check_element(spec: Spec, name: str) -> None:

@@ -160,7 +160,6 @@ def _stand_ins() -> dict[int, Callable[..., Any]]:
         float,
         str,
         round,
-        pow,
         *filter(callable, (getattr(math, name) for name in dir(math))),
     )
     table: dict[Any, Callable[..., Any]] = {function: function for function in as_they_are}
