@@ -26,7 +26,8 @@ def wide(x: Array) -> Array:
 
 
 def relu(x: Array) -> Array:
-    return np.where(x <= 0, 0, x)
+    positive: Array = np.abs(np.maximum(x, 0))  # the chip gives +0 for -0
+    return positive
 
 
 def leaky_relu(x: Array, slope: Array) -> Array:
