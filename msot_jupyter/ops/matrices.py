@@ -6,6 +6,7 @@ from typing import Any
 from msot_jupyter import ModelError, Profile, Tensor
 from msot_jupyter.ops import kernels
 from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
+from msot_jupyter.ops.kernels.flash_attention import tile_of_queries
 from msot_jupyter.tiling import ceil_div
 
 _TILES = (256, 128, 64, 32, 16)
@@ -87,7 +88,7 @@ def attention(
         batch, heads, kv_heads, q_len, kv_len, head_dim, causal, dtype, value_dim
     )
     (stacks, rows, _), launch = q.size, Launch(keywords)
-    tile_q = launch.keywords.get("tile_q", 128 if head_dim <= 256 else 32)
+    tile_q = launch.keywords.get("tile_q", tile_of_queries(head_dim))
     blocks = min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores)
     return launch.run(
         kernels.attention, blocks, q, k, v, out, mask, q_len=None if mask is None else q_len, tile_q=tile_q

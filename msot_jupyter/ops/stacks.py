@@ -8,6 +8,7 @@ import numpy as np
 from msot_jupyter import ModelError, Profile
 from msot_jupyter.ops import kernels
 from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
+from msot_jupyter.ops.kernels.flash_attention import tile_of_queries
 from msot_jupyter.ops.matrices import attention_tensors, best_tile
 from msot_jupyter.tiling import ceil_div
 
@@ -112,9 +113,8 @@ def paged_attention(
     k, v = (gm(str(q.dtype), ends[-1], size, kv_heads, head_dim) for _ in "kv")
     launch = Launch(keywords)
     launch.has_weights("k", "v")
-    return launch.run(
-        kernels.paged_attention, min(q.size[0], launch.chip.cube_cores), q, k, v, out, pages, keys
-    )
+    tiles = q.size[0] * ceil_div(q.size[1], tile_of_queries(head_dim))
+    return launch.run(kernels.paged_attention, min(tiles, launch.chip.cube_cores), q, k, v, out, pages, keys)
 
 
 def attention_grad(
@@ -136,7 +136,7 @@ def attention_grad(
     )
     (stacks, rows, _), launch, dtype = q.size, Launch(keywords), str(q.dtype)
     sums, rounded = ([gm(one, *tensor.size) for tensor in (q, k, v)] for one in ("FP32", dtype))
-    tile_q = launch.keywords.get("tile_q", 256 if head_dim <= 256 else 32)
+    tile_q = launch.keywords.get("tile_q", 2 * tile_of_queries(head_dim))
     return launch.run(
         kernels.attention_grad,
         min(stacks * ceil_div(rows, tile_q), launch.chip.cube_cores),

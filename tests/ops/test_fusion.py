@@ -123,6 +123,7 @@ def test_integers_and_masks():
     x, y = np.random.default_rng(0).integers(-(2**15), 2**15, (2, 500), "i4")
     run(lambda x, y: x * y - 1, [x, y])
     run(lambda x, y: np.logical_or(np.logical_not(x), y), [x > 0, y > 0])
+    run(lambda x: np.where(~((x > 0) & (x < 1)) | (x == 0.5), np.clip(x, -1, 2), 9), [random("f4", 500)])
     run(lambda x: x >= 0.5, [random("f2", 500)], ["?"])
 
 
@@ -156,6 +157,8 @@ def test_swiglu_grad(dtype):
         (lambda x: x - x.sum(-1), "f4", "needs keepdims=True"),
         (lambda x: x + np.ones(8), "f4", "its arguments and numbers, not ndarray"),
         (lambda x: (x, x), "f4", "has 2 results, but there are 1 outputs"),
+        (lambda x: x & x, "i4", "cannot use np.bitwise_and"),
+        (lambda x: x[0], "f4", "cannot slice its values"),
         (lambda x: x + 1, "i8", "no arithmetic in INT64"),
         (lambda x: x.sum(), "f2", "must be FP32, not FP16"),
     ],

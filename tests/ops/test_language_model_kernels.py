@@ -66,13 +66,14 @@ def test_grouped_matmul(dtype):
 
 
 @floats
-def test_paged_attention(dtype):
+@pytest.mark.parametrize(("group", "dim"), [(4, 32), (40, 272)])
+def test_paged_attention(dtype, group, dim):
     pages, lengths = [[5, 0, 3, 7, 8], [2], [6, 1, 4]], [130, 1, 96]
-    q, (k, v) = random(dtype, 6, 4, 32), random(dtype, 2, 9, 32, 2, 32)
+    q, (k, v) = random(dtype, 6, group, dim), random(dtype, 2, 9, 32, 2, dim)
     out, expected = np.zeros_like(q), []
     for at, queries in enumerate(*wide(q)):
-        keys, values = (x[pages[at // 2], :, at % 2].reshape(-1, 32)[: lengths[at // 2]] for x in wide(k, v))
-        expected.append(softmax(queries @ keys.T / 32**0.5) @ values)
+        keys, values = (x[pages[at // 2], :, at % 2].reshape(-1, dim)[: lengths[at // 2]] for x in wide(k, v))
+        expected.append(softmax(queries @ keys.T / dim**0.5) @ values)
     check(kernels.paged_attention[4](q, k, v, out, pages, lengths, tile_kv=64), out, expected)
     with pytest.raises(ModelError, match=r"sequence 1 needs 2 of the 9 pages, not \[2\]"):
         kernels.paged_attention[1](q, k, v, out, pages, [130, 33, 96])
@@ -128,6 +129,7 @@ def test_a_ready_model_has_no_findings_and_is_the_same_in_plain_loops(name):
         ("elementwise", (np.add, [[4, 8], [9]]), r"shapes \[\[4, 8\], \[9\]\] do not broadcast"),
         ("elementwise", (np.add, [[4, 8]]), "takes 2 arguments, but there are 1 inputs"),
         ("elementwise", (lambda x: x, [8], ["FP16", "FP32"]), "one for each of the 1 tensors, not 2"),
+        ("elementwise", (lambda x: x, [8, 8]), "takes 1 arguments, but there are 2 inputs"),
         ("reduce", ([4, 8], 2), "2 does not name different axes"),
         ("transpose", ([4, 8, 2], [1, 0]), "must name each axis"),
         ("rope", (4, 2, 7), "must be even, not 7"),

@@ -37,8 +37,8 @@ def test_every_block_counts_and_so_does_what_was_there(atomic, expected, dtype):
 
 def test_plain_stores_race_and_the_cure_names_atomics():
     found = fold[2](np.ones((2, 32), "f4"), np.zeros(32, "f4"), None).check()
-    assert found.kind.tolist() == ["WAW", "cores overwrite each other"]
-    assert 'atomic="add"' in found.message[1]
+    assert found.kind.tolist() == ["WAW"]
+    assert 'atomic="add"' in found.message[0]
 
 
 def test_a_sum_from_the_cube_is_rounded_before_it_is_added():
@@ -79,8 +79,8 @@ def test_a_plain_access_must_wait_for_every_atomic_store(access, unordered):
             tile.load(total) if access == "read" else total.load(tile)
     races = chip.profile.check().query("check == 'racecheck'")
     assert len(races) == (unordered is not None)
-    assert all(f"AIV{unordered}_PIPE-MTE3" in message for message in races.message)
-    assert races.message.str.contains(r"only one is atomic \(on .*\); put sync_all").all()
+    assert all(f"load on AIV{unordered} " in message for message in races.message)
+    assert races.message.str.contains(r"only one is atomic \(on .*\); .*add set_flag").all()
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ class _Half:
         self.height = ceil_align(ceil_div(work.products.size[2], 2), 8)
         self.strip = STRIP * 2 // item_bytes(work.factors.dtype)
         self.loaded = Tensor("UB", buffers=buffers)
-        self.narrow, self.visible, self.out, self.d_out = (Tensor("UB") for _ in range(4))
+        self.narrow, self.visible, self.staged, self.out, self.d_out = (Tensor("UB") for _ in range(5))
         self.zero = vector_dup(0, Tensor("UB", "FP32"), [1])()[0]
         # For each row: the logarithm of the sum of its weights, and the mean gradient of those weights.
         self.log_sum, self.mean = (Tensor("UB", "FP32", [self.height], "ND") for _ in range(2))
@@ -170,8 +170,8 @@ class _Half:
         for own, rows in strips(step, self.sub, self.height, dim, STRIP // 4):
             self.log_sum[own].load(_queries(log_sums, step)[rows])
             for source, wide in (out, self.out), (d_out, self.d_out):
-                self.narrow.load(_queries(source, step)[rows])
-                convert(self.narrow, wide, "FP32")
+                self.staged.load(_queries(source, step)[rows])
+                convert(self.staged, wide, "FP32")
             vmul(self.out, self.d_out, self.out)()
             vcadd(self.out, self.mean[own], dim)()
 

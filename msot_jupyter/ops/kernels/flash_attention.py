@@ -70,6 +70,11 @@ def attention(
     softmax_on_vectors(q, out, mask, work, steps, buffers)
 
 
+def tile_of_queries(head_dim: int) -> int:
+    """As many as leave room in UB for their results."""
+    return 128 if head_dim <= 256 else 32
+
+
 def sizes_of(q: Tensor, k: Tensor, v: Tensor, out: Tensor, mask: Tensor | None) -> tuple[int, int, int]:
     """The heads, the rows of queries and the keys. The values may have a head_dim of their own."""
     heads, rows, dim = shape_of(q, "q", "heads", "rows", "head_dim")

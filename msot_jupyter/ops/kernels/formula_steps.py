@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from inspect import signature
 from math import prod
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -81,7 +81,7 @@ class Steps(list[Step]):
             raise ModelError(
                 "the vector unit has no arithmetic in INT64; cast to INT32 first, if the values fit"
             )
-        return value.astype(self.dtype)
+        return value.converted(self.dtype)
 
     def apply(self, name: str, *given: Any) -> "Value":
         """An instruction's result has the shape of its first operand, so that one is spread if need be."""
@@ -104,33 +104,50 @@ class Value(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise ModelError("a formula cannot branch on its values; use np.where")
 
+    def __getitem__(self, key: object) -> NoReturn:
+        raise ModelError("a formula cannot slice its values; slice the tensors that it is given")
+
+    def astype(self, dtype: object) -> NoReturn:
+        raise ModelError("a formula needs no astype: each result takes the dtype of its output")
+
+    @property
+    def is_mask(self) -> bool:
+        """Whether it comes of comparisons alone, and so is 1 or 0."""
+        if self.step.name in ("vmin", "vmax"):
+            return all(Value(self.steps, at).is_mask for at in self.step.operands)
+        return self.step.name.startswith("vcmp")
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **keywords: Any) -> Any:
         name = ufunc.__name__
         if method != "__call__" or keywords:
             raise ModelError(
                 f"a formula calls np.{name} with its operands alone; write x = x + y, not x += y"
             )
+        if name in _ON_MASKS and all(isinstance(one, Value) and one.is_mask for one in given):
+            name = _ON_MASKS[name]
         if name == "subtract" and isinstance(given[1], Real):
             return given[0] + -given[1]
         if name in _INSTRUCTIONS:
             return self.steps.apply(_INSTRUCTIONS[name], *given)
         if name in _WHOLE:
-            return self.steps.add("vconv", [self.astype("FP32")], self.shape, name, "FP32")
+            return self.steps.add("vconv", [self.converted("FP32")], self.shape, name, "FP32")
         if name not in _DERIVED:
-            known = ", ".join(sorted({*_INSTRUCTIONS, *_WHOLE, *_DERIVED, "where"}))
+            known = ", ".join(sorted({*_INSTRUCTIONS, *_WHOLE, *_DERIVED, "clip", "where"}))
             raise ModelError(f"a formula cannot use np.{name}; it has {known}")
         return _DERIVED[name](*given)
 
     def __array_function__(self, function: Any, _types: Any, given: Any, keywords: Any) -> Any:
         if function in (np.sum, np.mean, np.max, np.min):
             return getattr(self, function.__name__)(*given[1:], **keywords)
+        if function is np.clip and len(given) == 3:
+            return np.minimum(np.maximum(*given[:2]), given[2])
         if function is not np.where:
             raise ModelError(f"a formula cannot use np.{function.__name__}")
         mask, (x, y) = self.steps.value(given[0]), map(self.steps.operand, given[1:])
         shape = np.broadcast_shapes(mask.shape, x.shape, y.shape)
         return self.steps.add("vsel", [x.spread(shape), y.spread(y.shape), mask.spread(mask.shape)], shape)
 
-    def astype(self, dtype: str) -> "Value":
+    def converted(self, dtype: str) -> "Value":
         """As in numpy, a float becomes an integer by dropping its fraction."""
         value, held = self, self.step.dtype
         route = [] if held == dtype else exact_route(held, dtype)
@@ -199,7 +216,7 @@ def _power(x: Any, exponent: Any) -> Any:
 
 def _truth(x: Any) -> Any:
     """1 or 0. The chip compares integers only for equality."""
-    return x if isinstance(x, Value) and x.step.name.startswith("vcmp") else np.logical_not(x == 0)
+    return x if isinstance(x, Value) and x.is_mask else np.logical_not(x == 0)
 
 
 _COMPARISONS = {
@@ -224,6 +241,7 @@ _INSTRUCTIONS = {
 _WITH_SCALAR = {name: f"{name}s" for name in _COMMUTING.values()} | {
     f"vcmpv_{mode}": f"vcmpvs_{mode}" for mode in _COMPARISONS.values()
 }
+_ON_MASKS = {"bitwise_and": "logical_and", "bitwise_or": "logical_or", "invert": "logical_not"}
 _WHOLE = ("rint", "floor", "ceil", "trunc")
 _DERIVED: dict[str, Formula] = {
     "negative": lambda x: x * -1,
@@ -260,7 +278,11 @@ def arity(formula: Formula) -> int:
 
 def results_of(formula: Formula, inputs: Sequence[Tensor], steps: Steps) -> list[Value]:
     _broadcast(*[tuple(tensor.size) for tensor in inputs])
-    if len(inputs) < arity(formula):
+    takes_more = not isinstance(formula, np.ufunc) and any(
+        one.kind is one.VAR_POSITIONAL or one.default is not one.empty
+        for one in signature(formula).parameters.values()
+    )
+    if len(inputs) < arity(formula) or (len(inputs) > arity(formula) and not takes_more):
         raise ModelError(f"the formula takes {arity(formula)} arguments, but there are {len(inputs)} inputs")
     made = formula(*[steps.add("load", [], tuple(x.size), at, held_as(x)) for at, x in enumerate(inputs)])
     results = made if isinstance(made, tuple | list) else [made]
@@ -291,7 +313,7 @@ def _with_stores(formula: Formula, inputs: Sequence[Tensor], outputs: Sequence[T
             value.step.name != "load" or inputs[value.step.option].dtype != "BOOL"
         ):
             value = _truth(value)
-        steps.add("store", [value.spread(shape).astype(held_as(output))], shape, at, held_as(output))
+        steps.add("store", [value.spread(shape).converted(held_as(output))], shape, at, held_as(output))
     whole = steps.shape
     for at in steps.named("store"):
         if steps.domain(at) != whole and not (steps.works_on_rows and steps.domain(at) == (*whole[:-1], 1)):

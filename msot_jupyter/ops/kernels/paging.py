@@ -8,11 +8,13 @@ from msot_jupyter import ModelError, Tensor, each_tile, kernel
 from msot_jupyter.ops.kernels.common import look_up, shape_of
 from msot_jupyter.ops.kernels.cube import Cube
 from msot_jupyter.ops.kernels.flash_attention import (
+    CUBE_COLUMNS,
     SCORED,
     SUMMED,
     parts,
     softmax_on_vectors,
     tell_vectors,
+    tile_of_queries,
     wait_for_weights,
     workspace_for,
 )
@@ -42,9 +44,10 @@ def paged_attention(
     heads, group, _ = shape_of(out, "out", *shape_of(q, "q", len(lengths) * kv_heads, "group", dim))
     table = _page_table(pages, lengths, size, count)
     tile_kv = ceil_align(min(tile_kv, max(lengths)), size)
-    steps = Steps(heads, group, np.repeat(lengths, kv_heads), group, tile_kv, None)
-    work = workspace_for(out, group, tile_kv)
-    cube = Cube(q.dtype, ceil_align(group, 16), max(size, dim), buffers=buffers)
+    tile_q = min(group, tile_of_queries(dim))
+    steps = Steps(heads, group, np.repeat(lengths, kv_heads), tile_q, tile_kv, None)
+    work = workspace_for(out, tile_q, tile_kv)
+    cube = Cube(q.dtype, ceil_align(tile_q, 16), max(size, CUBE_COLUMNS), buffers=buffers)
 
     def pages_of(step: Step, cache: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """The step's keys, a page at a time."""
@@ -56,14 +59,17 @@ def paged_attention(
     set_up("attention")
     for number in each_tile(steps.count + 1):
         for step in steps.at(number):
+            queries = q[step.head, step.first_row : step.first_row + step.rows]
             for part, keys in pages_of(step, k):
-                cube.multiply(q[step.head], keys, work.scores[step.slot, :, part], transpose_b=True)
+                cube.multiply(queries, keys, work.scores[step.slot, : step.rows, part], transpose_b=True)
             tell_vectors(SCORED)
         for step in steps.at(number - 1):
             wait_for_weights()
-            for part, values in pages_of(step, v):
-                cube.product(work.weights[step.slot, :, part], values, starts=part.start == 0)
-            work.values[step.slot].load(cube.sum)
+            weights = work.weights[step.slot, : step.rows]
+            for columns in parts(dim, CUBE_COLUMNS):
+                for part, values in pages_of(step, v):
+                    cube.product(weights[:, part], values[:, columns], starts=part.start == 0)
+                work.values[step.slot, : step.rows, columns].load(cube.sum)
             tell_vectors(SUMMED)
     softmax_on_vectors(q, out, None, work, steps, buffers)
 

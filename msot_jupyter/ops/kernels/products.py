@@ -21,8 +21,9 @@ def batch_matmul(
     transpose_b: bool = False,
     tile_m: int = 128,
     tile_n: int = 256,
+    tile_k: int | None = None,
+    step_k: int | None = None,
     buffers: int = 2,
-    **tiling: int,
 ) -> None:
     """c[i] = a[i] @ b[i]. A stack of one matrix serves every i.
 
@@ -34,7 +35,7 @@ def batch_matmul(
     shape_of(b, "b", 1 if b.size[0] == 1 else batch, *((n, k) if transpose_b else (k, n)))
     set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
     products = _Products(
-        Cube(a.dtype, tile_m, tile_n, buffers=buffers, **tiling), transpose_a, transpose_b, scale
+        Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers), transpose_a, transpose_b, scale
     )
     for i, down, across in own_tiles(batch, ceil_div(m, tile_m), ceil_div(n, tile_n)):
         rows, columns = (
@@ -54,8 +55,9 @@ def grouped_matmul(
     transpose_b: bool = False,
     tile_m: int = 128,
     tile_n: int = 256,
+    tile_k: int | None = None,
+    step_k: int | None = None,
     buffers: int = 2,
-    **tiling: int,
 ) -> None:
     """The first `groups[0]` rows of a are multiplied by b[0], the next `groups[1]` by b[1], and so on."""
     m, n = shape_of(c, "c", "m", "n")
@@ -71,7 +73,7 @@ def grouped_matmul(
         for top in range(end - groups[group], end, tile_m)
     ]
     set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
-    products = _Products(Cube(a.dtype, tile_m, tile_n, buffers=buffers, **tiling), False, transpose_b, scale)
+    products = _Products(Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers), False, transpose_b, scale)
     for _, down, across in own_tiles(1, len(table), ceil_div(n, tile_n)):
         group, top, bottom = (look_up(column, down) for column in np.transpose(table))
         products.tile(a, b[group], c, slice(top, bottom), slice(across * tile_n, (across + 1) * tile_n))
