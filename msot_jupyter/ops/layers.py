@@ -132,20 +132,23 @@ def transpose(shape: Shape, axes: Sequence[int], dtype: str = "FP16", **keywords
     order = _axes(axes, sizes)
     if len(order) < len(sizes):
         raise ModelError(f"axes must name each axis of the shape {sizes}, not only {list(axes)}")
-    # Axes that stay side by side move as one.
-    runs: list[list[int]] = []
-    long = [axis for axis, length in enumerate(sizes) if length > 1]
-    for rank, axis in [(long.index(axis), axis) for axis in order if axis in long]:
-        if runs and runs[-1][0] + runs[-1][1] == rank:
-            runs[-1][1:] = runs[-1][1] + 1, runs[-1][2] * sizes[axis]
+    merged = _merged_axes(sizes, order)
+    given = sorted(merged)
+    x, y = (gm(dtype, *[length for _, length in one]) for one in (given, merged))
+    return on_vectors(kernels.transpose, prod(sizes), x, y, [given.index(one) for one in merged], **keywords)
+
+
+def _merged_axes(shape: Sequence[int], order: Sequence[int]) -> list[tuple[int, int]]:
+    """Axes that stay side by side move as one. Gives the first axis and the length of each such group."""
+    groups: list[list[int]] = []
+    for axis in [axis for axis in order if shape[axis] > 1]:
+        if groups and groups[-1][-1] < axis and prod(shape[groups[-1][-1] + 1 : axis]) == 1:
+            groups[-1].append(axis)
         else:
-            runs.append([rank, 1, sizes[axis]])
-    if len(runs) < 2:
-        runs = [[0, 1, 1], [1, 1, prod(sizes)]]
-    x, y = (gm(dtype, *[run[2] for run in one]) for one in (sorted(runs), runs))
-    return on_vectors(
-        kernels.transpose, prod(sizes), x, y, [sorted(runs).index(run) for run in runs], **keywords
-    )
+            groups.append([axis])
+    if len(groups) < 2:  # nothing moves, so it is a copy of one row
+        return [(0, 1), (1, prod(shape))]
+    return [(group[0], prod(shape[axis] for axis in group)) for group in groups]
 
 
 def gather(rows: int, width: int, picks: int, dtype: str = "FP16", **keywords: Any) -> Profile:
