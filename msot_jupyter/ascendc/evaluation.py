@@ -117,7 +117,8 @@ def _number(word: int, bits: int, dtype: str) -> Fetch:
 
 def _feeds_itself(out: Array, *inputs: Any) -> bool:
     """Whether one repeat may read or overwrite what another writes."""
-    return out.strides[0] < out[0].nbytes or any(
+    low, high = np.lib.array_utils.byte_bounds(out[:1])
+    return out.strides[0] < high - low or any(
         np.ndim(one)
         and np.may_share_memory(out, one)
         and (one.ctypes.data, one.strides) != (out.ctypes.data, out.strides)

@@ -7,6 +7,7 @@ import numpy as np
 
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, merged, size_text
 from msot_jupyter.errors import one_of
+from msot_jupyter.check.spelling import is_ascend_c
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
@@ -35,7 +36,7 @@ Complaint = tuple[Fault, int, str, str]
 def operand_findings(program: Program, chip: ChipSpec) -> Iterator[Finding]:
     by_kind: dict[tuple[Fault, int], dict[int, Complaint]] = {}
     for at, signature in enumerate(program.signatures):
-        for complaint in _complaints(signature, chip):
+        for complaint in _complaints(signature, chip, is_ascend_c(program)):
             by_kind.setdefault(complaint[:2], {})[at] = complaint
     for (fault, slot), complaints in by_kind.items():
         yield from _findings(program, fault, slot, complaints)
@@ -54,10 +55,13 @@ def _findings(
     return merged(program, fault, word, rows)
 
 
-def _complaints(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
+def _complaints(signature: Signature, chip: ChipSpec, is_compiled: bool) -> Iterator[Complaint]:
     if signature.path or signature.unit not in ("CUBE", "VECTOR") or (out := signature.operands[OUT]) is None:
         return
-    yield from _cube(signature, chip) if signature.unit == "CUBE" else _vector(signature)
+    if signature.unit == "CUBE":
+        yield from _cube(signature, chip)
+    elif not is_compiled:  # in C++, a call's types and its one count keep its operands alike
+        yield from _vector(signature)
     yield from _unsupported(signature, chip)
     # A comparison's mask has one bit an element.
     is_mask = family(signature).startswith("vcmp")

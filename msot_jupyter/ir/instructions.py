@@ -214,7 +214,7 @@ def dtypes_lacking(signature: Signature) -> tuple[str, str] | None:
         known = one_of(f"{dtype} in {sums[0]}" for (dtype, _), sums in MMAD_DTYPES.items())
         return f"the chip has no mmad of {x.dtype} by {y.dtype} in {out.dtype}", f"sum {known}"
     row, dtype = INSTRUCTIONS.get(name), out and (x or out).dtype
-    if row is None or out is None or row.form is RAW:
+    if row is None or out is None or not row.dtypes:
         return None
     if out.dtype not in row.dtypes.get(str(dtype), ()):
         dtypes = dtype if dtype == out.dtype else f"{dtype} to {out.dtype}"

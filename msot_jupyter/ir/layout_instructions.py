@@ -11,7 +11,9 @@ from msot_jupyter.ir.signature import X, Y
 
 _GREATEST, _LEAST = do.extreme(np.argmax, -np.inf), do.extreme(np.argmin, np.inf)
 _FLOATS = {"FP16": ("FP16",), "FP32": ("FP32",)}
+_COMPARED = dict.fromkeys(("FP16", "FP32", "INT32"), ("UINT8",))
 
+# A row with no dtypes takes any.
 # fmt: off
 LAYOUT_ROWS = [
     Instruction("vcadd_lanes", RAW, _FLOATS, "the sum of each repeat, or of all", do.summed, family="vcadd"),
@@ -21,8 +23,8 @@ LAYOUT_ROWS = [
     Instruction("vcgmax_lanes", RAW, _FLOATS, "the greatest of each block", _GREATEST, family="vcgmax"),
     Instruction("vcgmin_lanes", RAW, _FLOATS, "the least of each block", _LEAST, family="vcgmin"),
     Instruction("vcpadd_lanes", RAW, _FLOATS, "the sum of each pair", do.summed, family="vcpadd"),
-    Instruction("vcmpv_bits", RAW, {}, "a bit for each comparison of x and y", do.compared, family="vcmpv"),
-    Instruction("vcmpvs_bits", RAW, {}, "a bit for each comparison of x and a scalar", do.compared, family="vcmpvs", number=Y),
+    Instruction("vcmpv_bits", RAW, _COMPARED, "a bit for each comparison of x and y", do.compared, family="vcmpv"),
+    Instruction("vcmpvs_bits", RAW, _COMPARED, "a bit for each comparison of x and a scalar", do.compared, family="vcmpvs", number=Y),
     Instruction("vsel_bits", RAW, _FLOATS, "x where z has a bit set, and y elsewhere", do.selected, family="vsel", number=Y),
     Instruction("vreducev2_bits", RAW, {}, "the elements of x whose bits are set in y or in a pattern", do.compacted, family="vreducev2"),
     Instruction("vci", RAW, {}, "the numbers from x upwards", do.counted, Result.FILLED, family="vadds", number=X),

@@ -101,7 +101,9 @@ CASES = {
     "duplicate": Case("int32_t", "Duplicate(z, 7, 2, 2, 1, 1);", lambda z, x, y: {(0, 1, 8, 9): 7}),
     "index": Case("int32_t", "CreateVecIndex(z, 5, 100);", lambda z, x, y: np.arange(5, 105)),
     "brcb": Case("float", "Brcb(z, x, 2, {1, 8});", lambda z, x, y: x[:16].repeat(8)),
-    "copy": Case("float", "Copy(z, x, 64, 2, {1, 0, 8, 1});", lambda z, x, y: np.tile(x[:16].reshape(2, 8), 8)),
+    "copy": Case(
+        "float", "Copy(z, x, 64, 2, {1, 0, 8, 1});", lambda z, x, y: np.tile(x[:16].reshape(2, 8), 8)
+    ),
     "copy by count": Case(
         "float",
         "SetMaskCount(); Copy(z, x, 100, 2, {1, 1, 16, 0});",
@@ -122,7 +124,9 @@ CASES = {
         lambda z, x, y: x[:200].clip(-8, 7),
     ),
     "scaled": Case(
-        "half int32_t", "SetDeqScale((half)0.5); Cast(z, x, RoundMode::CAST_NONE, 64);", lambda z, x, y: x[:64] / 2
+        "half int32_t",
+        "SetDeqScale((half)0.5); Cast(z, x, RoundMode::CAST_NONE, 64);",
+        lambda z, x, y: x[:64] / 2,
     ),
     "dequantised": Case(
         "int8_t int16_t",
@@ -136,10 +140,16 @@ CASES = {
         lambda z, x, y: x[:16] - np.arange(16),
     ),
     "add and scale": Case(
-        "half int32_t", "SetDeqScale((half)2); AddDeqRelu(z, x, y, 64);", lambda z, x, y: 2 * (x + y)[:64].clip(0)
+        "half int32_t",
+        "SetDeqScale((half)2); AddDeqRelu(z, x, y, 64);",
+        lambda z, x, y: 2 * (x + y)[:64].clip(0),
     ),
-    "compare": Case("uint8_t float", "Compare(z, x, y, CMPMODE::LE, 128);", lambda z, x, y: bits((x <= y)[:128])),
-    "compare scalar": Case("uint8_t half", "Compares(z, x, 1, CMPMODE::GT, 256);", lambda z, x, y: bits(x[:256] > 1)),
+    "compare": Case(
+        "uint8_t float", "Compare(z, x, y, CMPMODE::LE, 128);", lambda z, x, y: bits((x <= y)[:128])
+    ),
+    "compare scalar": Case(
+        "uint8_t half", "Compares(z, x, 1, CMPMODE::GT, 256);", lambda z, x, y: bits(x[:256] > 1)
+    ),
     "select": Case(
         "float float uint8_t",
         "Select(z, y, x, 9.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 150);",
@@ -159,8 +169,12 @@ CASES = {
     "sum register": Case(
         "float", "ReduceSum(y, x, y, 99); z.SetValue(0, GetAccVal<float>());", lambda z, x, y: [x[:99].sum()]
     ),
-    "max with index": Case("half", "ReduceMax(z, x, y, 700, true);", lambda z, x, y: with_index(x[:700], np.argmax)),
-    "min by mask": Case("float", "ReduceMin(z, x, y, 10, 3, 8);", lambda z, x, y: [x.reshape(-1, 64)[:3, :10].min()]),
+    "max with index": Case(
+        "half", "ReduceMax(z, x, y, 700, true);", lambda z, x, y: with_index(x[:700], np.argmax)
+    ),
+    "min by mask": Case(
+        "float", "ReduceMin(z, x, y, 10, 3, 8);", lambda z, x, y: [x.reshape(-1, 64)[:3, :10].min()]
+    ),
     "repeat sums": Case(
         "float", "WholeReduceSum(z, x, 20, 4, 1, 1, 8);", lambda z, x, y: x.reshape(-1, 64)[:4, :20].sum(1)
     ),
@@ -170,10 +184,14 @@ CASES = {
         lambda z, x, y: with_index(x[:192].reshape(3, 64), np.argmin),
     ),
     "block maxima": Case(
-        "half", "BlockReduceMax(z, x, 1, 40, 1, 2, 8);", lambda z, x, y: [x[:16].max(), x[32:48].max(), x[64:72].max()]
+        "half",
+        "BlockReduceMax(z, x, 1, 40, 1, 2, 8);",
+        lambda z, x, y: [x[:16].max(), x[32:48].max(), x[64:72].max()],
     ),
     "pairs": Case("float", "PairReduceSum(z, x, 2, 64, 1, 1, 8);", lambda z, x, y: x[:128:2] + x[1:128:2]),
-    "gather": Case("float float uint32_t", "Gather(z, x, y, 0, 500);", lambda z, x, y: x[::-1][:500], BACKWARDS * 4),
+    "gather": Case(
+        "float float uint32_t", "Gather(z, x, y, 0, 500);", lambda z, x, y: x[::-1][:500], BACKWARDS * 4
+    ),
     "gather by mask": Case(
         "half half uint32_t", "Gather(z, x, y, 4, 128, 2, 8);", lambda z, x, y: x[2:514:2], INDICES * 4
     ),
@@ -226,7 +244,9 @@ CASES = {
         lambda z, x, y: np.pad(x[:12].reshape(2, 6)[:, :5], [(0, 0), (1, 10)], constant_values=7),
     ),
     "ragged": Case(
-        "float", "DataCopyPad(z, gm[1], DataCopyExtParams{1, 20, 0, 0, 0}, {});", lambda z, x, y: [*x[1:6], *[x[1]] * 3]
+        "float",
+        "DataCopyPad(z, gm[1], DataCopyExtParams{1, 20, 0, 0, 0}, {});",
+        lambda z, x, y: [*x[1:6], *[x[1]] * 3],
     ),
     "slices": Case(
         "float",
@@ -240,10 +260,14 @@ CASES = {
         lambda z, x, y: np.pad(x[:40].reshape(2, 20), [(0, 0), (0, 12)]).reshape(2, 2, 16).swapaxes(0, 1),
     ),
     "scalars": Case(
-        "int32_t", "for (int i = 0; i < 9; ++i) z(i) = x.GetValue(i) + gm.GetValue(i);", lambda z, x, y: 2 * x[:9]
+        "int32_t",
+        "for (int i = 0; i < 9; ++i) z(i) = x.GetValue(i) + gm.GetValue(i);",
+        lambda z, x, y: 2 * x[:9],
     ),
     "scalar cast": Case(
-        "int32_t", "z.SetValue(0, ScalarCast<float, int32_t, RoundMode::CAST_CEIL>(2.25f));", lambda z, x, y: [3]
+        "int32_t",
+        "z.SetValue(0, ScalarCast<float, int32_t, RoundMode::CAST_CEIL>(2.25f));",
+        lambda z, x, y: [3],
     ),
 }
 
@@ -266,7 +290,9 @@ def module() -> ascendc.Module:
 def small_numbers(*types: str) -> list[Any]:
     """Whole numbers, so that every sum is exact."""
     random = np.random.default_rng(1)
-    return [random.integers(-20, 20, SIZE // np.dtype(TYPES[one]).itemsize).astype(TYPES[one]) for one in types]
+    return [
+        random.integers(-20, 20, SIZE // np.dtype(TYPES[one]).itemsize).astype(TYPES[one]) for one in types
+    ]
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -286,16 +312,28 @@ WORDS = st.integers(0, 2**64 - 1) | st.sampled_from([0, 2**64 - 1, 0x5555_5555_5
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
-@given(WORDS, WORDS, st.integers(0, 3), st.tuples(*[st.integers(0, 3)] * 2), st.tuples(*[st.integers(0, 17)] * 3))
+@given(
+    WORDS, WORDS, st.integers(0, 3), st.tuples(*[st.integers(0, 3)] * 2), st.tuples(*[st.integers(0, 17)] * 3)
+)
 def test_any_mask_and_strides_act_lane_by_lane(
-    module: ascendc.Module, low: int, high: int, repeats: int, sources: tuple[int, ...], steps: tuple[int, ...]
+    module: ascendc.Module,
+    low: int,
+    high: int,
+    repeats: int,
+    sources: tuple[int, ...],
+    steps: tuple[int, ...],
 ) -> None:
     z, x, y = small_numbers("half", "half", "half")
     expected, blocks = z.copy(), (2, *sources)
     for repeat in range(repeats):
         for lane in (lane for lane in range(128) if (high << 64 | low) >> lane & 1):
-            to, a, b = (16 * (repeat * step + lane // 16 * block) + lane % 16 for block, step in zip(blocks, steps, strict=True))
+            to, a, b = (
+                16 * (repeat * step + lane // 16 * block) + lane % 16
+                for block, step in zip(blocks, steps, strict=True)
+            )
             expected[to] = x[a] - y[b]
     names = [f"{side}{kind}Stride" for kind in ("Blk", "Rep") for side in ("dst", "src0", "src1")]
-    module.masked[1](z, x, y, low, high, repeats, dict(zip(names, (*blocks, *steps), strict=True), blockNumber=8))
+    module.masked[1](
+        z, x, y, low, high, repeats, dict(zip(names, (*blocks, *steps), strict=True), blockNumber=8)
+    )
     np.testing.assert_array_equal(z, expected)

@@ -92,10 +92,19 @@ def stretches(mask: Mask, repeats: int, lanes: int) -> list[Stretch]:
 
 
 def pieces(mask: Mask, repeats: int, operands: Sequence[Strided]) -> Iterator[Piece]:
-    for first, count, chosen in stretches(
-        mask, repeats, BLOCKS * min(one.per_block or one.pointer.per_block for one in operands)
-    ):
+    lanes = BLOCKS * min(one.per_block or one.pointer.per_block for one in operands)
+    later = stretches(mask, repeats, lanes)[::-1]
+    while later:
+        first, count, chosen = later.pop()
         bits = tuple(tuple(one.bit_of(lane) for one in operands) for lane in chosen)
+        if (
+            count > 1
+            and len(_grids(bits)) > 1
+            and 0 < operands[0].repeat_stride * UB_BLOCK_BYTES * 8 <= bits[-1][0]
+        ):
+            # The repeats overwrite one another's results, so each is done whole, in turn.
+            later += [Stretch(first + at, 1, chosen) for at in reversed(range(count))]
+            continue
         for start, rows, length in _grids(bits):
             views = []
             for at, one in enumerate(operands):

@@ -196,7 +196,7 @@ int64_t finish(When when) {
     }
     // Other blocks may make calls while this one waits, so it moves aside. Its last word is the start of UB.
     int64_t own_key[key.size], words[state.call.size + 1], key_size = key.size, count = 0;
-    bool computes = has_tensors;
+    bool computes = has_tensors || when == NOW;
     memcpy(own_key, key.items, sizeof own_key);
     for (int64_t word : state.call) words[count++] = word;
     words[count++] = offset_in_arena(core->memory + (1 << MEMORY_BITS));

@@ -1,0 +1,120 @@
+"""Kernels whose cores wait for one another, share GM, or reuse their UB."""
+
+import numpy as np
+import pytest
+
+from msot_jupyter import ascendc
+
+SOURCE = """
+#include "kernel_operator.h"
+using namespace AscendC;
+struct Line {
+    GlobalTensor<int32_t> gm;
+    LocalTensor<int32_t> ub{TPosition::VECCALC, 0, 8};
+    Line(int32_t* z) { gm.SetGlobalBuffer(z); }
+    void Put(int at, int value) { Duplicate(ub, value, 8); PipeBarrier<PIPE_ALL>(); DataCopy(gm[at * 8], ub, 8); }
+    int Get(int at) { DataCopy(ub, gm[at * 8], 8); return ub.GetValue(0); }
+};
+// In each of these, a core reads what a later one writes.
+__global__ void by_ib(int32_t* z) {
+    Line line(z);
+    int own = GetBlockIdx();
+    if (own < 3) IBWait(line.gm, line.ub, own + 1, 0);
+    line.Put(own, own < 3 ? line.Get(own + 1) + 1 : 10);
+    IBSet(line.gm, line.ub, own, 0);
+}
+__global__ __mix__(1, 2) void by_flags(int32_t* z) {
+    if ASCEND_IS_AIC { CrossCoreWaitFlag(3); CrossCoreSetFlag<2, PIPE_FIX>(4); }
+    if constexpr (g_coreType == AIV) {
+        Line line(z);
+        line.Put(GetBlockIdx(), GetBlockIdx() + 1);
+        CrossCoreSetFlag<2, PIPE_MTE3>(3);
+        CrossCoreWaitFlag(4);
+        int other = line.Get(GetBlockIdx() ^ 1);
+        CrossCoreSetFlag<0, PIPE_MTE2>(5);
+        CrossCoreWaitFlag(5);
+        line.Put(GetBlockIdx(), other);
+    }
+}
+__global__ void by_group(int32_t* z) {
+    Line line(z);
+    GroupBarrier<PipeMode::MTE3_MODE> barrier((GM_ADDR)z, 2, 2);
+    int own = GetBlockIdx();
+    if (own >= 2) line.Put(own, own), barrier.Arrive(own - 2);
+    else barrier.Wait(own), line.Put(own, line.Get(2) * line.Get(3));
+}
+__global__ void in_order(int32_t* z) {
+    Line line(z);
+    WaitPreBlock(line.gm, line.ub);
+    line.Put(0, line.Get(0) * 10 + GetBlockIdx() + 1);
+    NotifyNextBlock(line.gm, line.ub);
+}
+__global__ void atomic(int32_t* z) {
+    Line line(z);
+    if (GetBlockIdx() == 3) InitOutput<int32_t>(line.gm, 16, 100);
+    SyncAll();
+    SetAtomicAdd<int32_t>();
+    line.Put(0, GetBlockIdx());
+    PipeBarrier<PIPE_ALL>();
+    SetAtomicMin<int32_t>();
+    line.Put(1, 50 - GetBlockIdx());
+}
+__global__ void pools(int32_t* z) {
+    TPipe pipe;
+    TBufPool<TPosition::VECCALC> pools[2];
+    pipe.InitBufPool(pools[0], 150 << 10);
+    pipe.InitBufPool(pools[1], 150 << 10, pools[0]);
+    GlobalTensor<int32_t> gm;
+    gm.SetGlobalBuffer(z + GetBlockIdx() * 8);
+    for (auto& pool : pools) {
+        TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> queue;
+        pool.InitBuffer(queue, 1, 100 << 10);
+        auto tensor = queue.AllocTensor<int32_t>();
+        DataCopy(tensor, gm, 8);
+        queue.EnQue<TPosition::GM, TPosition::VECIN>(tensor);
+        tensor = queue.DeQue<TPosition::GM, TPosition::VECIN, int32_t>();
+        Adds(tensor, tensor, 3, 8);
+        queue.EnQue<TPosition::VECOUT, TPosition::GM>(tensor);
+        tensor = queue.DeQue<TPosition::VECOUT, TPosition::GM, int32_t>();
+        DataCopy(gm, tensor, 8);
+        queue.FreeTensor(tensor);
+        pool.Reset();
+    }
+}
+__global__ void scalar_loops(int32_t* z) {
+    for (int row = 0; row < 100; ++row)
+        for (int column = 0; column < 50; ++column) z[row * 64 + column] += row;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def module() -> ascendc.Module:
+    return ascendc.compile(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("name", "block_dim", "expected"),
+    [
+        ("by_ib", 4, [13, 12, 11, 10]),
+        ("by_flags", 2, [2, 1, 4, 3]),
+        ("by_group", 4, [6, 6, 2, 3]),
+        ("in_order", 4, [1234, 0, 0, 0]),
+        ("atomic", 4, [106, 47, 0, 0]),
+        ("pools", 4, [6, 6, 6, 6]),
+    ],
+)
+def test_the_values_are_right_and_nothing_races(
+    module: ascendc.Module, name: str, block_dim: int, expected: list[int]
+) -> None:
+    z = np.zeros((4, 8), np.int32)
+    profile = module.kernels[name][block_dim](z)
+    assert z.T.tolist() == [expected] * 8
+    assert list(profile.check().query("severity == 'error'").message) == []
+
+
+def test_a_nest_of_scalar_accesses_is_one_slice(module: ascendc.Module) -> None:
+    z = np.ones((100, 64), np.int32)
+    events = module.scalar_loops[1](z).events
+    assert (z == 1 + np.outer(np.arange(100), np.arange(64) < 50)).all()
+    assert [name for name in events.name if name != "SCALAR"] == ["GET_VALUE", "SET_VALUE"]
