@@ -35,13 +35,17 @@ _USERS_CODE = [
     # Every call keeps its own frame and its own line.
     *("-fno-inline", "-mllvm", "-enable-tail-merge=false"),
     # The runtime counts branches, and sees loads and stores through raw pointers.
-    *("-fsanitize-coverage=trace-pc,trace-loads,trace-stores", "-fno-builtin-memset", "-fno-builtin-memcpy"),
+    *(
+        "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
+        "-fno-builtin-memset",
+        "-fno-builtin-memcpy",
+    ),
     # Kernels pun types, overflow and spin, and mean what they say.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-strict-return", "-ffp-contract=off"),
     *("-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw", "-fno-access-control"),
 ]
 # A tiling function runs once, and none of it is timed.
-_HOST_CODE = ("-O0", "-fno-sanitize-coverage=trace-pc,trace-loads,trace-stores")
+_HOST_CODE = ("-O0", "-fno-sanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores")
 _BUILDS_KEPT = 200
 _PATIENCE_S = 5
 

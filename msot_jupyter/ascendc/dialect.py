@@ -1,5 +1,6 @@
 """Finds the kernels in preprocessed Ascend C, and rewrites what is not C++."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -51,7 +52,7 @@ class Unit:
     def __init__(self, text: str, is_users: Callable[[str], bool]) -> None:
         self.text = text
         first, *rest = _MARKER.split(text)
-        parts = list(zip(rest[::3], rest[1::3], rest[2::3], strict=True))
+        parts = list(zip(map(_file_name, rest[::3]), rest[1::3], rest[2::3], strict=True))
         known = {file for file, flags, _ in parts if "1" in flags and "3" in flags}  # the system's headers
         self.files = {file for file in {file for file, _, _ in parts} - known if is_users(file)}
         # The text with all but the user's code blanked, literals included. Positions are the same.
@@ -97,7 +98,7 @@ class Unit:
         marker = self.text.rfind("\n# ", 0, at) + 1
         found = _MARKER.match(self.text, marker)
         assert found
-        return found[1], int(found[0].split()[1]) + self.text.count("\n", found.end(), at)
+        return _file_name(found[1]), int(found[0].split()[1]) + self.text.count("\n", found.end(), at)
 
     def as_cpp(self, instances: Mapping[str, str]) -> str:
         """With an entry for each kernel. `instances` has the arguments of templates. No line moves."""
@@ -135,6 +136,13 @@ class Unit:
             # NULL is an integer once it has been passed on.
             for null in re.compile(r"\b__null\b").finditer(code, launch.end(), code.find(";", launch.end())):
                 yield *null.span(), "nullptr"
+
+
+def _file_name(quoted: str) -> str:
+    """A line marker spells bytes beyond ASCII in octal."""
+    return (
+        os.fsdecode(quoted.encode().decode("unicode_escape").encode("latin-1")) if "\\" in quoted else quoted
+    )
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import index
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, NoReturn
 
 import numpy as np
@@ -16,14 +15,14 @@ from msot_jupyter.ascendc.binding import Workspace as Workspace
 from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.dialect import entry_name
 from msot_jupyter.ascendc.launch import Launch
-from msot_jupyter.ascendc.profiling import OPTIONS, profile_of, settings_of, warn_of_faults
+from msot_jupyter.ascendc.profiling import launch_of, warn_of_faults
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand, dense_strides, itemsize
 from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.ir.signature import OUT
-from msot_jupyter.model import surroundings
+from msot_jupyter.model.launching import checked_block_dim, take_options
 from msot_jupyter.profile import Profile
 
 if TYPE_CHECKING:
@@ -66,10 +65,7 @@ class Kernel:
         raise ModelTypeError(f"a kernel is launched on a number of blocks: {self.__name__}[block_dim](...)")
 
     def __getitem__(self, block_dim: int) -> Callable[..., Profile]:
-        try:
-            return partial(self._launch, index(block_dim))
-        except TypeError:
-            raise ModelTypeError(f"block_dim must be a whole number, not {block_dim!r}") from None
+        return partial(self._launch, checked_block_dim(block_dim))
 
     def specialize(self, *arguments: object) -> "Kernel":
         """The instance of a template kernel, as in `add.specialize("half", 128)`."""
@@ -83,7 +79,7 @@ class Kernel:
     def _launch(self, block_dim: int, /, *arguments: Any, **named: Any) -> Profile:
         __tracebackhide__ = True
         later = self._declared.parameters[len(arguments) :]
-        options = {name: named.pop(name) for name in OPTIONS if name in named and name not in later}
+        options = take_options(named, later)
         if len(arguments) > len(self._declared.parameters) or named.keys() != set(later):
             given = ", ".join([f"{len(arguments)} by position", *named])
             raise ModelTypeError(
@@ -104,10 +100,9 @@ class Kernel:
             raise ModelTypeError(
                 f'{self.__name__} is a template; launch {self.__name__}.specialize("half", ...)'
             )
-        settings, arrays = (
-            settings_of({**self._options, **options}, self._defaults),
-            {id(array): array for array in _arrays_in(arguments)},
-        )
+        launch = launch_of(self.__name__, {**self._options, **options}, self._defaults)
+        launch.begin()
+        arrays = {id(array): array for array in _arrays_in(arguments)}
         before: dict[int, Array] = {}
 
         def remember() -> None:
@@ -118,7 +113,7 @@ class Kernel:
         with os.fdopen(os.memfd_create("outputs"), "r+b", buffering=0) as outputs:
             job = partial(self._run, block_dim, arguments, tiling_key, outputs)
             try:
-                ran = child.run(self.binary, job, settings, meanwhile=remember)
+                ran = child.run(self.binary, job, launch.settings, meanwhile=remember)
             except ModelError as error:
                 raise type(error)(error.cause, error.places or None) from None
             given = [
@@ -130,8 +125,8 @@ class Kernel:
                 written, dict(zip((one.name for one in given), map(arrays.get, ran.identities), strict=True))
             )
             program = replace(ran.program, notes=[*notes, *ran.program.notes])
-            profile = profile_of(self.__name__, program, settings, given)
-            around = surroundings.current()
+            profile = launch.simulate(program, given)
+            around = launch.surroundings
             if around.computes_values:
                 if around.overwritten is not None:
                     around.overwritten += [(array, before[id(array)]) for array in written.values()]

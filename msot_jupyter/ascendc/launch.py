@@ -22,11 +22,11 @@ from msot_jupyter.hardware.casts import NUMPY_TYPES
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.limits import MAX_INSTRUCTIONS
+from msot_jupyter.model.launching import checked_block_dim
 
 if TYPE_CHECKING:
     from msot_jupyter.ascendc.device import Device
 
-MAX_BLOCK_DIM = 65535
 MAX_BRANCHES = 2_000_000_000  # several seconds of scalar code
 _MAX_REPEATS = 255
 
@@ -35,10 +35,8 @@ class Launch:
     def __init__(
         self, device: "Device", kernel: Declaration, block_dim: int, tiling_key: int = 0, workspace: int = 0
     ) -> None:
-        if not 1 <= block_dim <= MAX_BLOCK_DIM:
-            raise ModelError(f"block_dim must be 1 to {MAX_BLOCK_DIM}, not {block_dim}", [])
         self.device, self.kernel, self.chip = device, kernel, device.settings.chip
-        self.cores = Cores(self.chip, kernel.cores(tiling_key), block_dim)
+        self.cores = Cores(self.chip, kernel.cores(tiling_key), checked_block_dim(block_dim))
         self.shapes: list[Shape] = []
         self.notes: dict[str, None] = {}
         self.computes = True

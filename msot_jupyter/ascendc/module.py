@@ -3,14 +3,16 @@
 import ctypes
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msot_jupyter.ascendc import child
 from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.kernel import Kernel
-from msot_jupyter.ascendc.profiling import profile_of, settings_of
-from msot_jupyter.errors import ModelError
+from msot_jupyter.ascendc.profiling import launch_of
+from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.ir.program import Program
+from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 
 if TYPE_CHECKING:
@@ -57,18 +59,23 @@ class Module:
             raise ModelError(
                 "the source has no `main`; launch its kernels from Python, as in f[block_dim](x, y)", []
             )
-        settings, profiles = settings_of({**self._options, **options}, self._defaults), list[Profile]()
+        if unknown := options.keys() - set(OPTIONS):
+            raise ModelError(f"main takes the options {one_of(OPTIONS)}, not {one_of(unknown)}")
+        launch_named = partial(launch_of, options={**self._options, **options}, defaults=self._defaults)
+        profiles: list[Profile] = []
         words = [os.fsencode(str(word)) for word in ("main", *arguments)]
 
         def job(device: "Device") -> int:
             return int(device.library.main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words)))
 
         def timed(name: str, program: Program) -> float:
-            profiles.append(profile_of(name, program, settings))
+            launch = launch_named(name)
+            launch.begin()
+            profiles.append(launch.simulate(program))
             return profiles[-1].duration_us
 
         try:
-            status = child.run(self.binary, job, settings, timed)
+            status = child.run(self.binary, job, launch_named("").settings, timed)
         except child.ExitError as stop:
             status = stop.status
         if status:

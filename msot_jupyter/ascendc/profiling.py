@@ -1,47 +1,23 @@
-"""From a launch's options to its Settings, and from its Program to its Profile."""
+"""The options of a launch of Ascend C, whose pipes are ordered as its compiler orders them."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from msot_jupyter.errors import ModelError
-from msot_jupyter.hardware.chips import DEFAULT_CHIP, find_chip
-from msot_jupyter.ir.program import Argument, Program
+from msot_jupyter.ir.program import Program
 from msot_jupyter.model import surroundings
-from msot_jupyter.profile import Profile
-from msot_jupyter.simulate.deadlock import deadlock_error
-from msot_jupyter.simulate.run import Run
+from msot_jupyter.model.launching import Launch
 from msot_jupyter.simulate.settings import Settings
-from msot_jupyter.simulate.simulation import simulate
-
-OPTIONS = ("chip", "timing", "sync", "cache")
 
 
-def settings_of(options: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Settings:
-    """Those of the cell or the command, unless `options` says otherwise."""
-    chosen = {"chip": DEFAULT_CHIP, "sync": "compiled", **defaults, **surroundings.current().options}
-    chosen |= {name: value for name, value in options.items() if value is not None}
-    try:
-        chosen["chip"] = find_chip(chosen["chip"])
-    except ValueError as error:
-        raise ModelError(str(error)) from None
-    return Settings(**chosen)
+def launch_of(name: str, options: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Launch:
+    """`options` override those of the surrounding cell or command, and `defaults` yield to them."""
+    given = {option: value for option, value in options.items() if value is not None}
+    return Launch(name, **{"sync": "compiled", **defaults, **surroundings.current().options, **given})
 
 
-def profile_of(
-    name: str, program: Program, settings: Settings, arguments: Sequence[Argument] = ()
-) -> Profile:
-    around = surroundings.current()
-    end = around.begin()
-    simulation = simulate(program, settings, arguments=arguments)
-    profile = Profile(Run(simulation.trace(around.name or name), simulation))
-    end(profile.run)
-    if simulation.graph.stuck:
-        error = deadlock_error(simulation.graph, every_pipe=False)
-        error.profile = profile
-        raise error
-    around.add(profile)
-    return profile
+def settings_of(options: Mapping[str, Any]) -> Settings:
+    return launch_of("", options).settings
 
 
 def warn_of_faults(program: Program) -> None:

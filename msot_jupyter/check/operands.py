@@ -7,7 +7,6 @@ import numpy as np
 
 from msot_jupyter.check.finding import ERROR, WARNING, Fault, Finding, Wording, merged, size_text
 from msot_jupyter.errors import one_of
-from msot_jupyter.check.spelling import is_ascend_c
 from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
@@ -36,7 +35,7 @@ Complaint = tuple[Fault, int, str, str]
 def operand_findings(program: Program, chip: ChipSpec) -> Iterator[Finding]:
     by_kind: dict[tuple[Fault, int], dict[int, Complaint]] = {}
     for at, signature in enumerate(program.signatures):
-        for complaint in _complaints(signature, chip, is_ascend_c(program)):
+        for complaint in _complaints(signature, chip, program.language == "ascendc"):
             by_kind.setdefault(complaint[:2], {})[at] = complaint
     for (fault, slot), complaints in by_kind.items():
         yield from _findings(program, fault, slot, complaints)

@@ -8,7 +8,7 @@ from msot_jupyter.errors import one_of
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir import arithmetic as do
 from msot_jupyter.ir.arithmetic import wide
-from msot_jupyter.ir.forms import RAW, Form, Instruction, Result, Takes
+from msot_jupyter.ir.forms import Form, Instruction, Result, Takes
 from msot_jupyter.ir.layout_instructions import LAYOUT_ROWS
 from msot_jupyter.ir.signature import READ_IF_WRITTEN, READ_UNTIMED, Signature
 

@@ -92,7 +92,8 @@ CASES = {
     ),
     "counter mode": Case(
         "float",
-        "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(0, 70); Adds<float, false>(z, x, 1, 0, 1, {});",
+        "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(0, 70); Adds<float, false>(z, x, 1, "
+        "0, 1, {});",
         lambda z, x, y: x[:70] + 1,
     ),
     "mask kept from the last call": Case(
@@ -217,7 +218,8 @@ CASES = {
     ),
     "merge apart": Case(
         "float float uint32_t",
-        f"{SORTED} DataCopy(x[896], s[192], 64); MrgSort(z, {{s, s[64], s[128], x[896]}}, {{n, false, 15, 1}});",
+        f"{SORTED} DataCopy(x[896], s[192], 64); MrgSort(z, {{s, s[64], s[128], x[896]}}, "
+        f"{{n, false, 15, 1}});",
         lambda z, x, y: records(x[:128], 128),
         INDICES,
     ),
@@ -250,7 +252,8 @@ CASES = {
     ),
     "slices": Case(
         "float",
-        "SliceInfo to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}}, from[] = {{1, 19, 3, 1, 30}, {0, 2, 1, 1, 3}};"
+        "SliceInfo to[] = {{0, 15, 0, 1, 16}, {0, 1, 0, 1, 2}}, "
+        "from[] = {{1, 19, 3, 1, 30}, {0, 2, 1, 1, 3}};"
         "DataCopy(z, gm, to, from, 2);",
         lambda z, x, y: x[:90].reshape(3, 30)[::2, np.r_[1:9, 12:20]],
     ),
@@ -280,7 +283,8 @@ def types_of(case: Case) -> list[str]:
 @pytest.fixture(scope="module")
 def module() -> ascendc.Module:
     kernels = (
-        f"__global__ void case{number}(GM_ADDR z, GM_ADDR x, GM_ADDR y) {{ staged<{', '.join(types_of(case))}>"
+        f"__global__ void case{number}(GM_ADDR z, GM_ADDR x, "
+        f"GM_ADDR y) {{ staged<{', '.join(types_of(case))}>"
         f"(z, x, y, [](auto z, auto x, auto y, auto gm) {{ {case.code} }}); }}"
         for number, case in enumerate(CASES.values())
     )

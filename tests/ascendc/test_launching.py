@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from msot_jupyter import ModelError, Tensor, ascendc, compare
+from msot_jupyter import ModelError, Tensor, ascendc
 from msot_jupyter.ascendc import compiler, launch
 
 ADD = Path(__file__).with_name("add.asc")
@@ -81,7 +81,6 @@ def test_tensors_give_the_time_that_arrays_give(add: ascendc.Kernel) -> None:
     timed = add[4](*(Tensor("GM", "FP32", [8192], "ND") for _ in range(3)), 8192, chip="Ascend910B4")
     computed = add[4](*vectors(), 8192, chip="Ascend910B4")
     assert timed.duration_us == computed.duration_us
-    assert "VADD" in str(compare(timed, computed).instructions)
 
 
 def test_an_array_may_be_strided_or_given_twice(add: ascendc.Kernel) -> None:

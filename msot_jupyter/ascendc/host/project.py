@@ -17,9 +17,10 @@ from msot_jupyter.ascendc.host.layout import Layout, code_of, squashed
 from msot_jupyter.ascendc.host.prototype import DYNAMIC, Bound, Prototype
 from msot_jupyter.ascendc.host.tiling_run import Tiling, describe, tile
 from msot_jupyter.ascendc.kernel import Kernel
-from msot_jupyter.ascendc.profiling import OPTIONS, settings_of
+from msot_jupyter.ascendc.profiling import settings_of
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 
 _OUR_FAMILIES = ("ascend910b", "ascend910_93")

@@ -1,16 +1,17 @@
 """%%ascendc: compile a cell of Ascend C."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class
 
-from msot_jupyter.errors.places import file_label
+from msot_jupyter.errors.places import cell_label
 from msot_jupyter.hardware.chips import find_chip
 from msot_jupyter.interfaces.magics.common import MagicParser, bind, check_name, refusing, users_errors
 from msot_jupyter.interfaces.magics.compare import add_baseline_option, find_baseline, show
-from msot_jupyter.interfaces.magics.model_cell import add_cell_options, cell_number
+from msot_jupyter.interfaces.magics.model_cell import add_cell_options
 from msot_jupyter.interfaces.options import add_compiler_options, definitions, model_options
 from msot_jupyter.model.surroundings import Surroundings, surrounded
 from msot_jupyter.profile import Profile
@@ -24,6 +25,12 @@ _PARSER.add_argument(
 add_compiler_options(_PARSER)
 add_cell_options(_PARSER)
 add_baseline_option(_PARSER)
+
+
+def _first_kernel(cell: str) -> str:
+    """It tells this cell from others in findings and comparisons."""
+    found = re.search(r"__global__.*?\bvoid\s+(\w+)", cell, re.DOTALL)
+    return found[1] if found else ""
 
 
 @magics_class
@@ -51,7 +58,7 @@ class AscendcMagics(Magics):
             defaults = {"chip": find_chip(self.shell.magics_manager.registry["KppMagics"].chip)}
         check_name(self.shell, args.name)
         baseline = find_baseline(self.shell, args.baseline, args.name)
-        label = file_label(self.shell.compile.cache("#", cell_number(self.shell)))
+        label = cell_label([f"%%ascendc {args.name or _first_kernel(cell)}"])
         with users_errors():
             # The magic's line counts as line 1, as it does in the editor.
             binary = build([Source(label, f"\n{cell}")], definitions(args), args.include)

@@ -39,7 +39,7 @@ class ModelCell:
         blank_lines = body[: len(body) - len(body.lstrip())].count("\n")  # IPython drops them
         python = "\n" * (1 + blank_lines) + shell.transform_cell(body)
         self.filename: str = shell.compile.cache(
-            header + python, cell_number(shell), raw_code=f"{self.source}\n#"
+            header + python, _cell_number(shell), raw_code=f"{self.source}\n#"
         )
         with users_errors(), _syntax_errors():
             self.tree: ast.Module = shell.transform_ast(
@@ -110,7 +110,7 @@ def _syntax_errors() -> Iterator[None]:
         raise ModelError(f"{type(error).__name__}: {error.msg}", [place]) from None
 
 
-def cell_number(shell: InteractiveShell) -> int:
+def _cell_number(shell: InteractiveShell) -> int:
     """From the running cell's frame: IPython's releases advance `execution_count` at different times."""
     for frame, _ in traceback.walk_stack(sys._getframe(1)):
         label = shell.compile.format_code_name(frame.f_code.co_filename)
