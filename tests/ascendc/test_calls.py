@@ -1,4 +1,4 @@
-"""Each vector call and copy against numpy. All the cases are kernels of one source, which is compiled once."""
+"""Each vector call and copy against numpy. The cases are kernels of one source, compiled once."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -74,7 +74,7 @@ def records(scores: Any, run: int) -> Any:
 
 
 SORTED = "Sort32(x[512], x, y, 4); auto s = x[512]; uint16_t n[] = {32, 32, 32, 32};"
-LISTS = "uint64_t to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = z[{}].GetPhyAddr(), from[i] = x[{}].GetPhyAddr();"  # noqa: E501
+LISTS = "uint64_t to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = z[{}].GetPhyAddr(), from[i] = x[{}].GetPhyAddr();"
 SHUFFLE = np.arange(16) * 5 % 16
 INDICES, BACKWARDS = np.arange(1024), np.arange(1024)[::-1]
 
@@ -137,7 +137,7 @@ CASES = {
     "dequantised by table": Case(
         "int8_t int16_t",
         "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = 1, info.vdeqOffset[i] = -i;"
-        "SetDeqScale(y.template ReinterpretCast<uint64_t>(), info); CastDequant<int8_t, int16_t, true, false>(z, x, 16);",  # noqa: E501
+        "SetDeqScale(y.template ReinterpretCast<uint64_t>(), info); CastDequant<int8_t, int16_t, true, false>(z, x, 16);",
         lambda z, x, y: x[:16] - np.arange(16),
     ),
     "add and scale": Case(

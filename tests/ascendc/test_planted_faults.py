@@ -1,5 +1,4 @@
 """Faults planted in right kernels are found, at their lines."""
-# ruff: noqa: E501
 
 from pathlib import Path
 from typing import Any, NamedTuple
