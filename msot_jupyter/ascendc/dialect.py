@@ -36,6 +36,7 @@ class Declaration(NamedTuple):
     file: str
     line: int
     end: int  # of its body, in the unit's text
+    signature: str  # its parameters as declared, without their defaults
 
     def cores(self, tiling_key: int) -> tuple[int, int]:
         """How many cube cores and vector cores a block has."""
@@ -87,12 +88,12 @@ class Unit:
             }
             for task, key in _TASK.findall(self.text, after, end):
                 cores[int(key) if key else None] = _CORES_OF_TASK.get(task, _VECTOR)
-            names = (
-                re.findall(r"\w+", one.partition("=")[0]) for one in split_list(code[opening + 1 : after])
-            )
+            declared = [one.partition("=")[0] for one in split_list(code[opening + 1 : after])]
+            names = (re.findall(r"\w+", one) for one in declared)
+            signature = " ".join(", ".join(declared).split())
             parameters = tuple(words[-1] for words in names if words not in ([], ["void"]))
             is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
-            yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end)
+            yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end, signature)
 
     def _place(self, at: int) -> tuple[str, int]:
         marker = self.text.rfind("\n# ", 0, at) + 1
@@ -106,7 +107,11 @@ class Unit:
         for kernel in {kernel.name: kernel for kernel in self.kernels}.values():
             is_overloaded = sum(other.name == kernel.name for other in self.kernels) > 1
             if kernel.name in instances or not (kernel.is_template or is_overloaded):
-                function = f"{kernel.name}<{instances[kernel.name]}>" if kernel.is_template else kernel.name
+                function = (
+                    f"{kernel.name}<{instances[kernel.name]}>"
+                    if kernel.is_template
+                    else f"static_cast<void (*)({kernel.signature})>({kernel.name})"  # `abs` names others too
+                )
                 entry = f' extern "C" void {entry_name(kernel.name)}() {{ ::msot::enter({function}); }}'
                 edits.append((kernel.end, kernel.end, entry))
         pieces, at = [], 0

@@ -27,7 +27,8 @@ def default_struct(
 ) -> str | None:
     """The struct that GET_TILING_DATA gives."""
     registered, named = dict(described["registered"]), _REGISTERED.search(kernel_code)
-    own = registered.get(f"{operator}_{tiling.key}") or registered.get(operator)
+    last = next((name for name, _ in reversed(described["structs"])), None)
+    own = registered.get(f"{operator}_{tiling.key}") or registered.get(operator, last)
     return tiling.instance.struct or (named[1].strip() if named else own)
 
 
