@@ -86,6 +86,19 @@ def softmaxes():
         {"y": Y} | statistics,
         {"z": softmax(both)[:, 208:], "e": blocks(total(softmax(both)[:, :208]))} | final,
     )
+    wide, old = uniform(-1, 1, 8, 512, dtype="f2"), blocks(uniform(1, 2, 8, 1))
+    parts, own = wide.reshape(8, 8, 64).mean(2, "f4").repeat(64, 1), wide.mean(1, "f4", keepdims=True)
+    new = (own + 2 * old) / 3
+    shifted, earlier = wide + 3 * (parts - new[:, :1]), old + 3 * (old - new)
+    top = np.maximum(most(shifted), earlier)
+    weights = np.exp(shifted - top[:, :1])
+    yield Case(
+        "flash_three",
+        "SoftmaxFlashV3<half, float, true>(z, a, s, m, x, e, o, o, o, {}, {8, 512, 8, 512, 3, 8, 0.75f});",
+        {"x": wide, "o": old},
+        {"z": weights.astype("f2"), "a": new, "m": top, "s": np.exp(earlier - top) * old + total(weights)}
+        | {"e": blocks(np.exp(earlier - top)[:, :1], "f2")},
+    )
     dot = total(X * Y)
     yield Case("slope", f"{tiling} SoftmaxGrad(z, x, y, t);", {"x": X, "y": Y}, {"z": (X - dot) * Y}, 1e-5)
     yield Case("front", f"{tiling} SoftmaxGradFront(z, x, y, t);", {"x": X, "y": Y}, {"z": blocks(dot)}, 1e-5)
@@ -293,6 +306,13 @@ def quantisation():
         {"x": whole.astype("i1"), "s": scales, "o": offsets},
         {"z": (x + offsets.repeat(4, 0)) * scales.repeat(4, 0)},
     )
+    nibbles = whole % 16
+    yield Case(
+        "from_int4",
+        "AscendAntiQuant<int4b_t, half, true>(z, x.ReinterpretCast<int4b_t>(), 1, 2, 64);",
+        {"x": (nibbles[:, ::2] | nibbles[:, 1::2] << 4).astype("u1")},
+        {"z": (2 * ((nibbles ^ 8) - 7)).astype("f2")},
+    )
 
 
 def sorts():
@@ -308,7 +328,23 @@ def sorts():
             {"x": scores.astype(dtype), "i": np.arange(352, dtype="u4")},
             {"z": scores[order].astype(dtype), "j": order.astype("u4")},
         )
-    x = X[:, :192].copy()
+    yield Case(
+        "merged",
+        "auto runs = ub.Alloc<float>(128), all = ub.Alloc<float>(128);"
+        "uint16_t n[4] = {32, 32}; uint32_t done[4];"
+        "Sort<float, false>(runs, x, i, all, 2);"
+        "MrgSort<float>(all, {runs, runs[64], {}, {}}, n, done, 3, 1);"
+        "Extract(z, i, all, 2);",
+        {"x": GAMMA[:64], "i": np.arange(64, dtype="u4")},
+        {"z": -np.sort(-GAMMA[:64]), "i": np.argsort(-GAMMA[:64]).astype("u4")},
+    )
+    x, finished = X[:, :192].copy(), np.arange(8, dtype="u1")[:, None] % 2
+    yield Case(
+        "finished",
+        "TopK<float, true, true>(z, j, x, i, f.ReinterpretCast<bool>(), 8, {}, {8, 192, 192});",
+        {"x": x, "i": np.arange(1, 193, dtype="i4"), "f": finished},
+        {"z": -np.sort(-x)[:, :8], "j": np.where(finished, 192, np.argsort(-x)[:, :8] + 1).astype("i4")},
+    )
     for name, sign in [("true", -1), ("false", 1)]:
         best = np.argsort(sign * x[:, :170], kind="stable")[:, :40]
         yield Case(
@@ -319,7 +355,25 @@ def sorts():
         )
 
 
-CASES = [*softmaxes(), *norms(), *reductions(), *moves(), *quantisation(), *sorts()]
+def undocumented():
+    row = GAMMA[:64]
+    yield Case(
+        "on_pointers",
+        "AscendCUtils::SetMask<float>(Ceil(100, 2) + block_idx);"
+        "vcadd((float*)z.GetPhyAddr(), (float*)x.GetPhyAddr(), 1, 0, 1, 0, false);",
+        {"x": row},
+        {"z": row[:50].sum(keepdims=True)},
+    )
+    yield Case(
+        "register_bits",
+        "ReduceSum(z, x, x, 64); uint64_t bits = GetAccVal(); z.SetValue(0, *(float*)&bits);"
+        "ReduceMax(x, y, y, 64); bits = get_max_min_cnt(); z.SetValue(1, *(float*)&bits);",
+        {"x": row, "y": row},
+        {"z": np.array([row.sum(), row.max()])},
+    )
+
+
+CASES = [*softmaxes(), *norms(), *reductions(), *moves(), *quantisation(), *sorts(), *undocumented()]
 REFUSED = {
     "has no shape": Case("shapeless", "SoftMax(x, x, {});", {"x": X}, {}),
     "inner must be n rounded up": Case("unpadded", "Sum(x, x, {8, 203, 203});", {"x": X}, {}),
