@@ -45,7 +45,7 @@ class Cores:
     def __init__(self, chip: ChipSpec, per_block: tuple[int, int], block_dim: int) -> None:
         kinds = list(zip(("AIC", "AIV"), per_block, (chip.cube_cores, chip.vector_cores), strict=True))
         self.groups = min(block_dim, *(present // needed for _, needed, present in kinds if needed))
-        self.block_dim = block_dim
+        self.block_dim, self.is_mixed = block_dim, all(per_block)
         if not 1 <= self.groups * sum(per_block) <= MAX_CORES:
             raise ModelError(
                 f"a launch runs on 1 to {MAX_CORES} cores, and {chip.name} would give it others", []

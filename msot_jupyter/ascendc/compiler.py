@@ -21,7 +21,7 @@ from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.trace import SourceFile
 
 _HERE = Path(__file__).parent
-_INCLUDES = [_HERE / "include", _HERE / "host" / "include", _HERE / "library" / "include"]
+_INCLUDES = [_HERE / "include", *(_HERE / part / "include" for part in ("host", "library", "matmul"))]
 _COMMON = [
     "-std=gnu++17",
     "-w",

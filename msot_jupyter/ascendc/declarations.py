@@ -91,11 +91,13 @@ def _parameters(text: str) -> list[Parameter]:
 def generated_headers() -> dict[str, str]:
     import_module("msot_jupyter.ascendc.calls")
     import_module("msot_jupyter.ascendc.library")
+    import_module("msot_jupyter.ascendc.matmul")
     calls = "\n".join(_definition(number, overload) for number, overload in enumerate(OVERLOADS))
     return {
         "msot/generated_calls.h": f"#pragma once\nnamespace AscendC {{\n{calls}\n}}\n",
         **dict.fromkeys(_PARTS_OF_KERNEL_OPERATOR.split(), '#include "kernel_operator.h"\n'),
         **import_module("msot_jupyter.ascendc.host.header_names").HOST_HEADERS,
+        **import_module("msot_jupyter.ascendc.matmul.tiling_calls").MATMUL_HEADERS,
     }
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 _MARKER = re.compile(r'^# \d+ "(.*)"(.*)\n', re.MULTILINE)
@@ -23,7 +24,9 @@ _CORES_OF_TASK = {
     "KERNEL_TYPE_MIX_AIC_1_1": (1, 1),
     "KERNEL_TYPE_MIX_AIC_1_2": (1, 2),
 }
-_VECTOR = (0, 1)
+_VECTOR, _MIX = (0, 1), (1, 2)
+_CUBE_WORDS = ("mm::Registration<", "MatmulImpl<", "Mmad(", "Mmad<")
+_VECTOR_WORDS = ("::VECIN", "::VECOUT", "::VECCALC", "TBuf<>", "CrossCore")
 
 
 class Declaration(NamedTuple):
@@ -84,7 +87,7 @@ class Unit:
             end = closing(code, body.start()) + 1
             qualified = _CORES.search(self.text, start, opening)
             cores: dict[int | None, tuple[int, int]] = {
-                None: (int(qualified[1]), int(qualified[2])) if qualified else _VECTOR
+                None: (int(qualified[1]), int(qualified[2])) if qualified else self._implied_cores
             }
             for task, key in _TASK.findall(self.text, after, end):
                 cores[int(key) if key else None] = _CORES_OF_TASK.get(task, _VECTOR)
@@ -94,6 +97,16 @@ class Unit:
             parameters = tuple(words[-1] for words in names if words not in ([], ["void"]))
             is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
             yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end, signature)
+
+    @cached_property
+    def _implied_cores(self) -> tuple[int, int]:
+        """Of a kernel that does not name its kind. As in a real build, they follow from what it uses."""
+        code = self.users_code
+        if "mm::Registration<false>" in code:
+            return _MIX
+        if not any(word in code for word in _CUBE_WORDS):
+            return _VECTOR
+        return _MIX if any(word in code for word in _VECTOR_WORDS) else (1, 0)
 
     def _place(self, at: int) -> tuple[str, int]:
         marker = self.text.rfind("\n# ", 0, at) + 1

@@ -20,8 +20,10 @@ from msot_jupyter.errors import ModelError
 from msot_jupyter.execute.plan import UNWRITTEN_BYTE
 from msot_jupyter.hardware.casts import NUMPY_TYPES
 from msot_jupyter.hardware.core import MEMORIES
+from msot_jupyter.hardware.topology import CoreKind
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.limits import MAX_INSTRUCTIONS
+from msot_jupyter.ir.signature import Channel
 from msot_jupyter.model.launching import checked_block_dim
 
 if TYPE_CHECKING:
@@ -70,7 +72,14 @@ class Launch:
         device.launch = None
 
     def lower(self, arguments: Arguments) -> int:
-        self.shapes.append(self._lowered(arguments))
+        shape = self._lowered(arguments)
+        kind = self.chip.cores["cube" if self.device.state.is_on_cube else "vector"]
+        if self.cores.is_mixed and not all(_can_run(kind, step) for step in shape.steps):
+            shape.steps, shape.faults = (
+                [],
+                [],
+            )  # both kinds run the same code, and each skips the other's calls
+        self.shapes.append(shape)
         return len(self.shapes) - 1
 
     def call_now(self, arguments: Arguments, site: int) -> int:
@@ -92,7 +101,9 @@ class Launch:
         overload = OVERLOADS[int(arguments.function)]
         positions = {one.name: at for at, one in enumerate(overload.parameters)}
         shape = Shape(
-            overload.name, len(arguments.word_names) + 1, [*map(positions.get, arguments.word_names)]
+            overload.name.removeprefix("Msot"),
+            len(arguments.word_names) + 1,
+            [*map(positions.get, arguments.word_names)],
         )
         wanted = _parameters(overload.function)
         given = {name: value for name, value in arguments.items if name in wanted}
@@ -151,6 +162,16 @@ class Launch:
             )
         message = f"the kernel deadlocks: {core.name} waits here for ever; {cure}"
         self.device.fail(ModelError(message, []), self._latest_site[core])
+
+
+def _can_run(kind: CoreKind, step: Step | list[Step]) -> bool:
+    if not isinstance(step, Step):
+        return True
+    units, channel = [step.signature.unit], step.signature.options
+    if isinstance(channel, Channel) and channel.from_core is channel.to_core:
+        units = [channel.from_unit, channel.to_unit]
+    memories = {operand.memory for operand in step.signature.operands if operand}
+    return set(units) <= {*kind.pipes, "ALL"} and memories <= {*kind.memories, "GM"}
 
 
 @cache

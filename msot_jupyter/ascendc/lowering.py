@@ -227,15 +227,20 @@ def vector(
     issue(signature, out, x, y, z, in_repeats=in_repeats)
 
 
-def move(out: View, x: View, **options: Any) -> None:
+def move(out: View, x: View, scales: View | None = None, **options: Any) -> None:
     """Issues a transfer. `options` are those of LoadOptions."""
     path = f"{x.pointer.memory}_TO_{out.pointer.memory}"
     unit = current().launch.chip.unit_of_path.get(path)
     if unit is None:
         lacks(f"from {x.pointer.memory} to {out.pointer.memory}")
     load = LoadOptions(**options)
-    uses = (WRITE | READ_IF_WRITTEN if load.atomic else WRITE, _read(x), 0, 0)
-    issue(Signature("load", f"MOV-{path}", unit, load, uses=uses, work=x.operand.bytes, path=path), out, x)
+    uses = (WRITE | READ_IF_WRITTEN if load.atomic else WRITE, _read(x), _read(scales), 0)
+    issue(
+        Signature("load", f"MOV-{path}", unit, load, uses=uses, work=x.operand.bytes, path=path),
+        out,
+        x,
+        scales,
+    )
 
 
 def notice(fault: Fault) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from msot_jupyter.ascendc.lowering import Fault, Number, Pointer, View, issue, issue_with_id, notice
+from msot_jupyter.ascendc.lowering import Fault, Number, Pointer, View, current, issue, issue_with_id, notice
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir import signature as rows
 from msot_jupyter.ir.signature import READ, WRITE, Channel, Signature
@@ -78,6 +78,13 @@ def flag(waits: int, source: int, target: int) -> None:
     issue_with_id(rows.flag(Role.WAIT if waits else Role.SET, channel), Number(0))
 
 
+def flag_between_cores(waits: int, source: int, pipe: int, target: int) -> None:
+    cores = current().launch.cores.all
+    ends = (cores[source].name, None) if waits else (None, cores[target].name)
+    channel = Channel(ends[0], UNIT_OF_PIPE[pipe], ends[1], "SCALAR")
+    issue_with_id(rows.flag(Role.WAIT if waits else Role.SET, channel), Number(0))
+
+
 def barrier(pipe: int) -> None:
     issue(rows.barrier(UNIT_OF_PIPE[pipe]))
 
@@ -102,6 +109,7 @@ def scalar_slice(
 
 BUILTINS: dict[str, Callable[..., None]] = {
     "flag": flag,
+    "flag_between_cores": flag_between_cores,
     "barrier": barrier,
     "scalar_slice": scalar_slice,
     "queue_fault": lambda fault: notice(QUEUE_FAULTS[fault]),

@@ -60,7 +60,7 @@ public:
     void clear() { __builtin_free(entries), keys.discard(), *this = {}; }
 };
 
-Table shapes, sites, buffers;
+Table shapes[2], sites, buffers;  // each kind of core has its own shapes
 Words key;
 bool has_tensors;
 int32_t site_count;
@@ -138,6 +138,7 @@ uint64_t hash_of_stack() {
 int64_t python(Request request, const int64_t* words, int64_t size, int64_t site) {
     Core* mine = core;
     int64_t uncounted = mine ? state.steps - block().counted : 0;
+    state.is_on_cube = mine && mine->is_cube;
     int64_t result = state.python(request, words, size, site);
     if ((core = mine)) block().counted = state.steps - uncounted;
     return result;
@@ -150,7 +151,7 @@ void compute_pending() {
 void record(int32_t site, const char* name, int64_t word, const int64_t* arguments, int count) {
     int64_t own[1 + 3 * 8] = {(int64_t)name}, size = 1;
     for (int i = 0; i < count; ++i) own[size++] = INTEGER, own[size++] = (int64_t)"", own[size++] = arguments[i];
-    append(shapes.number(own, size, [&] { return python(LOWER, own, size, site); }), site, &word, 1, false);
+    append(shapes[core->is_cube].number(own, size, [&] { return python(LOWER, own, size, site); }), site, &word, 1, false);
 }
 
 Address buffer_at(Memory memory, uint32_t offset, uint32_t bytes) {
@@ -206,7 +207,8 @@ int64_t finish(When when) {
     }
     close_runs();
     if (when == LATER) {
-        append(shapes.number(own_key, key_size, [&] { return python(LOWER, own_key, key_size, site); }), site, words, count, computes);
+        OnCube on_cube(core->server && forwards(own_key, key_size, words));
+        append(shapes[core->is_cube].number(own_key, key_size, [&] { return python(LOWER, own_key, key_size, site); }), site, words, count, computes);
         return 0;
     }
     fflush(stdout);
@@ -241,7 +243,7 @@ __attribute__((constructor(101))) static void open_bridge() {
 }
 
 EXPORT void msot_begin_launch() {
-    shapes.clear(), buffers.clear(), forget_queues();
+    shapes[0].clear(), shapes[1].clear(), buffers.clear(), forget_queues();
     state.rows.discard(), state.words.discard();
     state.buffers.size = state.steps = 0;
     state.buffers.add({});

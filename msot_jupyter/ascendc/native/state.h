@@ -55,7 +55,7 @@ struct State {
     int64_t (*python)(int64_t request, const int64_t* key, int64_t size, int64_t site);
     uint8_t* arena;
     int64_t* report;  // shared with the parent: whether it wants a stop, and then the stack at a crash
-    int64_t computes, steps;
+    int64_t computes, steps, is_on_cube;
     List<Row> rows;
     Words words;    // the addresses and numbers of each row
     Words pending;  // a shape and its words, for each row whose values are yet to be computed
@@ -70,6 +70,7 @@ struct Block : Core {
     List<Queue> queues;
     uint8_t events[64] = {};  // a bit for each id that AllocEventID has given
     int64_t counted = 0;      // state.steps at the latest row
+    int64_t uncounted = 0;    // its steps since then, while it acts as another core
     jmp_buf end;
 };
 inline Block& block() { return *(Block*)core; }
@@ -86,6 +87,8 @@ void record(int32_t site, const char* name, int64_t word, const int64_t* argumen
 template <int count> void record(int32_t site, const char* name, int64_t word, const int64_t (&arguments)[count]) {
     record(site, name, word, arguments, count);
 }
+// Whether a call is for the cube core, as it uses L1. If so, its request has been sent.
+bool forwards(int64_t* key, int64_t size, int64_t* words);
 void close_runs();
 void compute_pending();
 void check_held(int32_t buffer);

@@ -53,6 +53,14 @@ namespace msot {
 enum Memory : uint8_t { GM, UB, L1, L0A, L0B, L0C, FB, BT, MEMORIES };
 constexpr int MEMORY_BITS = 24;  // each of a core's memories has this much address space
 
+// Where a tensor starts.
+struct Address {
+    uint8_t* start = nullptr;
+    int32_t buffer = 0;  // 0 in GM
+    Memory memory = GM;
+    bool bypasses_l2 = false;
+};
+
 // The block that is running. blocks.py fills the first part.
 struct Core {
     int64_t number, is_cube, block, blocks, sub_block, ratio, ub_bytes;
@@ -71,15 +79,20 @@ struct Core {
     uint64_t pad_bits = 0;
     uint32_t taken[MEMORIES] = {};  // bytes from the start of each memory
     void* pipe = nullptr;
+
+    // For Matmul: the cube core that serves this vector core, and how a tensor in UB reaches it.
+    Core* server = nullptr;
+    Address (*stage)(const Address& tensor, int64_t bytes) = nullptr;
+    bool has_matmul = false;
 };
 extern Core* core;
 
-// Where a tensor starts.
-struct Address {
-    uint8_t* start = nullptr;
-    int32_t buffer = 0;  // 0 in GM
-    Memory memory = GM;
-    bool bypasses_l2 = false;
+Core* become(Core* other);  // gives the core that it was
+// While one of these lives, a vector core's calls are those of the cube core that serves it.
+struct OnCube {
+    Core* client;
+    OnCube(bool is_wanted = true) : client(is_wanted && core->server ? become(core->server) : nullptr) {}
+    ~OnCube() { if (client) become(client); }
 };
 
 enum Item { INTEGER, UNSIGNED, REAL, TEXT, TENSOR, NUMBER, OUTPUT, STRUCT, LIST, CLOSE };

@@ -15,7 +15,7 @@ constexpr Handover handover(AscendC::TPosition source, AscendC::TPosition target
     if (from == GM) return {PIPE_MTE2, to == UB ? PIPE_V : to == L1 ? PIPE_MTE1 : PIPE_M};
     if (from == L0C) return {PIPE_M, PIPE_FIX};
     if (from == L1) return to == GM ? Handover{PIPE_MTE2, PIPE_MTE3} : Handover{to == FB ? PIPE_FIX : PIPE_MTE1, to == FB ? PIPE_FIX : PIPE_M};
-    return to == GM ? Handover{PIPE_V, PIPE_MTE3} : to == L1 ? Handover{PIPE_MTE3, PIPE_MTE1} : Handover{PIPE_MTE2, PIPE_MTE3};
+    return to == GM ? Handover{PIPE_V, PIPE_MTE3} : to == L1 ? Handover{PIPE_MTE2, PIPE_MTE1} : Handover{PIPE_MTE2, PIPE_MTE3};
 }
 
 // The other end of the path that a TQue at this position stands for.
@@ -43,22 +43,32 @@ int count_queued(int queue);
 int count_free(int queue);
 void await_releases(int queue);  // of every queue, for 0
 void flag(bool waits, pipe_t from, pipe_t to, int id);
+void signal(bool waits, const Core* from, pipe_t pipe, const Core* to, int id);
+void send_request();
 void barrier(pipe_t pipe);
 int free_event(int event, bool takes);
 void release_event(int event, int id);
+
+// The core that keeps a queue. One in L1 is the cube core's, even if a vector core declares it.
+struct ThisCore {};
+template <AscendC::TPosition position> using Owner = std::conditional_t<memory_of(position) == L1, OnCube, ThisCore>;
 
 // Hands out stretches of one or more memories, in order.
 struct Pool {
     uint32_t start[MEMORIES] = {}, next[MEMORIES] = {};
 
     Address take(Memory memory, uint32_t bytes) {
+        if (OnCube on_cube(memory == L1); on_cube.client) return buffer_at(L1, core->taken[L1], whole_blocks(bytes));
         next[memory] += whole_blocks(bytes);
         return buffer_at(memory, next[memory] - whole_blocks(bytes), whole_blocks(bytes));
     }
 
     template <class Queue> bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
-        queue.number = new_queue(Queue::pipes, Queue::slots);
-        while (count--) add_buffer(queue.number, take(memory_of(Queue::position), bytes));
+        queue.number = (Owner<Queue::position>(), new_queue(Queue::pipes, Queue::slots));
+        while (count--) {
+            Address address = take(memory_of(Queue::position), bytes);
+            Owner<Queue::position>(), add_buffer(queue.number, address);
+        }
         return true;
     }
 
@@ -97,19 +107,19 @@ public:
     static constexpr int slots = depth;
     int number = 0;
 
-    template <class T> LocalTensor<T> AllocTensor() { return tensor<T>(msot::allocate(number)); }
+    template <class T> LocalTensor<T> AllocTensor() { return Owner(), tensor<T>(msot::allocate(number)); }
     template <class T> void AllocTensor(LocalTensor<T>& result) { result = AllocTensor<T>(); }
     template <class T> bool EnQue(const LocalTensor<T>& full) { return EnQue<source, target>(full); }
     template <TPosition from, TPosition to, class T> bool EnQue(const LocalTensor<T>& full) {
-        msot::enqueue(number, full.address, msot::handover(from, to));
+        Owner(), msot::enqueue(number, full.address, msot::handover(from, to));
         tags[full.address.buffer % 8] = full.tag;
         return true;
     }
-    template <class T = uint8_t> LocalTensor<T> DeQue() { return tensor<T>(msot::dequeue(number)); }
+    template <class T = uint8_t> LocalTensor<T> DeQue() { return Owner(), tensor<T>(msot::dequeue(number)); }
     template <class T> void DeQue(LocalTensor<T>& result) { result = DeQue<T>(); }
     template <TPosition, TPosition, class T> LocalTensor<T> DeQue() { return DeQue<T>(); }
-    template <class T> void FreeTensor(const LocalTensor<T>& used) { msot::release(number, used.address); }
-    void FreeAllEvent() { if (number) msot::await_releases(number); }
+    template <class T> void FreeTensor(const LocalTensor<T>& used) { Owner(), msot::release(number, used.address); }
+    void FreeAllEvent() { if (number) Owner(), msot::await_releases(number); }
 
     int32_t GetTensorCountInQue() const { return msot::count_queued(number); }
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
@@ -117,6 +127,7 @@ public:
     bool HasIdleBuffer() const { return msot::count_free(number) > 0; }
 
 private:
+    using Owner = msot::Owner<position>;
     TTagType tags[8] = {};  // a user's tag passes through the queue with its buffer
 
     template <class T> LocalTensor<T> tensor(msot::Held held) const {
@@ -128,6 +139,8 @@ private:
 
 template <TPosition at, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<msot::is_source(at) ? at : msot::other_end(at), msot::is_source(at) ? TPosition::GM : at, depth, mask> {};
+
+template <TPosition source, int32_t depth, auto mask = 0> using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
 
 template <TPosition at = TPosition::LCM> class TBuf {
 public:

@@ -1,6 +1,7 @@
 // The library's tiling functions. Each notes the shape, which is all that our schedules need.
 #pragma once
 #include "msot/library_sizes.h"
+#include "msot/matmul_tiling.h"
 #include "msot_host/tiling_data.h"
 
 namespace msot {

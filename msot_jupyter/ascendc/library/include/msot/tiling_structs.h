@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "msot/cube_tiling_fields.h"
+
 // One struct serves as the kernel's plain one and as the host's, which has setters and getters.
 #define MSOT_TILING_FIELD(Type, name)                     \
   Type name = 0;                                          \
@@ -59,6 +61,7 @@ MSOT_TILING_STRUCT(GroupNormTiling, MSOT_GROUP_NORM)
 MSOT_TILING_STRUCT(TopkTiling, MSOT_TOP_K)
 MSOT_TILING_STRUCT(PadTiling, MSOT_PAD)
 MSOT_TILING_STRUCT(UnPadTiling, MSOT_PAD)
+MSOT_TILING_STRUCT(TCubeTiling, MSOT_CUBE_TILING)
 MSOT_TILING_STRUCT(ConfusionTransposeTiling, MSOT_TRANSPOSE)
 
 namespace AscendC {

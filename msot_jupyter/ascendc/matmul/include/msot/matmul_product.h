@@ -1,0 +1,196 @@
+// The cube core's side of a Matmul: which block comes next, and which buffer it goes to.
+#pragma once
+
+namespace msot::mm {
+
+struct Side {
+    CubeFormat format;
+    LayoutMode layout;
+    bool is_shared;  // both vector cores give the same matrix
+    Place start;
+    AscendC::MatmulCopyIn copy;
+    bool is_transposed, is_local;  // a local one has the shape of one core's share
+
+    template <class Type> static Side of(AscendC::MatmulCopyIn copy = nullptr) {
+        return {Type::format, Type::layout, Type::ibShare, Place::of<typename Type::T>(), copy};
+    }
+    bool is_in_l1() const { return start.address.memory == L1; }
+    int64_t strip() const { return 256 / start.bits; }
+};
+
+struct Tile {
+    int64_t row, column, rows, columns;
+};
+
+class Product {
+public:
+    MatmulConfig config;
+    int triangle;
+    Side a, b, c;
+    Place bias, scales = Place::of<uint64_t>(), sums;
+    TCubeTiling tiling;
+    int64_t c_pitch = 0, passes = 0;
+    bool has_bias = false, has_scale = false, has_scales = false, has_own_shape = false;
+    uint64_t scale = 0, user_info = 0, user_data = 0;
+    Tile tile = {};
+
+    int64_t tiles_down() const { return parts(tiling.singleCoreM, tiling.baseM); }
+    int64_t tiles_across() const { return parts(tiling.singleCoreN, tiling.baseN); }
+    int64_t blocks_deep() const { return parts(tiling.singleCoreK, tiling.baseK); }
+    int64_t tile_count() const { return tiles_down() * tiles_across(); }
+
+    Tile tile_at(int64_t index) const {
+        bool along_n = config.scheduleType == ScheduleType::OUTER_PRODUCT ? config.iterateOrder == IterateOrder::ORDER_N : tiling.iterateOrder;
+        int64_t row = (along_n ? index / tiles_across() : index % tiles_down()) * tiling.baseM;
+        int64_t column = (along_n ? index % tiles_across() : index / tiles_down()) * tiling.baseN;
+        return {row, column, least(tiling.baseM, tiling.singleCoreM - row), least(tiling.baseN, tiling.singleCoreN - column)};
+    }
+    bool is_skipped(const Tile& one) const { return (one.column / tiling.baseN - one.row / tiling.baseM) * triangle > 0; }
+
+    Matrix whole_a() const { return whole(a, tiling.M, tiling.Ka, tiling.singleCoreM, tiling.singleCoreK); }
+    Matrix whole_b() const { return whole(b, tiling.Kb, tiling.N, tiling.singleCoreK, tiling.singleCoreN); }
+    // C as `rows` by `columns`, in its format.
+    Matrix result(Place start, int64_t rows, int64_t columns) const {
+        if (c.format == CubeFormat::NZ) return Matrix::stored(start, rows, columns, config.isEnableChannelSplit ? 8 : most(c.strip(), 16));
+        return Matrix::stored(start, rows, c.format == CubeFormat::ND_ALIGN ? rounded(columns, c.strip()) : columns);
+    }
+    Matrix whole_c(Place start, bool is_local) const {
+        if (is_local) return result(start, tiling.singleCoreM, c_pitch ? c_pitch : tiling.singleCoreN);
+        return result(start, tiling.M, c_pitch ? c_pitch : tiling.N);
+    }
+    Matrix tile_of_c(Place start, bool is_local, bool is_sequential, const Tile& one) const {
+        if (is_sequential) return result(start, one.rows, one.columns).block(0, 0, one.rows, one.columns);
+        return whole_c(start, is_local).block(one.row, one.column, one.rows, one.columns);
+    }
+
+    // From here on, what L1 holds of A and B is out of date.
+    void begin_pass() { pass = ++Cube::own().passes, ++passes; }
+
+    // Adds blocks `first` to `stop` along K into the sum of a tile: in our L0C, or at `users`.
+    void multiply(const Matrix& left, const Matrix& right, Place addend, const Tile& one, int64_t first, int64_t stop,
+                  bool continues, const Address* users = nullptr) {
+        Cube& cube = Cube::own();
+        cube.open(plan(users));
+        Ring* rings = cube.rings;
+        if (users) total = Matrix::stored(sums.at(*users), one.rows, one.columns, 16);
+        else {
+            if (continues && cube.summing != this) refuse("enPartialSum adds to the sum in L0C, but this Matmul has none there");
+            continues ? rings[SUMS].await(sum_slot) : void(sum_slot = rings[SUMS].take());
+            total = Matrix::stored(sums.at(rings[SUMS].at(sum_slot)), one.rows, one.columns);
+            cube.summing = this;
+        }
+        tile = one;
+        Loaded lefts = {}, rights = {};
+        for (int64_t block = first; block < stop; ++block) {
+            is_loading = false;
+            bool starts = block == first && !continues, adds_bias = starts && has_bias && !block;
+            Matrix row = Matrix::stored(addend, 1, 0);
+            if (adds_bias) row = into_l1(rings[BIAS1], addend), rings[BIAS2].take();
+            Matrix x = next_block(A1, left, lefts, block, first), y = next_block(B1, right, rights, block, first);
+            int slot = rings[A2].take();
+            MsotMatmul(total, x, y, row, a.start.at(rings[A2].at(slot)), b.start.at(rings[B2].at(slot)), sums.at(rings[BIAS2].first), is_loading, starts);
+            rings[A2].release(slot);
+            if (adds_bias) rings[BIAS1].release(0), rings[BIAS2].release(0);
+            if (!a.is_in_l1() && block + 1 == least(lefts.stop, stop)) rings[A1].release(lefts.slot);
+            if (!b.is_in_l1() && block + 1 == least(rights.stop, stop)) rings[B1].release(rights.slot);
+        }
+    }
+
+    void store(const Matrix& target, int atomic) {
+        Cube& cube = Cube::own();
+        if (cube.summing != this) refuse("GetTensorC finds no result of this Matmul in L0C; call Iterate first, and End before using another Matmul");
+        Matrix row = has_scales ? into_l1(cube.rings[SCALES1], scales) : Matrix::stored(scales, 1, 0);
+        MsotMatmul(target, total, row, scales.at(cube.rings[SCALES2].first), has_scale, scale, atomic);
+        if (has_scales) cube.rings[SCALES1].release(0);
+        cube.rings[SUMS].release(sum_slot);
+    }
+
+private:
+    // Blocks along K that one load has brought into L1.
+    struct Loaded {
+        Matrix matrix;
+        int64_t first, stop;
+        int slot;
+    };
+    Matrix total;
+    int64_t pass = 0, steps[2] = {};
+    int sum_slot = 0;
+    bool is_loading = false;
+
+    Matrix whole(const Side& side, int64_t rows, int64_t columns, int64_t own_rows, int64_t own_columns) const {
+        if ((side.is_local && !has_own_shape) || rows <= 0 || columns <= 0) rows = own_rows, columns = own_columns;
+        int64_t strip = side.format == CubeFormat::NZ || side.is_in_l1() ? side.strip() : 0;
+        if (side.format == CubeFormat::VECTOR) return Matrix::stored(side.start, 1, columns);
+        return side.is_transposed ? Matrix::stored(side.start, columns, rows, strip, true) : Matrix::stored(side.start, rows, columns, strip);
+    }
+
+    Plan plan(bool has_users_sums) {
+        int64_t depth = rounded(tiling.baseK, a.strip()), m = rounded(tiling.baseM, 16), n = rounded(tiling.baseN, 16);
+        Plan plan = {};
+        plan.bytes[A2] = m * depth * a.start.bits / 8, plan.bytes[B2] = n * depth * b.start.bits / 8;
+        bool has_room = 2 * plan.bytes[A2] <= capacity(L0A) && 2 * plan.bytes[B2] <= capacity(L0B);
+        plan.count[A2] = plan.count[B2] = 1 + (has_room && tiling.dbL0A != 1 && tiling.dbL0B != 1);
+        plan.bytes[SUMS] = m * n * 4;
+        plan.count[SUMS] = has_users_sums ? 0 : 1 + (tiling.dbL0C == 2 && 2 * plan.bytes[SUMS] <= capacity(L0C));
+        plan.bytes[BIAS1] = n * bias.bits / 8, plan.bytes[BIAS2] = n * 4, plan.bytes[SCALES1] = plan.bytes[SCALES2] = n * 8;
+        plan.count[BIAS1] = plan.count[BIAS2] = has_bias || tiling.isBias, plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
+
+        int64_t held[] = {most(tiling.depthA1, 1), most(tiling.depthB1, 1)};
+        for (bool is_halved = false;; is_halved = true) {
+            plan_l1(plan, A1, a, tiling.stepKa, held[A1]), plan_l1(plan, B1, b, tiling.stepKb, held[B1]);
+            if (plan.total(L1) + core->taken[L1] <= capacity(L1) || held[A1] * held[B1] == 1) {
+                if (is_halved) MsotMatmul("L1 too full for Matmul", "the tiling's depthA1 and depthB1 blocks do not fit in L1, so fewer are held here", "lower them, or give SetFixSplit the block's size before GetTiling");
+                return plan;
+            }
+            held[held[B1] > held[A1]] /= 2;
+        }
+    }
+
+    // MDL loads `step` blocks at once, and the other templates one.
+    void plan_l1(Plan& plan, Use use, const Side& side, int64_t step, int64_t held) {
+        bool loads_several = (config.doMultiDataLoad || config.doSpecialMDL) && !side.copy;
+        steps[use] = side.copy ? 1 : most(loads_several ? least(step, held) : 1, parts(held, MOST_SLOTS));
+        plan.bytes[use] = steps[use] * plan.bytes[A2 + use];
+        plan.count[use] = side.is_in_l1() ? 0 : least(held / steps[use], MOST_SLOTS);
+    }
+
+    // The tile's columns of the bias or the scales.
+    Matrix into_l1(Ring& ring, Place all) {
+        Matrix source = Matrix::stored(all + tile.column, 1, tile.columns), target = source.packed_at(ring.at(ring.take()));
+        if (all.address.memory == L1) return source;
+        MsotMatmul(target, source);
+        is_loading = true;
+        return target;
+    }
+
+    Matrix next_block(Use use, const Matrix& whole, Loaded& loaded, int64_t block, int64_t first) {
+        const Side& side = use == A1 ? a : b;
+        int64_t across = use == A1 ? tile.row : tile.column, width = use == A1 ? tile.rows : tile.columns;
+        auto cut = [&](const Matrix& matrix, int64_t at, int64_t origin, int64_t from, int64_t blocks) {
+            int64_t k = (from - origin) * tiling.baseK, depth = least(blocks * tiling.baseK, tiling.singleCoreK - from * tiling.baseK);
+            return use == A1 ? matrix.block(at, k, width, depth) : matrix.block(k, at, depth, width);
+        };
+        if (side.is_in_l1()) return cut(whole, across, 0, block, 1);
+        if (block == first || block == loaded.stop) {
+            Ring& ring = Cube::own().rings[use];
+            int64_t from = block / steps[use] * steps[use];
+            Matrix source = cut(whole, across, 0, from, steps[use]);
+            Tag tag = {side.is_shared ? -passes : pass, source.start.address.start + source.skew, source.rows, source.columns};
+            int slot = ring.find(tag);
+            bool is_new = slot < 0;
+            if (is_new) ring.tags[slot = ring.take()] = tag, is_loading = true;
+            loaded = {source.packed_at(ring.at(slot), side.copy ? side.strip() : 0), from, from + steps[use], slot};
+            if (is_new && !side.copy) MsotMatmul(loaded.matrix, source);
+            if (is_new && side.copy) call_back(use, {ring.at(slot), (uint32_t)ring.bytes, AscendC::TPosition::A1}, block);
+        }
+        return cut(loaded.matrix, 0, loaded.first, block, 1);
+    }
+
+    void call_back(Use use, const AscendC::LocalTensor<int8_t>& slot, int64_t block) const {
+        int64_t depth = least(tiling.baseK, tiling.singleCoreK - block * tiling.baseK);
+        if (use == A1) a.copy(slot, a.start.address.start, tile.row / tiling.baseM, block, tile.rows, depth, user_info, user_data);
+        else b.copy(slot, b.start.address.start, block, tile.column / tiling.baseN, depth, tile.columns, user_info, user_data);
+    }
+};
+
+}  // namespace msot::mm

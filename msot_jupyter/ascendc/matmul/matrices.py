@@ -1,0 +1,61 @@
+"""Matrices in ND or NZ, and transfers from one to another."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from msot_jupyter.ascendc.lowering import Pointer, View, move
+
+
+class Matrix(NamedTuple):
+    """As in matmul_matrix.h. Rows and columns are those of its storage, whether it is transposed or not."""
+
+    start: Pointer
+    rows: int
+    columns: int
+    pitch: int  # in ND, the elements from one row to the next; in NZ, the rows of a strip
+    strip: int  # NZ stores strips of this many columns, one after another. It is 0 for ND
+    skew: int  # the columns of the first strip that lie before the matrix
+    is_transposed: bool
+
+    @classmethod
+    def of(cls, fields: Any) -> "Matrix":
+        return cls(**vars(fields))
+
+    def dense_at(self, start: Pointer) -> "Matrix":
+        """One of the same shape."""
+        return self._replace(start=start, pitch=self.columns, strip=0, skew=0)
+
+    def as_multiplied(self) -> View:
+        """Of a matrix in ND."""
+        order = -1 if self.is_transposed else 1
+        return self.start.view((self.rows, self.columns)[::order], (self.pitch, 1)[::order])
+
+    def part(self, first: int, stop: int, width: int) -> View:
+        """These columns, as strips of `width`."""
+        offset, row, strip = first, self.pitch, width
+        if self.strip:
+            strips, within = divmod(first + self.skew, self.strip)
+            row, strip = self.strip, self.strip * self.pitch
+            offset = strips * strip + within
+        if stop - first <= width:
+            return self.start[offset].view((self.rows, stop - first), (row, 1))
+        return self.start[offset].view((self.rows, (stop - first) // width, width), (row, strip, 1))
+
+
+def _spans(matrix: Matrix) -> Iterator[tuple[int, int]]:
+    """NZ may have a part of a strip at each side of its whole strips."""
+    if not matrix.strip:
+        return pairwise((0, matrix.columns))
+    head = min(-matrix.skew % matrix.strip, matrix.columns)
+    tail = (matrix.columns - head) % matrix.strip
+    return pairwise(sorted({0, head, matrix.columns - tail, matrix.columns}))
+
+
+def transfer(target: Matrix, source: Matrix, scales: Pointer | None = None, **options: Any) -> None:
+    """`scales` has one for each column. `options` are those of LoadOptions."""
+    cut = source if source.strip else target
+    bypasses_l2 = target.start.bypasses_l2 or source.start.bypasses_l2
+    for first, stop in _spans(cut):
+        out, x = (one.part(first, stop, cut.strip or cut.columns) for one in (target, source))
+        move(out, x, scales[first].view(x.shape[1:]) if scales else None, bypasses_l2=bypasses_l2, **options)
