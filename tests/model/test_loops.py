@@ -95,6 +95,13 @@ TRACED = {
         for i in each_tile(40):
             for at in tiles(i % 4):
                 scalar_work(Holder(at).grow(i) + settings.twice + np.take(TABLE, i % 5))""",
+    "two buffers by hand": """
+        for row in range(40):
+            pair = [Tensor("UB") for _ in range(2)]
+            sizes = (row + k for k in range(2))
+            scalar_work(sum(sizes))
+            for k in range(8):
+                pair[k % 2].load(gm[k * 8 : k * 8 + 8])""",
     "a global that a helper reads": """
         def step():
             scalar_work(size)

@@ -97,11 +97,17 @@ class _NothingToKeepError(Exception):
     """Only the first pass assigns some variable."""
 
 
-def _attempt(recorder: Recorder, work: Work, loop: Place) -> dict[str, Any] | Obstacle:
-    """A large nest is counted first, so that one past the limit is refused before it takes any memory."""
+def _attempt(
+    recorder: Recorder, work: Work, loop: Place, *, unrolls: bool = False
+) -> dict[str, Any] | Obstacle:
+    """A large nest is counted first, so that one past the limit is refused before it takes any memory.
+
+    If the nest has short inner loops, what stopped it may be gone once it `unrolls` them.
+    """
+    obstacle = Obstacle(loop, "it has too many passes")
     for scale in Scale:
-        journal = Journal(recorder)
-        nest, guard, is_kept = Nest(scale, recorder.flushed), Guard(recorder, journal), False
+        journal, is_kept = Journal(recorder), False
+        nest, guard = Nest(scale, recorder.flushed), Guard(recorder, journal, unrolls_short_loops=unrolls)
         recorder.nest = nest
         try:
             assignments = work(guard, nest)
@@ -115,14 +121,18 @@ def _attempt(recorder: Recorder, work: Work, loop: Place) -> dict[str, Any] | Ob
         except _NothingToKeepError:
             return {}
         except Exception as error:  # noqa: BLE001 - if the fault is the user's, the plain loop meets it too
-            return _obstacle(error, loop)
+            obstacle = _obstacle(error, loop)
+            break
         finally:
             journal.keep() if is_kept else journal.undo()
             recorder.nest = recorder.frame = None
             nest.release()
             guard.close()
         check_instruction_count(nest.counted())
-    return Obstacle(loop, "it has too many passes")
+    if guard.met_short_loop and not unrolls:
+        outcome = _attempt(recorder, work, loop, unrolls=True)
+        return obstacle if isinstance(outcome, Obstacle) else outcome
+    return obstacle
 
 
 def _obstacle(error: Exception, loop: Place) -> Obstacle:

@@ -43,8 +43,8 @@ from msot_jupyter.model.tracing.rewriting import GUARD, rewritten_function
 from msot_jupyter.model.tracing.traced import Traced
 from msot_jupyter.model.tracing.variables import Variable
 
-# A `range` of so few passes is unrolled, so that its index can pick from a list of tensors.
-_UNROLLED = 4
+# An inner loop of so few passes is unrolled, so that its index can pick from a list of tensors.
+_TINY, _SHORT = 4, 32
 # A traced instruction costs as much as fifty plain ones, so a long body with fewer passes is a loss.
 _FEW_PASSES, _LONG_BODY = 50, 500 * ROW
 _MAX_STEPS = 200_000
@@ -57,8 +57,9 @@ class Guard:
     choose, identical = staticmethod(choosing.choose), staticmethod(choosing.identical)
     evaluate = staticmethod(evaluate)
 
-    def __init__(self, recorder: Recorder, journal: Journal) -> None:
+    def __init__(self, recorder: Recorder, journal: Journal, *, unrolls_short_loops: bool) -> None:
         self._recorder, self._journal = recorder, journal
+        self._unrolls_short_loops, self.met_short_loop = unrolls_short_loops, False
         self._steps = 0
         self._may_run_functions = True
         self._functions: dict[FunctionType, FunctionType] = {}
@@ -98,6 +99,8 @@ class Guard:
             parts = value.func, value.args, value.keywords
         elif kind is slice:
             parts = value.start, value.stop, value.step
+        elif kind is GeneratorType and self._is_of_this_pass(value):
+            return value
         elif kind in allowed.CONTAINERS:
             parts = [*value, *value.values()] if kind is dict else value
         elif allowed.is_plain_class(kind):
@@ -118,11 +121,11 @@ class Guard:
         self._made[id(value)] = value, self._recorder.body
         return value
 
+    def _is_of_this_pass(self, value: Any) -> bool:
+        return id(value) in self._made and self._made[id(value)][1] is self._recorder.body
+
     def changing(self, container: Any) -> Any:
-        if (
-            type(container) not in (list, dict)
-            or self._made.get(id(container), (0, 0))[1] is not self._recorder.body
-        ):
+        if type(container) not in (list, dict) or not self._is_of_this_pass(container):
             self.refuse(f"it changes a {type(container).__name__} that outlives the pass")
         return container
 
@@ -275,9 +278,13 @@ class Guard:
             return items  # type: ignore[no-any-return]
         if type(items) is GeneratorType and items.gi_frame:
             self._looped.add(items.gi_frame)
-        elif type(items) is range and items[_UNROLLED:]:
+        elif type(items) is range and items[_TINY:]:
             items = Passes(len(items), first=items.start, step=items.step)
-        return items.traced() if type(items) is Passes else items
+        if type(items) is not Passes:
+            return items  # type: ignore[no-any-return]
+        is_short = items.is_within(_SHORT)
+        self.met_short_loop |= is_short
+        return items if is_short and self._unrolls_short_loops else items.traced()
 
     def sides(self, condition: Any, has_else: bool, yields: bool) -> Iterator[bool]:
         """The sides of an `if` that some pass takes. Each is a loop of one pass or none."""
@@ -290,7 +297,9 @@ class Guard:
 
     def close(self) -> None:
         """It is in a cycle with its functions, which would keep the trace's arrays until a collection."""
-        vars(self).clear()
+        for held in (self._functions, self._admitted, self._made, self._slots, self._arrays, self._looped):
+            held.clear()
+        self.globals = None, None
 
 
 class _Table:

@@ -98,6 +98,10 @@ class Passes(Sequence[Any]):
             return iter(_plainly(self._indices, self._core_kind))
         return iter(_run(self._indices, self._core_kind, frame, self))
 
+    def is_within(self, passes: int) -> bool:
+        """Whether every run of it has the same indices, and at most so many."""
+        return type(self._count) is type(self._first) is int and self._count <= passes
+
     def traced(self) -> Iterator[Any]:
         """Within an attempt: the index of every pass at once, for each trace that the body needs."""
         first, step = self._first, self._step

@@ -22,7 +22,7 @@ _YIELDS = (ast.Yield, ast.YieldFrom)
 # These need no rewriting of their own, since the Guard admits only values whose operators have no effects.
 _HARMLESS = (
     *(ast.Assign, ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.While, ast.Assert, ast.Raise),
-    *(ast.Constant, ast.Tuple, ast.Set, ast.Starred, ast.Slice, ast.SetComp, ast.GeneratorExp, *_YIELDS),
+    *(ast.Constant, ast.Tuple, ast.Set, ast.Starred, ast.Slice, ast.SetComp, *_YIELDS),
 )
 _PURE_CALLS = {"min", "max", "abs", "int", "len"}
 
@@ -317,7 +317,7 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         return node if type(getattr(node, "ctx", None)) is ast.Store else _guard("made", node, node)
 
-    visit_List = visit_Dict = visit_ListComp = visit_DictComp = _made  # noqa: N815 - the names that ast calls
+    visit_List = visit_Dict = visit_ListComp = visit_DictComp = visit_GeneratorExp = _made  # noqa: N815
 
 
 def _gives_a_value(nodes: list[ast.stmt]) -> bool:
