@@ -48,7 +48,9 @@ class Recording(Launch):
         try:
             if error is not None:
                 if error_type is ValueError and "array objects" in str(error):
-                    error.add_note("np.choose takes only a short table; write table[i]")
+                    error.add_note(
+                        "in a loop that is not traced, np.choose takes only a short table; write table[i]"
+                    )
                 self.recorder = None  # a traceback keeps this Chip, and the rows may be gigabytes
                 recorder.chunks.clear()
                 return

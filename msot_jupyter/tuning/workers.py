@@ -1,5 +1,6 @@
 """Measures configurations in this process, and moves to joblib's workers if enough work is left."""
 
+import os
 import sys
 import time
 import warnings
@@ -14,6 +15,8 @@ _BATCH_SECONDS = 0.25  # long enough to outweigh the messages, and short since a
 _LARGEST_BATCH = 50
 # A worker may lack a name, module or file, so a configuration that fails like this is run again here.
 _WORKERS_OWN_FAULTS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError", "MemoryError")
+# For the workers' glibc. Otherwise a quarter of their time goes to faulting the same pages in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 28), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
 
 Measured = tuple[int, Outcome]
 
@@ -77,7 +80,13 @@ def _in_workers(
         joblib.delayed(measure_batch)(parcel.content, pickled({at: configs[at] for at in batch}))
         for batch in batches
     )
-    results = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
+    added = _KEEP_FREED_MEMORY.keys() - os.environ.keys()
+    os.environ.update({name: _KEEP_FREED_MEMORY[name] for name in added})
+    try:
+        results = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
     waiting: dict[int, Outcome] = {}
     trusted = False
     for batch in results:

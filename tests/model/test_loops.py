@@ -172,6 +172,20 @@ def test_each_tile_acts_as_a_range():
     assert run.cycles == [8, 11, 1, 2, 3, 4, 1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("count", [1, 3, 200])
+def test_np_choose_takes_a_long_table(count):
+    table = np.arange(300) * 2 + 1
+    with timed() as run:
+        for _ in range(3):
+            for i in each_tile(count):
+                cycles, part = np.choose(i + 50, table), slice(i, i + 1)
+                scalar_work(cycles)
+    assert run.cycles == table[50:][:count].tolist() * 3
+    assert (i, cycles, part) == (count - 1, table[49 + count], slice(count - 1, count))
+    launched = kernel(lambda: scalar_work(np.choose(block_idx(), table)))[min(count, 8)](timing="mskpp")
+    assert sorted(launched.events.cycles) == table[: min(count, 8)].tolist()
+
+
 def test_leaving_each_core_early_leaves_its_core():
     with Chip() as chip, Core("home"):
         for core in each_core(4, "AIV"):

@@ -13,6 +13,7 @@ import numpy as np
 
 from msot_jupyter.model import language, markers
 from msot_jupyter.model.cores import Core
+from msot_jupyter.model.recorder import open_recorder
 from msot_jupyter.model.tracing import choosing
 from msot_jupyter.model.tracing.choosing import Text, evaluate, varies
 from msot_jupyter.model.tracing.levels import UntraceableError
@@ -24,6 +25,7 @@ SIMPLE = {
     *(type(None), type(...), bool, int, float, str, range, Traced, Text, Passes, Core, markers.annotate),
     *(type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, np.ufunc, type(np.where)),
 }
+_LONGEST_CHOICE = 63  # the most items that numpy's own np.choose takes
 CONTAINERS = {tuple, list, set, frozenset, dict}
 # The attributes of our own and the built-in types that only read.
 READABLE: dict[type, set[str]] = {
@@ -111,6 +113,15 @@ def _length(value: Any) -> Any:
     return evaluate(len, value) if type(value) is Text else len(value)
 
 
+def _choose(index: Any, table: Any) -> Any:
+    nest, column = open_recorder().nest, np.asarray(table)
+    if nest and len(column) > _LONGEST_CHOICE:
+        nest.cannot_run_plainly = True
+        if not varies(index) and 0 <= as_int(index, "the index of np.choose") < len(column):
+            return column[index]
+    return item_of(column, index, wraps=False) if varies(index) else np.choose(index, table)
+
+
 def _take(table: Any, index: Any) -> Any:
     return item_of(np.asarray(table), index) if varies(index) else np.take(table, index)
 
@@ -165,8 +176,8 @@ def _stand_ins() -> dict[int, Callable[..., Any]]:
     table: dict[Any, Callable[..., Any]] = {function: function for function in as_they_are}
     table |= {function: partial(evaluate, function) for function in on_each_value}
     table |= {function: partial(choosing.extreme, function) for function in (min, max)}
-    for function, count in ((np.where, 3), (np.clip, 3), (np.choose, 2)):
+    for function, count in ((np.where, 3), (np.clip, 3)):
         table[function] = partial(_with_arguments, function, count)
     table |= {range: _range, int: _int, bool: choosing.truth, isinstance: _isinstance, sum: _sum}
-    table |= {np.take: _take, len: _length, math.prod: math.prod}
+    table |= {np.choose: _choose, np.take: _take, len: _length, math.prod: math.prod}
     return {id(function): replacement for function, replacement in table.items()}

@@ -21,6 +21,7 @@ from msot_jupyter.model.tracing.levels import UntraceableError
 from msot_jupyter.model.tracing.passes import traced_passes
 from msot_jupyter.model.tracing.rewriting import rewritten_loop
 from msot_jupyter.model.tracing.variables import Variable
+from msot_jupyter.model.tracing.varying import now
 
 # Takes the Guard and the Nest, traces, and gives what to assign in the user's frame.
 Work = Callable[[Guard, Nest], dict[str, Any]]
@@ -80,6 +81,9 @@ def trace_loop(
         guard.function_of(code, namespace, {})(passes())
         if nest.scale is Scale.COUNTING:
             return {}
+        if nest.cannot_run_plainly:
+            done = nest.outermost[-1].level.size
+            return {one.name: _last_value(one, recorder) for one in variables}
         return {one.name: _handed_on(one, recorder) for one in variables if one.is_handed_on}
 
     recorder.sites.skipped = frame
@@ -180,6 +184,26 @@ def _handed_on(variable: Variable, recorder: Recorder) -> Any:
             raise UntraceableError(f"`{variable.name}` is carried from one pass to the next")
         adopt(recorder, value)
     return value
+
+
+class NoValueAfterTheLoop:
+    """In place of a variable that the last pass of a wholly traced loop did not assign."""
+
+
+def _last_value(variable: Variable, recorder: Recorder) -> Any:
+    def plain(value: Any) -> Any:
+        if type(value) in (tuple, list):
+            return type(value)(map(plain, value))
+        if type(value) is slice:
+            return slice(*plain((value.start, value.stop, value.step)))
+        if isinstance(value, Operand):
+            adopt(recorder, value)
+        return now(value)
+
+    try:
+        return plain(variable.value)
+    except UntraceableError:
+        return NoValueAfterTheLoop()
 
 
 def _assign(frame: FrameType, values: dict[str, Any]) -> None:

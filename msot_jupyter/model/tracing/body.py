@@ -146,6 +146,7 @@ class Nest:
     def __init__(self, scale: Scale, first_row: int) -> None:
         self.scale, self._first_row = scale, first_row
         self.is_trusted = False  # a ready model, which runs unguarded since its tests compare it with plain
+        self.cannot_run_plainly = False  # it gives np.choose a longer table than numpy's own takes
         self.outermost: list[Body] = []  # its traces
         self.passes_to_keep: Callable[[], int] | None = None  # asked once it has been traced
         # Handles that stand for several, which are alike but for their shape or for keeping an older buffer.
@@ -179,7 +180,7 @@ class Nest:
         self._total = self._kept = int(body._measure().sum())
         self.check_instructions(self._total)
         self._counts = body.level.counts
-        if self.passes_to_keep:
+        if self.passes_to_keep and not self.cannot_run_plainly:
             passes = self.passes_to_keep()
             self._kept = int(body._starts[passes])
             body.level.end_after(passes)

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from functools import partial
 from sys import _getframe
 from time import perf_counter
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Literal
 
 from msot_jupyter.errors import ModelError
@@ -123,7 +123,7 @@ def run_blocks(run_block: Callable[[Any, Any], None], function: Any, arguments: 
     """`run_block` takes what to call as the kernel, and the block's index."""
     __tracebackhide__ = True
     recorder, obstacle, trusted = open_recorder(), None, is_ready_model(function.__code__)
-    if _WHEN.get() != "never" and (trusted or count > 1):
+    if _WHEN.get() != "never" and (trusted or count > 1 or _may_need_tracing(function.__code__)):
         from msot_jupyter.model.tracing.attempts import trace_blocks
 
         obstacle = trace_blocks(recorder, run_block, function, arguments, count, trusted=trusted)
@@ -131,6 +131,11 @@ def run_blocks(run_block: Callable[[Any, Any], None], function: Any, arguments: 
             return
     with recorder.histories.charging(obstacle, recorder.issued):
         Blocks(recorder, count, partial(run_block, function)).run()
+
+
+def _may_need_tracing(code: CodeType) -> bool:
+    """np.choose takes a long table only in a trace."""
+    return "choose" in code.co_names
 
 
 def _plainly(indices: range, core_kind: str | None) -> Iterable[int]:
@@ -147,11 +152,14 @@ def _run(indices: range, core_kind: str | None, frame: FrameType, passes: Passes
     """`passes` is None for a `range`, which `frame` is wrapping at this moment."""
     recorder, when = open_recorder(), _WHEN.get()
     count = (indices.stop - indices.start) // indices.step  # near enough, and len() could overflow
-    if count < 2 or recorder is IDLE or when == "never":
+    if recorder is IDLE or when == "never":
+        return _plainly(indices, core_kind)
+    is_needed = passes is not None and _may_need_tracing(frame.f_code)
+    if count < 2 - is_needed:
         return _plainly(indices, core_kind)
     history = recorder.histories.loops[id(frame.f_code), frame.f_lasti]
     history.passes_to_wait -= count
-    if history.passes_to_wait < 0 or when == "wherever safe":
+    if history.passes_to_wait < 0 or is_needed or when == "wherever safe":
         place = Place(frame.f_code, frame.f_lasti)
         find_loop = partial(loop_at, frame, place, passes, passes.made_at if passes is not None else place)
         return _attempted(recorder, history, indices, core_kind, frame, find_loop)
@@ -172,18 +180,22 @@ def _attempted(
     from msot_jupyter.model.tracing.attempts import trace_loop
 
     history.obstacle = None
-    while indices[1:] and open_recorder() is recorder:
+    while open_recorder() is recorder:
         count = -((indices.start - indices.stop) // indices.step)
         passes = Passes(count, core_kind, indices.start, indices.step)
         start, before = perf_counter(), recorder.issued()
         with recorder.histories.charging(None, recorder.issued):
             done = trace_loop(recorder, frame, find_loop, passes.traced)
         history.note_attempt(count, recorder.issued() - before, perf_counter() - start)
+        if done == count:  # it cannot run plainly
+            history.passes_to_wait = 0
         if isinstance(done, Obstacle):
             history.obstacle = done
             break
         yield from _plainly(indices[done : done + 1], core_kind)
         indices = indices[done + 1 :]
+        if not indices[1:]:
+            break
     yield from _charged(recorder, history.obstacle, _plainly(indices, core_kind))
 
 
