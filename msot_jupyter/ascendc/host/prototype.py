@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msot_jupyter.ascendc.host.cann_numbers import DATA_TYPES, FORMATS
-from msot_jupyter.errors import ModelTypeError, one_of
+from msot_jupyter.errors import ModelError, ModelTypeError, one_of
 from msot_jupyter.hardware.casts import NUMPY_TYPES
 from msot_jupyter.model.tensor import Tensor
 
@@ -67,9 +67,12 @@ class Prototype:
 
     def _following(self, parameter: Parameter) -> Parameter:
         leader = next((one for one in self.inputs if one.name == parameter.follows), None)
+        if leader is None and not parameter.dtypes:
+            raise ModelError(f"{self.type} declares no DataType for `{parameter.name}`")
         if leader is None:
             return parameter
-        return replace(parameter, dtypes=leader.dtypes, formats=parameter.formats or leader.formats)
+        formats = parameter.formats or leader.formats
+        return replace(parameter, dtypes=leader.dtypes, any_dtype=leader.any_dtype, formats=formats)
 
     def __str__(self) -> str:
         tensors = [
@@ -110,7 +113,7 @@ class Prototype:
         given = [(one, dtype) for one, dtype in zip(parameters, dtypes, strict=True) if dtype is not None]
         for one, dtype in given:
             if dtype not in one.dtypes:
-                known = one_of(dict.fromkeys(DATA_TYPES[own].numpy_name for own in one.dtypes or [28]))
+                known = one_of(dict.fromkeys(DATA_TYPES[own].numpy_name for own in one.dtypes))
                 raise ModelTypeError(
                     f"{self.type} takes `{one.name}` in {known}, not {DATA_TYPES[dtype].numpy_name}"
                 )

@@ -74,6 +74,6 @@ def tile(
         found["key"],
         next(iter(found["workspaces"]), 0),
         bytes(found["data"]),
-        bool(found["atomic"]),
+        found["atomic"],
         INSTANCES.get(found["key"], Instance()),
     )

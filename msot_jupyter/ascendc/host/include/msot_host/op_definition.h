@@ -28,6 +28,8 @@ template <class T, class = std::enable_if_t<std::is_arithmetic_v<T> || std::is_e
     char digits[32];
     std::snprintf(digits, sizeof digits, "%.17g", number);
     return std::isnan(number) ? "NaN" : !std::isinf(number) ? digits : number > 0 ? "Infinity" : "-Infinity";
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return number ? "true" : "false";
   } else {
     return std::to_string(+number);
   }
