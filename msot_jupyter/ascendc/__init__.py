@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msot_jupyter.ascendc.compiler import Source, build
 from msot_jupyter.ascendc.diagnostics import CompileError
-from msot_jupyter.ascendc.host.project import Project
+from msot_jupyter.ascendc.host.operator_project import Project
 from msot_jupyter.ascendc.kernel import Kernel
 from msot_jupyter.ascendc.module import Module
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from msot_jupyter.ascendc.library.approximations import faster_gelu_v2, gelu, sigmoid, swish
 from msot_jupyter.ascendc.library.declaring import (
     FLOATS,
     TMP,
@@ -13,7 +14,6 @@ from msot_jupyter.ascendc.library.declaring import (
     template,
     unary,
 )
-from msot_jupyter.ascendc.library.formulas import faster_gelu_v2, gelu, sigmoid, swish
 from msot_jupyter.ascendc.library.terms import Term, apply
 from msot_jupyter.ascendc.lowering import Pointer
 

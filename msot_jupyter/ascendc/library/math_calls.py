@@ -3,7 +3,8 @@
 import math
 from functools import partial
 
-from msot_jupyter.ascendc.library import formulas
+from msot_jupyter.ascendc.library import approximations
+from msot_jupyter.ascendc.library.approximations import atan, cos, polynomial, sin
 from msot_jupyter.ascendc.library.declaring import (
     FLOATS,
     TMP,
@@ -14,7 +15,6 @@ from msot_jupyter.ascendc.library.declaring import (
     template,
     unary,
 )
-from msot_jupyter.ascendc.library.formulas import atan, cos, polynomial, sin
 from msot_jupyter.ascendc.library.terms import Term, exp, like, log, maximum, minimum, rounded, sqrt
 from msot_jupyter.ascendc.lowering import Number, Pointer
 
@@ -26,25 +26,25 @@ unary("Asin", lambda x: atan(x / sqrt((1 - x) * (1 + x))))
 unary("Acos", lambda x: atan(sqrt((1 - x) / (1 + x))) * 2)
 unary("Sinh", lambda x: (exp(x) - exp(-x)) * 0.5)
 unary("Cosh", lambda x: (exp(x) + exp(-x)) * 0.5)
-unary("Tanh", formulas.tanh, "DEFAULT_TANH_CONFIG")
-unary("Asinh", formulas.asinh)
+unary("Tanh", approximations.tanh, "DEFAULT_TANH_CONFIG")
+unary("Asinh", approximations.asinh)
 unary("Acosh", lambda x: log(x + sqrt((x - 1) * (x + 1))))
 unary("Atanh", lambda x: log((1 + x) / (1 - x)) * 0.5)
-unary("Erf", formulas.erf, "defaultErfConfig")
-unary("Erfc", formulas.erfc)
-unary("Lgamma", formulas.lgamma)
-unary("Digamma", formulas.digamma)
+unary("Erf", approximations.erf, "defaultErfConfig")
+unary("Erfc", approximations.erfc)
+unary("Lgamma", approximations.lgamma)
+unary("Digamma", approximations.digamma)
 unary("Log", log, widens=False)
 unary("Log2", lambda x: log(x) / math.log(2))
 unary("Log10", lambda x: log(x) / math.log(10))
-unary("Sign", formulas.sign, widens=False)
+unary("Sign", approximations.sign, widens=False)
 unary("Floor", partial(rounded, how="floor"))
 unary("Ceil", partial(rounded, how="ceil"))
 unary("Trunc", partial(rounded, how="trunc"))
 unary("Round", partial(rounded, how="rint"))
 unary("Frac", lambda x: x - rounded(x, "trunc"))
 binary("Fmod", lambda x, y: x - rounded(x / y, "trunc") * y, "DEFAULT_FMOD_CONFIG")
-binary("Xor", formulas.xor, takes=("INT16", "UINT16"))
+binary("Xor", approximations.xor, takes=("INT16", "UINT16"))
 
 _POWER = template("Power", "defaultPowerConfig")
 
@@ -64,7 +64,7 @@ def power(
 ) -> None:
     def formula(*operands: Term | Number) -> Term:
         tensor = next(one for one in operands if isinstance(one, Term))
-        raised = formulas.whole_power if dst.dtype == "INT32" else formulas.power
+        raised = approximations.whole_power if dst.dtype == "INT32" else approximations.power
         return raised(*(like(tensor, one) for one in operands))
 
     each_element(formula, dst, [src, exponent], count, tmp, "INT32" if dst.dtype == "INT32" else "FP32")

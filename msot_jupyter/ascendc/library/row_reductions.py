@@ -2,9 +2,9 @@
 
 from types import SimpleNamespace
 
+from msot_jupyter.ascendc.library.approximations import xor
 from msot_jupyter.ascendc.library.declaring import FLOATS, TMP, library, refuse, template
 from msot_jupyter.ascendc.library.folding import folded, mean, total
-from msot_jupyter.ascendc.library.formulas import xor
 from msot_jupyter.ascendc.library.terms import Term, block, empty, over, padded, store
 from msot_jupyter.ascendc.lowering import Pointer
 

@@ -80,11 +80,11 @@ class Project:
     def __repr__(self) -> str:
         return f"<Ascend C operator {self.prototype}>"
 
-    def tiling(self, *tensors: Any, **named: Any) -> Tiling:
+    def tiling(self, /, *tensors: Any, **named: Any) -> Tiling:
         """What the tiling function decides for such a call: block_dim, key, workspace_bytes and data."""
         return self._tiled(tensors, named).tiling
 
-    def __call__(self, *tensors: Any, **named: Any) -> Profile:
+    def __call__(self, /, *tensors: Any, **named: Any) -> Profile:
         __tracebackhide__ = True
         prototype, bound, tiling, options = self._tiled(tensors, named)
         kernel = self._kernel(prototype, bound, tiling)
