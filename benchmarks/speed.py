@@ -3,17 +3,17 @@
     python benchmarks/speed.py --mskpp FOLDER [--sizes 1e3,1e5,1e6,1e7]
 
 FOLDER, or $MSKPP_DIR, holds the built `mskpp` package, which runs up to a million instructions (a few
-minutes a model). Each figure comes from a process of its own. Ours is the best of three,
+minutes a model). Each figure is the CPU time of a process of its own. Ours is the best of three,
 unless it takes over 10 s.
 """
 
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,9 +26,9 @@ CHILD = """
 import json, resource, runpy, sys, time
 {prepare}
 peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-before, start = peak(), time.perf_counter()
+before, start = peak(), time.process_time()
 {work}
-json.dump([time.perf_counter() - start, peak() - before], open("result.json", "w"))
+json.dump([time.process_time() - start, peak() - before], open("result.json", "w"))
 """
 SHELL = "import IPython; shell = IPython.InteractiveShell.instance()"
 LOAD = "shell.run_line_magic('load_ext', 'msot_jupyter')"
@@ -40,10 +40,16 @@ class Cost(NamedTuple):
     process_seconds: float  # with start-up and imports
 
 
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(command: list[str], path: str | None = None) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        environment = os.environ | ({"PYTHONPATH": path} if path else {})
+        start = children_seconds()
+        search_path = os.pathsep.join(filter(None, [path, os.environ.get("PYTHONPATH")]))
+        environment = os.environ | {"PYTHONPATH": search_path}
         subprocess.run(
             command,
             cwd=folder,
@@ -52,7 +58,7 @@ def run(command: list[str], path: str | None = None) -> Cost:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        elapsed = time.perf_counter() - start
+        elapsed = children_seconds() - start
         result = Path(folder, "result.json")
         seconds, megabytes = json.loads(result.read_text()) if result.exists() else (elapsed, 0)
         return Cost(seconds, megabytes, elapsed)
