@@ -52,7 +52,7 @@ def cell(shell, capsys):
 @pytest.fixture
 def traced(monkeypatch):
     """How many instructions tracing issued, for each nest in turn."""
-    from msot_jupyter.model.tracing.body import Nest
+    from msot_jupyter.model.tracing.nests import Nest
 
     counts, unroll_into = [], Nest.unroll_into
 

@@ -24,14 +24,15 @@ from msot_jupyter.ir.signature import Signature
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.sites import SiteTable
 from msot_jupyter.model.spec import Scope, Spec
-from msot_jupyter.model.tracing.body import Body, Nest
-from msot_jupyter.model.tracing.history import Histories
+from msot_jupyter.model.tracing.body import Body
 from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.loop_history import Histories
+from msot_jupyter.model.tracing.nests import Nest
 from msot_jupyter.model.tracing.traced import index_of
 from msot_jupyter.model.tracing.varying import lift, now
 
 if TYPE_CHECKING:
-    from msot_jupyter.model.blocks import Blocks
+    from msot_jupyter.model.block_turns import Blocks
     from msot_jupyter.model.steering import Steering
 
 # Rows leave the Python list for numpy while they are still in the processor's cache.

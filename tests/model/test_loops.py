@@ -11,7 +11,7 @@ import pytest
 from msot_jupyter import Chip, Core, ModelError, Tensor, block_idx, each_core, each_tile, kernel, scalar_work
 from msot_jupyter.interfaces.cli import main
 from msot_jupyter.ir import limits
-from msot_jupyter.model.tracing import body, history, passes
+from msot_jupyter.model.tracing import loop_history, nests, passes
 from tests.model.bodies import PRELUDE
 from tests.model.sameness import outcome
 from tests.models import timed
@@ -233,9 +233,9 @@ def test_a_slow_plain_loop_names_the_line_that_prevented_tracing(monkeypatch):
                 scalar_work(next(sizes))
         return chip.profile.run.trace.notes
 
-    monkeypatch.setattr(history, "_NOTED_SECONDS", 1000)
+    monkeypatch.setattr(loop_history, "_NOTED_SECONDS", 1000)
     assert not notes()
-    monkeypatch.setattr(history, "_NOTED_SECONDS", 0)
+    monkeypatch.setattr(loop_history, "_NOTED_SECONDS", 0)
     (note,) = notes()
     assert "it calls next" in note
     assert "scalar_work(next(sizes))" in note
@@ -278,7 +278,7 @@ def test_a_nest_past_the_limit_is_refused_before_it_takes_memory(outer, inner):
 
 
 def test_a_large_nest_within_the_limit_is_counted_and_then_traced(monkeypatch, traced):
-    monkeypatch.setattr(body, "_USUAL_PASSES", 50)
+    monkeypatch.setattr(nests, "_USUAL_PASSES", 50)
     monkeypatch.setattr(passes, "_COUNTED_AT_ONCE", 16)
     monkeypatch.setattr(limits, "MAX_INSTRUCTIONS", 210)
     loop = "for i in each_tile(20):\n    for j in each_tile(i + 1): scalar_work(1 + j)"

@@ -75,7 +75,8 @@ def test_a_top_k_feeds_a_load():
     np.testing.assert_array_equal(out, PAGES[(-scores).argsort()[:3] % 8])
 
 
-def test_a_histogram_reads_what_it_set():
+@pytest.mark.parametrize("timing", ["device", "mskpp"])
+def test_a_histogram_reads_what_it_set(timing):
     @kernel
     def histogram(data, out):
         counts = vector_dup(0, Tensor("UB", "INT32"), [8])()[0]
@@ -85,7 +86,7 @@ def test_a_histogram_reads_what_it_set():
         out.load(counts)
 
     data, out = np.random.default_rng(1).integers(0, 8, 100, np.int32), np.zeros(8, np.int32)
-    assert histogram[1](data, out).check().empty
+    assert histogram[1](data, out, timing=timing).check().empty
     np.testing.assert_array_equal(out, np.bincount(data, minlength=8))
 
 

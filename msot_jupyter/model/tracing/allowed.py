@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache, partial
+from inspect import isbuiltin
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -34,16 +35,8 @@ READABLE: dict[type, set[str]] = {
     slice: {"start", "stop", "step"},
     range: {"start", "stop", "step"},
 }
-TENSOR_METHODS = {
-    "load",
-    "set_valid",
-    "set_invalid",
-    "is_complete",
-    "get_value",
-    "set_value",
-    "view",
-    "reshape",
-}
+TENSOR_METHODS = {"load", "get_value", "set_value", "view", "reshape"}
+TENSOR_METHODS |= {"set_valid", "set_invalid", "is_complete"}
 READING_METHODS = {"index", "count", "copy", "get", "keys", "values", "items"}
 CHANGING_METHODS = {"append", "extend", "insert", "pop", "update", "setdefault"}
 
@@ -146,10 +139,9 @@ def _ufunc(ufunc: Any, *inputs: Any) -> Any:
     return ufunc(*inputs)
 
 
-def _with_arguments(function: Callable[..., Any], count: int, *arguments: Any) -> Any:
-    if len(arguments) != count:
-        raise UntraceableError(f"np.{function.__name__} may write to an array")
-    return function(*arguments)
+def _clip(value: Any, low: Any, high: Any) -> Any:
+    """With no fourth argument, which would be an array to write to."""
+    return np.clip(value, low, high)
 
 
 def stand_in(function: Any) -> Callable[..., Any] | None:
@@ -167,17 +159,10 @@ def _stand_ins() -> dict[int, Callable[..., Any]]:
     ours = [function for function in ours if function is not language.kernel]
     ours += [getattr(markers, name) for name in markers.__all__]
     as_they_are: Any = (abs, divmod, slice, tuple, list, dict, zip, enumerate, reversed, any, all, *ours)
-    on_each_value: Any = (
-        float,
-        str,
-        round,
-        *filter(callable, (getattr(math, name) for name in dir(math))),
-    )
+    on_each_value: Any = (float, str, round, *(one for one in vars(math).values() if isbuiltin(one)))
     table: dict[Any, Callable[..., Any]] = {function: function for function in as_they_are}
     table |= {function: partial(evaluate, function) for function in on_each_value}
     table |= {function: partial(choosing.extreme, function) for function in (min, max)}
-    for function, count in ((np.where, 3), (np.clip, 3)):
-        table[function] = partial(_with_arguments, function, count)
     table |= {range: _range, int: _int, bool: choosing.truth, isinstance: _isinstance, sum: _sum}
-    table |= {np.choose: _choose, np.take: _take, len: _length, math.prod: math.prod}
+    table |= {np.clip: _clip, np.choose: _choose, np.take: _take, len: _length, math.prod: math.prod}
     return {id(function): replacement for function, replacement in table.items()}

@@ -2,7 +2,8 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
@@ -13,11 +14,11 @@ from msot_jupyter.ir.limits import check_instruction_count
 from msot_jupyter.model.adoption import adopt
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import Recorder
-from msot_jupyter.model.tracing.body import LargeNestError, Nest, Scale
 from msot_jupyter.model.tracing.guard import Guard
-from msot_jupyter.model.tracing.history import Obstacle
 from msot_jupyter.model.tracing.journal import Journal
 from msot_jupyter.model.tracing.levels import UntraceableError
+from msot_jupyter.model.tracing.loop_history import Obstacle
+from msot_jupyter.model.tracing.nests import LargeNestError, Nest, Scale
 from msot_jupyter.model.tracing.passes import traced_passes
 from msot_jupyter.model.tracing.rewriting import rewritten_loop
 from msot_jupyter.model.tracing.variables import Variable
@@ -54,7 +55,7 @@ def trace_loop(
     recorder: Recorder,
     frame: FrameType,
     find_loop: Callable[[], ast.For],
-    passes: Callable[[], Iterator[Any]],
+    passes: Callable[[], Generator[Any, None, None]],
 ) -> int | Obstacle:
     """Issues the first passes of the loop that `frame` is about to run, and gives how many.
 
@@ -78,7 +79,8 @@ def trace_loop(
             return int(done)
 
         nest.passes_to_keep = passes_to_keep
-        guard.function_of(code, namespace, {})(passes())
+        with closing(passes()) as indices:  # at once, since closing it leaves a Core
+            guard.function_of(code, namespace, {})(indices)
         if nest.scale is Scale.COUNTING:
             return {}
         if nest.cannot_run_plainly:

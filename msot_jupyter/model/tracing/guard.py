@@ -48,6 +48,8 @@ _TINY, _SHORT = 4, 32
 # A traced instruction costs as much as fifty plain ones, so a long body with fewer passes is a loss.
 _FEW_PASSES, _LONG_BODY = 50, 500 * ROW
 _MAX_STEPS = 200_000
+# Reading these runs none of the user's code. The last is a named tuple's field.
+_PLAIN_MEMBERS = FunctionType, staticmethod, classmethod, MemberDescriptorType, type(vars(Width)["low"])
 
 
 class Guard:
@@ -105,11 +107,10 @@ class Guard:
             parts = [*value, *value.values()] if kind is dict else value
         elif allowed.is_plain_class(kind):
             parts = value if isinstance(value, tuple) else ()
+        elif kind is DataInt:
+            self.refuse("it uses a number that comes from data")
         elif not allowed.is_simple(value):
-            what = (
-                "number that comes from data" if kind is DataInt else f"{kind.__name__}, which may keep state"
-            )
-            self.refuse(f"it uses a {what}")
+            self.refuse(f"it uses a {kind.__name__}, which may keep state")
         if id(value) not in self._made:
             self._admitted[id(value)] = value
         if not allowed.SIMPLE.issuperset(map(type, parts)):
@@ -183,14 +184,7 @@ class Guard:
         member = getattr_static(holder, name)
         if type(member) is property and not is_class:
             return self.admit(self.callee(member.fget)(holder))
-        is_stored = type(member) in (
-            FunctionType,
-            staticmethod,
-            classmethod,
-            MemberDescriptorType,
-            _TUPLE_FIELD,
-        )
-        if hasattr(type(member), "__get__") and not is_stored:
+        if hasattr(type(member), "__get__") and type(member) not in _PLAIN_MEMBERS:
             self.refuse(f"`{name}` is computed by a {type(member).__name__}")
         return self.admit(getattr(holder, name))
 
@@ -308,6 +302,3 @@ class _Table:
 
     def __getitem__(self, key: Any) -> Any:
         return self._guard.admit(choosing.subscript(self._holder, key))
-
-
-_TUPLE_FIELD = type(vars(Width)["low"])

@@ -1,6 +1,6 @@
 """each_tile, each_core and a model's `range` loops: traced where that is safe, and otherwise plain."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -12,10 +12,10 @@ from typing import Any, Literal
 from msot_jupyter.errors import ModelError
 from msot_jupyter.errors.places import Place, is_ours, is_ready_model
 from msot_jupyter.ir.limits import MAX_CORES
-from msot_jupyter.model.blocks import Blocks
+from msot_jupyter.model.block_turns import Blocks
 from msot_jupyter.model.cores import Core, check_kind
 from msot_jupyter.model.recorder import IDLE, Recorder, open_recorder
-from msot_jupyter.model.tracing.history import LoopHistory, Obstacle
+from msot_jupyter.model.tracing.loop_history import LoopHistory, Obstacle
 from msot_jupyter.model.tracing.passes import traced_passes
 from msot_jupyter.model.tracing.syntax_trees import loop_at
 from msot_jupyter.model.tracing.traced import Int, Traced, as_int
@@ -78,6 +78,9 @@ class Passes(Sequence[Any]):
     def __getitem__(self, at: Any) -> Any:
         return self._indices[at]
 
+    def __contains__(self, number: object) -> bool:
+        return number in self._indices
+
     def __eq__(self, other: object) -> bool:
         return self._indices == (other._indices if isinstance(other, Passes) else other)
 
@@ -102,7 +105,7 @@ class Passes(Sequence[Any]):
         """Whether every run of it has the same indices, and at most so many."""
         return type(self._count) is type(self._first) is int and self._count <= passes
 
-    def traced(self) -> Iterator[Any]:
+    def traced(self) -> Generator[Any, None, None]:
         """Within an attempt: the index of every pass at once, for each trace that the body needs."""
         first, step = self._first, self._step
         for index in traced_passes(self._count):

@@ -9,9 +9,10 @@ from msot_jupyter.ir import limits
 from msot_jupyter.ir.builder import ROW
 from msot_jupyter.model.operand import Operand
 from msot_jupyter.model.recorder import Recorder, open_recorder
-from msot_jupyter.model.tracing.body import Body, Nest, Scale
+from msot_jupyter.model.tracing.body import Body
 from msot_jupyter.model.tracing.carrying import entry_specs, leave_specs, settle_specs
 from msot_jupyter.model.tracing.levels import Level, UntraceableError
+from msot_jupyter.model.tracing.nests import Nest, Scale
 from msot_jupyter.model.tracing.traced import Int, Traced, apply, index_of, settle, values_at
 from msot_jupyter.model.tracing.varying import same
 

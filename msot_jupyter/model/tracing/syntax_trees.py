@@ -25,7 +25,10 @@ def compile_model(tree: ast.Module, filename: str) -> CodeType:
 
     The code holds its tree, since it may run in another process or differ from its file.
     """
-    pickled = pickle.dumps(tree)
+    try:
+        pickled = pickle.dumps(tree)
+    except RecursionError:  # an expression hundreds of operators deep
+        return compile(tree, filename, "exec", dont_inherit=True)
     hooked: ast.Module = pickle.loads(pickled)
     for node in ast.walk(hooked):
         match node:

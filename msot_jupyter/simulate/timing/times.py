@@ -36,7 +36,7 @@ def mskpp_costs(program: Program, hit_ratio: float) -> Index:
         out, x = signature.operands[OUT], signature.operands[X]
         if signature.path:
             alike[signature.path, "", "", signature.options.repeat, signature.options.converts].append(at)
-        elif out:
+        elif out and signature.unit != "SCALAR":
             row = INSTRUCTIONS.get(signature.instruction)
             alike[
                 (row and row.family) or signature.instruction, str((x or out).dtype), str(out.dtype), 1, False
