@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.analysis.line_figures import file_name, place_of_row
 from msot_jupyter.analysis.totals import lanes_of, reads_gm
+from msot_jupyter.ir.columns import run_starts
 from msot_jupyter.simulate.run import Run, once_per_run
 from msot_jupyter.trace import Events, Ints, Role
 
@@ -109,12 +110,14 @@ def explain(run: Run, rows: Ints) -> Causes:
     # Rows that agree in all this have one wording.
     columns = [events.kind, events.core, *([] if events.site is None else [events.site])]
     keys = [np.where(at < 0, -1, column[at]) for at in (rows, blame, flag) for column in columns]
-    _, first, wording = np.unique([*keys, waited > 0], axis=1, return_index=True, return_inverse=True)
-    wordings = [_wording(whole, events, rows[at], blame[at], flag[at], waited[at]) for at in first]
+    order = np.lexsort(keys := [*keys, waited > 0])
+    is_new, wording = run_starts(*(key[order] for key in keys)), np.empty(len(rows), np.int64)
+    wording[order] = is_new.cumsum() - 1
+    wordings = [_wording(whole, events, rows[at], blame[at], flag[at], waited[at]) for at in order[is_new]]
     if kept is not None:
         at = np.searchsorted(kept, blame)
         blame = np.where(kept.take(at, mode="clip") == blame, at, -1)
-    return Causes(blame, waited, wording.ravel(), wordings)
+    return Causes(blame, waited, wording, wordings)
 
 
 def _wording(run: Run, events: Events, row: Any, blame: Any, flag: int, waited: float) -> Wording:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msot_jupyter.analysis.causes import pipe_free_at
+from msot_jupyter.analysis.causes import launch_end, pipe_free_at
 from msot_jupyter.analysis.line_figures import is_from_line
 from msot_jupyter.ir.columns import run_starts
 from msot_jupyter.simulate.run import Run
@@ -118,7 +118,9 @@ def lay_out(run: Run) -> Layout:
 
     if trace.timing in ("device", "mskpp") and any(kind.role == Role.WAIT for kind in events.kinds):
         waits = np.flatnonzero(events.role.take(row) == Role.WAIT)
-        start[waits] = np.minimum(start[waits], pipe_free_at(run)[row[waits]])
+        # In a part, the slice before a wait need not be the one that its pipe ran last.
+        before = np.where(new_track[waits], launch_end(run), end[waits - 1])
+        start[waits] = np.minimum(start[waits], pipe_free_at(run)[row[waits]] if run.part else before)
 
     firsts = np.flatnonzero(new_lane)
     bounds = [*np.searchsorted(tracks, firsts).tolist(), len(tracks) - 1]

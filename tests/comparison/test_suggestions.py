@@ -231,10 +231,10 @@ def test_suggestions_print_as_sentences(model):
 
 
 def test_a_large_model_is_simulated_a_few_times_only(model, monkeypatch):
-    calls, simulate = [], module.simulate
+    calls, tried = [], module.tried
     monkeypatch.setattr(module, "_ROWS_TO_SEARCH", 1)
     monkeypatch.setattr(
-        module, "simulate", lambda *given, **named: calls.append(given) or simulate(*given, **named)
+        module, "tried", lambda *given, **named: calls.append(given) or tried(*given, **named)
     )
     assert_gain_is_true(model, MATMUL)
     assert len(calls) <= 3
@@ -250,3 +250,19 @@ def test_any_suggested_edit_fits_and_gains_as_stated(model, buffers, cores, tile
     if edits(profile):
         assert_gain_is_true(model, body)
         assert 3 * (buffers + 1) * tile * 4 <= 192 * 1024
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "set_flag('PIPE-S', 'PIPE-V', 0)\nwait_flag('PIPE-S', 'PIPE-V', 0)",
+        "g = Tensor('GM', 'FP16', [2, 60000], 'ND')\nTensor('UB').load(g[0])\nTensor('UB').load(g[1])",
+    ],
+    ids=["only flags", "no loop"],
+)
+def test_a_model_with_no_loop_to_change_gets_none(model, body):
+    assert not model(body).suggestions()
+
+
+def test_a_number_taken_from_each_tile_keeps_the_tiles_apart(model):
+    assert not of_kind(model(loop("x.load(gm[i])\nvmuls(x, x[0], x)()", tile=64), options=""), "transfers")

@@ -9,14 +9,14 @@ from msot_jupyter.analysis.line_figures import place_name
 from msot_jupyter.analysis.suggestions.larger_tiles import Loop
 from msot_jupyter.analysis.suggestions.more_buffers import BufferSearch, Candidate
 from msot_jupyter.analysis.suggestions.more_cores import Sharing
-from msot_jupyter.analysis.suggestions.program_edits import like_transfer
+from msot_jupyter.analysis.suggestions.program_edits import like_transfer, tried
 from msot_jupyter.analysis.suggestions.without_flags import plain_simulation
 from msot_jupyter.analysis.totals import core_counters
 from msot_jupyter.check.finding import size_text
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.source_code import Location
 from msot_jupyter.simulate.run import Run, once_per_run
-from msot_jupyter.simulate.simulation import Simulation, simulate
+from msot_jupyter.simulate.simulation import Simulation
 
 WORTH_TRYING = 0.05  # the least gain that is suggested
 NOTHING = "Nothing to suggest: more buffers, larger transfers and more cores were not found to gain 5%."
@@ -150,11 +150,9 @@ def _climb(
     """Tries larger steps while the change fits and is faster. Gives the last that was worth taking."""
     best, to_beat, latest = None, simulation.times.duration, simulation.times.duration
     for step in steps:
-        if (program := changed(step)) is None:
-            break
-        trial = simulate(program, simulation.settings, arguments=simulation.arguments)
-        duration = trial.times.duration
-        if trial.overflows or trial.graph.stuck or duration >= latest:
+        program = changed(step)
+        trial = program and tried(program, simulation)
+        if not (program and trial) or (duration := trial.times.duration) >= latest:
             break
         if to_beat >= (1 + WORTH_TRYING) * duration:
             best, to_beat = (step, program, duration), duration

@@ -10,7 +10,7 @@ from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, rows_at, spans
 from msot_jupyter.ir.limits import OFFSET_BITS, OFFSET_MASK
 from msot_jupyter.ir.operand import Operand, dense_strides
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.signature import Signature
+from msot_jupyter.ir.signature import READ_UNTIMED, Signature
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
@@ -81,10 +81,12 @@ class Loop:
 
 
 def _can_grow(signature: Signature) -> bool:
-    """A cube's tiles have two sides that can grow, and each changes the traffic, so those are left alone."""
+    """Only vector work can. A cube's tiles have several sides, and each changes the traffic differently."""
     if signature.role != Role.WORK or signature.unit == "SCALAR":
         return signature.instruction in (*_ONCE_A_PASS, "scalar_work")
-    return all(one.memory in ("GM", "UB") for one in signature.operands if one)
+    if READ_UNTIMED in signature.uses:  # a number that is read from a tensor is for this tile alone
+        return False
+    return all(one.memory in ("GM", "UB") and one.shape for one in signature.operands if one)
 
 
 def _enlarged(signature: Signature, variant: list[int]) -> Signature:

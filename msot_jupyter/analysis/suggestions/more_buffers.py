@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msot_jupyter.analysis.suggestions.program_edits import tried
 from msot_jupyter.check.coverage import TooScatteredError, unwritten_reads
 from msot_jupyter.ir.accesses import GM, Accesses
 from msot_jupyter.ir.buffers import refills
 from msot_jupyter.ir.columns import Index, Rows, rows_at, run_starts, sorted_order
 from msot_jupyter.ir.overlap import latest_overlap
 from msot_jupyter.ir.source_code import Location
-from msot_jupyter.simulate.simulation import Simulation, simulate
+from msot_jupyter.simulate.simulation import Simulation
 
 _MOST_NAMED = 16  # tensors of one declaration whose names are looked up
 _NEGLIGIBLE = 0.01  # a buffer that saves less of the run than this is left out of an edit
@@ -52,9 +53,8 @@ class BufferSearch:
         """Infinite if the buffers do not fit."""
         key, simulation = frozenset(chosen), self._simulation
         if key not in self._durations:
-            settings = replace(simulation.settings, buffers=self._buffering.buffers(chosen))
-            trial = simulate(simulation.program, settings, arguments=simulation.arguments)
-            self._durations[key] = inf if trial.overflows or trial.graph.stuck else trial.times.duration
+            trial = tried(simulation.program, simulation, buffers=self._buffering.buffers(chosen))
+            self._durations[key] = trial.times.duration if trial else inf
         return self._durations[key]
 
     @property

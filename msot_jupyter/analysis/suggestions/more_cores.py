@@ -28,7 +28,9 @@ class Sharing:
         """How many rows set the loop up, and the rows at which another core could start."""
         graph = self._simulation.graph
         sites = self._simulation.program.site[graph.core_rows[core]]
-        second_pass = np.append(np.flatnonzero(marks[graph.core_rows[core]]), [len(sites)] * 2)[1]
+        passes = np.flatnonzero(marks[graph.core_rows[core]])
+        if len(passes) < 2:
+            return 0, np.zeros(len(sites), bool)
         accesses = graph.table.accesses(graph.core_rows[core], graph.table.memory != GM)
         filling, size = accesses.first + refills(accesses), len(accesses)
         first, last, written = np.full(size, len(sites)), np.zeros(size, np.int64), np.full(size, -1)
@@ -36,7 +38,7 @@ class Sharing:
         np.maximum.at(last, filling, accesses.row)
         np.maximum.at(written, filling[accesses.is_write], accesses.row[accesses.is_write])
         # Constants, such as weights, are complete before the second pass and are still read in it.
-        constants_end = written[(written < second_pass) & (last > second_pass)].max(initial=-1) + 1
+        constants_end = written[(written < passes[1]) & (last > passes[1])].max(initial=-1) + 1
         set_up = int(max((np.bincount(sites)[sites] > 1).argmax(), constants_end))
         changes = written >= set_up
         born, dead = (np.bincount(rows[changes] + 1, minlength=len(sites) + 1) for rows in (first, last))

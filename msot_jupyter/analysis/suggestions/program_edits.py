@@ -2,14 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from msot_jupyter.errors import ModelError
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.ranges import Ranges
 from msot_jupyter.ir.signature import Signature
+from msot_jupyter.simulate.simulation import Simulation, simulate
+
+
+def tried(program: Program, like: Simulation, **settings: Any) -> Simulation | None:
+    """Simulated as `like` was, but for `settings`. None if no chip could run it."""
+    try:
+        trial = simulate(program, replace(like.settings, **settings), arguments=like.arguments)
+    except ModelError:  # the change has parted a read from its write
+        return None
+    return None if trial.overflows or trial.graph.stuck else trial
 
 
 def with_rows(program: Program, rows: Index) -> Program:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from msot_jupyter.analysis.suggestions.program_edits import has_operand, with_rows, with_signatures
+from msot_jupyter.analysis.suggestions.program_edits import has_operand, tried, with_rows, with_signatures
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Storage, Validity
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import Signature
 from msot_jupyter.ir.source_code import Declared, SourceCode
-from msot_jupyter.simulate.simulation import Simulation, simulate
+from msot_jupyter.simulate.simulation import Simulation
 
 _CLOSE = 0.1  # if restating changes the time by more, the restated run says nothing about this one
 
@@ -25,11 +25,12 @@ def plain_simulation(simulation: Simulation) -> Simulation | None:
     if simulation.settings.sync == "auto" and not is_local.any():
         return simulation
     program = with_rows(program, np.delete(np.arange(len(program)), flags.row[is_local]))
-    if program.code.declared:
-        program = _with_parts_as_tensors(program)
-    plain = simulate(program, replace(simulation.settings, sync="auto"), arguments=simulation.arguments)
-    is_close = abs(plain.times.duration / simulation.times.duration - 1) <= _CLOSE
-    return plain if is_close and not plain.graph.stuck else None
+    if len(np.unique(program.core)) < len(program.cores):  # a core has nothing but flags
+        return None
+    plain = tried(
+        _with_parts_as_tensors(program) if program.code.declared else program, simulation, sync="auto"
+    )
+    return plain if plain and abs(plain.times.duration / simulation.times.duration - 1) <= _CLOSE else None
 
 
 def _with_parts_as_tensors(program: Program) -> Program:
