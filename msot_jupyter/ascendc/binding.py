@@ -104,14 +104,14 @@ class Binder:
             raise ModelTypeError(f"`{name}` points to {target}, but is given {dtype}; convert it", [])
         key = (value.ctypes.data, shape, value.strides, dtype) if isinstance(value, np.ndarray) else id(value)
         if key not in self._known:
-            self._known[key] = self._place(name, value, byte_count(int(np.prod(shape)), dtype))
+            self._known[key] = self._place(name, value, dtype, byte_count(int(np.prod(shape)), dtype))
         address = self._known[key]
         self.given.append(Given(name, value, dtype, shape, self.memory.nearest(address - self.memory.base)))
         self.workspace = address if "workspace" in name.lower() else self.workspace
         return int(address)
 
-    def _place(self, name: str, value: Array | Tensor, size: int) -> int:
-        address = self.memory.allocate(size, name)
+    def _place(self, name: str, value: Array | Tensor, dtype: str, size: int) -> int:
+        address = self.memory.allocate(size, name, dtype)
         if isinstance(value, np.ndarray):
             self.memory.array(address, size).view(value.dtype.newbyteorder("=")).reshape(value.shape)[...] = (
                 value

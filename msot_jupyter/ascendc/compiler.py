@@ -202,7 +202,7 @@ def _clang(arguments: list[str], folder: str, files: Mapping[str, SourceFile]) -
 
 
 def _patiently(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
-    progress = "Compiling. The first build on a machine also builds the C++ library, in about a minute "
+    progress = "Still compiling (the first build on a machine takes about a minute) "
     while True:
         try:
             result = process.communicate(timeout=_PATIENCE_S)

@@ -35,6 +35,7 @@ _TYPES = {
 # Headers of CANN that kernels include by name, and whose contents are all in kernel_operator.h here.
 _PARTS_OF_KERNEL_OPERATOR = """
     kernel_common.h kernel_log.h kernel_macros.h kernel_tensor.h kernel_tpipe.h kernel_type.h kernel_utils.h
+    kernel_operator_layout.h kernel_operator_tensor_trait.h utils/debug/asc_time.h
     kernel_basic_intf.h kernel_operator_intf.h kernel_vec_intf.h basic_api/kernel_basic_intf.h
     basic_api/kernel_vec_intf.h utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h
 """

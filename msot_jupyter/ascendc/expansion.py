@@ -28,6 +28,7 @@ class Area(NamedTuple):
     start: int  # in the arena; of core 0's, for an on-chip memory
     size: int
     room: int  # it can be reached this far
+    dtype: str = ""
 
 
 class Uses(NamedTuple):
@@ -53,7 +54,7 @@ class Expansion:
             Area(name, name, at * MEMORY_SPAN, *[memory.capacity.get(name, 0)] * 2)
             for at, name in enumerate(MEMORIES)
         ] + [
-            Area("GM", one.name, one.address - memory.base, one.size, one.room if one.size else 0)
+            Area("GM", one.name, one.address - memory.base, one.size, one.room if one.size else 0, one.dtype)
             for one in memory.allocations
         ]
         calls = state.rows.array(ROW)

@@ -11,6 +11,7 @@ import numpy as np
 from msot_jupyter.ascendc.blocks import Core, Cores
 from msot_jupyter.ascendc.bridge import ROW, Arguments
 from msot_jupyter.ascendc.calls.builtin import BUILTINS
+from msot_jupyter.ascendc.calls.polling import Polls
 from msot_jupyter.ascendc.declarations import OVERLOADS
 from msot_jupyter.ascendc.dialect import Declaration
 from msot_jupyter.ascendc.evaluation import Evaluator, OutsideError, RefusedError
@@ -41,7 +42,7 @@ class Launch:
         self.cores = Cores(self.chip, kernel.cores(tiling_key), checked_block_dim(block_dim))
         self.shapes: list[Shape] = []
         self.notes: dict[str, None] = {}
-        self.computes = True
+        self.computes, self.polls = True, Polls()
         self._start = tiling_key, workspace
         self._evaluator = Evaluator(device.memory, self.shapes)
         self._eager_shapes: dict[Hashable, int] = {}

@@ -32,6 +32,7 @@ class Allocation(NamedTuple):
     address: int
     size: int
     name: str = ""
+    dtype: str = ""  # of an array or a Tensor
 
     @property
     def room(self) -> int:
@@ -52,7 +53,7 @@ class Memory:
         self.borders: list[int] = []  # the offset from which each is the nearest
         self._next = GM_START
 
-    def allocate(self, size: int, name: str = "") -> int:
+    def allocate(self, size: int, name: str = "", dtype: str = "") -> int:
         """The address of new GM, which holds zeros."""
         gap = -(-max(size, MEMORY_SPAN) // _HUGE_PAGE) * _HUGE_PAGE
         if size >= GM_START or self._next + 3 * gap > NOWHERE:
@@ -61,7 +62,7 @@ class Memory:
         offset, self._next = self._next + gap, self._next + 3 * gap
         if size >= _HUGE_PAGE:
             self._mapping.madvise(mmap.MADV_HUGEPAGE, self._skipped + offset, size)
-        self.allocations.append(Allocation(self.base + offset, size, name))
+        self.allocations.append(Allocation(self.base + offset, size, name, dtype))
         return self.base + offset
 
     def free(self, address: int) -> None:

@@ -9,6 +9,7 @@ from msot_jupyter.ascendc.expansion import Uses
 from msot_jupyter.ascendc.lowering import Fault, Step
 from msot_jupyter.ascendc.memory import BUFFER_SHIFT
 from msot_jupyter.check.finding import ERROR, WARNING, size_text
+from msot_jupyter.hardware.casts import FLOATS
 from msot_jupyter.hardware.core import MEMORIES, UB_BLOCK_BYTES
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts
 from msot_jupyter.ir.faults import Noticed
@@ -17,6 +18,7 @@ from msot_jupyter.ir.signature import OUT
 if TYPE_CHECKING:
     from msot_jupyter.ascendc.assembly import Assembly
 
+_FLOAT_NUMBERS = {dtype: number for number, dtype in enumerate(FLOATS, 1)}
 _CHECK_SIZES = "check its offset and its length"
 _FINER_STARTS = {"MrgSort": 8, "MrgSort4": 8, "SetCmpMask": 16, "GetCmpMask": 16, "DumpTensor": 1}  # in bytes
 
@@ -43,6 +45,7 @@ class MemoryFaults:
         self._noticed()
         for uses in slots:
             self._report(uses, self._is_misaligned(uses), self._misaligned)
+            self._report(uses, self._is_mistyped(uses), self._mistyped)
         return np.concatenate([NO_ROWS, *map(self._overruns, slots)])
 
     def _overflows(self) -> None:
@@ -159,16 +162,31 @@ class MemoryFaults:
         return Fault("memcheck", ERROR, f"{area.memory} overrun", problem, _CHECK_SIZES)
 
     def _ragged_tail(self, uses: Uses, at: int, does: str) -> Fault:
-        """The allocator's padding takes it, so a read is harmless."""
-        past = size_text(int(uses.high[at]) - self.rows.areas[uses.area[at]].size)
-        cure = "copy a ragged tail with DataCopyPad" if "Copy" in does else _CHECK_SIZES
+        """The allocator pads to whole blocks, so a copy that only fills its last block does no harm."""
+        past = int(uses.high[at]) - self.rows.areas[uses.area[at]].size
+        is_rounded_up = "Copy" in does and past < UB_BLOCK_BYTES
+        cure = "copy a ragged tail with DataCopyPad" if is_rounded_up else _CHECK_SIZES
+        severity = ERROR if uses.slot == OUT and not is_rounded_up else WARNING
         return Fault(
-            "memcheck",
-            ERROR if uses.slot == OUT else WARNING,
-            "GM overrun",
-            f"{does} {past} past the end of {{name}}",
-            cure,
+            "memcheck", severity, "GM overrun", f"{does} {size_text(past)} past the end of {{name}}", cure
         )
+
+    def _is_mistyped(self, uses: Uses) -> Mask:
+        """An array of one type of float, which is copied as another."""
+        given = np.array([_FLOAT_NUMBERS.get(area.dtype, 0) for area in self.rows.areas]).take(uses.area)
+        operands = (step.signature.operands[uses.slot] for step in self.rows.steps)
+        taken = np.array([_FLOAT_NUMBERS.get(one.dtype, 0) if one else 0 for one in operands])
+        used = taken.take(self.rows.step.take(uses.row))
+        is_mistyped: Mask = (given > 0) & (used > 0) & (given != used)
+        return is_mistyped
+
+    def _mistyped(self, uses: Uses, at: int, does: str) -> Fault:
+        operand = self.rows.steps[self.rows.step[uses.row[at]]].signature.operands[uses.slot]
+        assert operand
+        problem = (
+            f"{does} {{name}} as {operand.dtype}, but it is given as {self.rows.areas[uses.area[at]].dtype}"
+        )
+        return Fault("memcheck", WARNING, "dtype mismatch", problem, "convert the array")
 
     def _past_buffer(self, uses: Uses, at: int, does: str) -> Fault:
         buffer = self.buffers[uses.buffer[at]]

@@ -22,9 +22,12 @@ def settings_of(options: Mapping[str, Any]) -> Settings:
 
 def warn_of_faults(program: Program) -> None:
     """For a launch whose Profile may never be looked at."""
-    if errors := [fault for fault in program.faults if fault.severity == "error"]:
+    if errors := [
+        fault for fault in program.faults if fault.severity == "error" or fault.kind == "dtype mismatch"
+    ]:
         where = program.code.location(errors[0].site)
         print(
-            f"{where.file}:{where.line}: error: {errors[0].problem}; check() lists all findings",
+            f"{where.file}:{where.line}: {errors[0].severity}: {errors[0].problem}; "
+            "check() lists all findings",
             file=sys.stderr,
         )

@@ -74,7 +74,10 @@ def records(scores: Any, run: int) -> Any:
 
 
 SORTED = "Sort32(x[512], x, y, 4); auto s = x[512]; uint16_t n[] = {32, 32, 32, 32};"
-LISTS = "uint64_t to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = z[{}].GetPhyAddr(), from[i] = x[{}].GetPhyAddr();"
+LISTS = (
+    "uint64_t to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = z[{}].GetPhyAddr(), "
+    "from[i] = x[{}].GetPhyAddr();"
+)
 SHUFFLE = np.arange(16) * 5 % 16
 INDICES, BACKWARDS = np.arange(1024), np.arange(1024)[::-1]
 
@@ -137,7 +140,8 @@ CASES = {
     "dequantised by table": Case(
         "int8_t int16_t",
         "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = 1, info.vdeqOffset[i] = -i;"
-        "SetDeqScale(y.template ReinterpretCast<uint64_t>(), info); CastDequant<int8_t, int16_t, true, false>(z, x, 16);",
+        "SetDeqScale(y.template ReinterpretCast<uint64_t>(), info); CastDequant<int8_t, int16_t, "
+        "true, false>(z, x, 16);",
         lambda z, x, y: x[:16] - np.arange(16),
     ),
     "add and scale": Case(
@@ -198,6 +202,12 @@ CASES = {
     ),
     "gather blocks": Case(
         "uint32_t", "Gatherb(z, x, y, 1, {});", lambda z, x, y: x.reshape(-1, 8)[:16:2], INDICES * 64
+    ),
+    "bilinear": Case(
+        "half half uint32_t",
+        "BilinearInterpolation(z, x, y, x[1024], 128, 2, false, 1, 128, 2, {});",
+        lambda z, x, y: (x[:512].reshape(2, 2, 128) * x[1024:1028].reshape(2, 2, 1)).sum(1),
+        INDICES * 32,
     ),
     "pattern": Case(
         "float",

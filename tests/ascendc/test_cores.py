@@ -43,6 +43,34 @@ __global__ void by_group(int32_t* z) {
     if (own >= 2) line.Put(own, own), barrier.Arrive(own - 2);
     else barrier.Wait(own), line.Put(own, line.Get(2) * line.Get(3));
 }
+__global__ void by_polling(int32_t* z) {
+    Line line(z);
+    int own = GetBlockIdx();
+    if (own < 3) while (ReadGmByPassDCache(z + own * 8 + 8) != 3 - own) {}
+    for (int i = 7; i >= 0; --i) WriteGmByPassDCache(z + own * 8 + i, own < 3 ? line.gm.GetValue(own * 8 + 9) + 1 : 1);
+}
+struct OwnPool {
+    template <class Queue> void Place(Queue& queue) {
+        queue.InitStartBufHandle(GetBufHandle(0), 1, 32);
+        queue.InitBufHandle(this, 0, GetBufHandle(0), GetCurAddr() + 64, 32);
+    }
+    EXTERN_IMPL_BUFPOOL(OwnPool, TPosition::VECCALC, 4);
+};
+__global__ void spills(int32_t* z) {
+    TPipe pipe;
+    OwnPool pool;
+    TQue<TPosition::VECOUT, 1> queue;
+    pipe.InitBufPool(pool, 1024);
+    pool.Place(queue);
+    GlobalTensor<int32_t> gm;
+    gm.SetGlobalBuffer(z);
+    pipe.InitSpmBuffer(gm, 128);
+    auto tensor = queue.AllocTensor<int32_t>();
+    auto layout = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(1, 24)));
+    LocalTensor<TensorTrait<int32_t>> same = tensor.ReinterpretCast<TensorTrait<int32_t>>();
+    Duplicate(same, layout(MakeCoord(11, 12)) + (uint32_t)tensor.GetPhyAddr() % 4096, 8);
+    pipe.WriteSpmBuffer(tensor, 8, 32);
+}
 __global__ void in_order(int32_t* z) {
     Line line(z);
     WaitPreBlock(line.gm, line.ub);
@@ -99,6 +127,8 @@ def module() -> ascendc.Module:
         ("by_ib", 4, [13, 12, 11, 10]),
         ("by_flags", 2, [2, 1, 4, 3]),
         ("by_group", 4, [6, 6, 2, 3]),
+        ("by_polling", 4, [4, 3, 2, 1]),
+        ("spills", 1, [0, 129 + 64, 0, 0]),
         ("in_order", 4, [1234, 0, 0, 0]),
         ("atomic", 4, [106, 47, 0, 0]),
         ("pools", 4, [6, 6, 6, 6]),

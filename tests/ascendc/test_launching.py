@@ -91,6 +91,18 @@ def test_an_array_may_be_strided_or_given_twice(add: ascendc.Kernel) -> None:
     assert (x[1::2] == before[1::2]).all()
 
 
+def test_an_array_of_the_wrong_float_and_a_rounded_tail_are_warned_of(
+    add: ascendc.Kernel, capsys: pytest.CaptureFixture[str]
+) -> None:
+    x, y, z = vectors(512)
+    found = add[1](x.astype(np.float16), y, z[:253], 256).check()
+    assert "reads `x` as FP32, but it is given as FP16" in capsys.readouterr().err
+    assert found[["kind", "severity", "line"]].to_numpy().tolist() == [
+        ["dtype mismatch", "warning", 31],
+        ["GM overrun", "warning", 47],
+    ]
+
+
 def test_dicts_fill_structs_and_templates_are_specialized(module: ascendc.Module) -> None:
     z, tiling = np.zeros(3, np.float32), {"count": 2, "inner": {"scale": 0.5, "steps": [4, -6]}, "offset": 1}
     module.by_value[1](z, tiling, 9)

@@ -26,7 +26,7 @@ class Mutation(NamedTuple):
 # fmt: off
 MUTATIONS = [
     Mutation("add", "xGm[at], TILE", "xGm[at + 64], TILE", "GM overrun", names="`x`"),
-    Mutation("add", "zGm[at], zLocal", "zGm[at + 8], zLocal", "GM overrun", names="`z`"),
+    Mutation("add", "zGm[at], zLocal", "zGm[at + 16], zLocal", "GM overrun", names="`z`"),
     Mutation("add", "Add(sum, a, b, TILE)", "Add(sum, a, b, TILE + 8)", "UB overrun", names="`outZ`"),
     Mutation("add", "Add(sum, a, b, TILE)", "Add(sum, a, b, 1 << 20)", "UB overrun"),
     Mutation("add", "zLocal, TILE)", "zLocal, TILE - 3)", "ragged tail", names="`zLocal`"),

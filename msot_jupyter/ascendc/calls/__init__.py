@@ -7,6 +7,7 @@ from msot_jupyter.ascendc.calls import (  # noqa: F401
     elementwise,
     gathering,
     meetings,
+    polling,
     reductions,
     selection,
     sorting,

@@ -1,14 +1,16 @@
 """Gather, Gatherb and GatherMask. What they read or write depends on data, so they are eager."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from msot_jupyter.ascendc.bridge import Output
+from msot_jupyter.ascendc.calls.elementwise import repeated
 from msot_jupyter.ascendc.calls.masks import BLOCKS, Mask, Strided, dense, lanes_of, pieces
 from msot_jupyter.ascendc.calls.meetings import hand_over
 from msot_jupyter.ascendc.declarations import call
-from msot_jupyter.ascendc.lowering import Pointer, current, vector
+from msot_jupyter.ascendc.lowering import Pointer, current, scratch, vector
 from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.ir.layout_arithmetic import PATTERNS, kept_lanes
@@ -55,6 +57,37 @@ def gather_blocks(dst: Pointer, src: Pointer, offsets: Pointer, repeats: int, pa
     )
     blocks = int(current().launch.read(y).max(initial=0)) // UB_BLOCK_BYTES + 1
     vector("vgatherb", out, src.first(blocks * width)._replace(is_sparse=True), y)
+
+
+@call(
+    """template <class T> void BilinearInterpolation(Local<T> dst, Local<T> src, Local<uint32_t> offsets,
+    Local<T> weights, Mask mask, uint8_t across, bool by_block, uint16_t block_stride, uint16_t row_pitch,
+    uint8_t down, Local<uint8_t> work)""",
+    eager=True,
+)
+def bilinear_interpolation(
+    dst: Pointer,
+    src: Pointer,
+    offsets: Pointer,
+    weights: Pointer,
+    mask: Mask,
+    across: int,
+    by_block: int,
+    block_stride: int,
+    row_pitch: int,
+    down: int,
+) -> None:
+    """Gathers blocks, weighs them, and sums each `across` repeats into one."""
+    repeats, lanes, width = across * down, lanes_of(dst), dst.per_block
+    terms, spread = (scratch(dst.dtype, repeats * lanes) for _ in range(2))
+    gather_blocks(terms, src, offsets, repeats, SimpleNamespace(dstBlkStride=1, dstRepStride=BLOCKS))
+    each = width if by_block else lanes
+    vector("vbrcb", spread.first(repeats * lanes), weights.first(repeats * lanes // each), option=each)
+    vector("vmul", *(one.first(repeats * lanes) for one in (terms, terms, spread)))
+    out = Strided(dst, block_stride, row_pitch // width)
+    for at in range(across):
+        term = Strided(terms[at * lanes], 1, across * BLOCKS)
+        repeated("vadd" if at else "vcopy", [out, term, out][: 3 if at else 2], mask, down)
 
 
 _GATHER_MASK = """template <class T, {}GatherMaskMode mode = defaultGatherMaskMode>

@@ -6,6 +6,7 @@
 
 MSOT_BEGIN
 #include "msot/parameters.h"
+#include "msot/layouts.h"
 #include "msot/tensors.h"
 #include "msot/registers.h"
 #include "msot/queues.h"

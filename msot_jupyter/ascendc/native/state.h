@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "msot/parameters.h"
+#include "msot/layouts.h"
 #include "msot/tensors.h"
 #include "msot/queues.h"
 

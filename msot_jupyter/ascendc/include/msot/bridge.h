@@ -111,10 +111,14 @@ struct int4b_t {
     uint8_t storage;
 };
 
-template <class T> using Same = typename std::conditional<true, T, void>::type;  // takes no part in deducing T
+// The type of a tensor's elements: T itself, unless T is a TensorTrait. It takes no part in deducing T.
+template <class T> struct Element {
+    using type = T;
+};
+template <class T> using Same = typename Element<T>::type;
 
 template <class T> constexpr const char* dtype_of() {
-    using U = std::remove_cv_t<T>;
+    using U = std::remove_cv_t<Same<T>>;
     constexpr const char* integers[2][4] = {{"UINT8", "UINT16", "UINT32", "UINT64"}, {"INT8", "INT16", "INT32", "INT64"}};
     if (std::is_same_v<U, half>) return "FP16";
     if (std::is_same_v<U, bfloat16_t>) return "BF16";

@@ -72,6 +72,14 @@ struct Pool {
         return true;
     }
 
+    // Each place is a tuple of an offset and a length.
+    template <class Queue, class U, class V, class... Rest> bool InitBuffer(Queue& queue, const AscendC::Std::tuple<U, V>& place, const Rest&... rest) {
+        auto add = [&](auto one) { queue.InitBufHandle(this, 0, nullptr, one.first, one.rest.first); };
+        queue.InitStartBufHandle(nullptr, 0, 0);
+        add(place), (add(rest), ...);
+        return true;
+    }
+
     template <class Buffer> bool InitBuffer(Buffer& buffer, uint32_t bytes) {
         buffer.held = {take(memory_of(Buffer::position), bytes), whole_blocks(bytes)};
         return true;
@@ -98,7 +106,23 @@ struct Pool {
 
 }  // namespace msot
 
+// A pool of the user's own, which places each buffer itself, within the stretch that InitBufPool gave it.
+#define EXTERN_IMPL_BUFPOOL(Name, position, count)                                        \
+public:                                                                                   \
+    static constexpr msot::Memory memory = msot::memory_of(position);                     \
+    uint32_t start[msot::MEMORIES] = {}, next[msot::MEMORIES] = {}, msot_buffers = 0;     \
+    void Init() { next[memory] = start[memory], msot_buffers = 0; }                       \
+    void Reset() { msot::await_releases(0), msot::barrier(PIPE_ALL), Init(); }            \
+    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                         \
+    void SetCurAddr(uint32_t address) { next[memory] = address; }                         \
+    uint32_t GetCurAddr() const { return next[memory]; }                                  \
+    void SetCurBufSize(uint8_t buffers) { msot_buffers = buffers; }                       \
+    uint8_t GetCurBufSize() const { return msot_buffers; }                                \
+    static_assert(count > 0)
+
 namespace AscendC {
+
+using TBufHandle = uint8_t*;
 
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0> class TQueBind {
 public:
@@ -120,6 +144,11 @@ public:
     template <TPosition, TPosition, class T> LocalTensor<T> DeQue() { return DeQue<T>(); }
     template <class T> void FreeTensor(const LocalTensor<T>& used) { Owner(), msot::release(number, used.address); }
     void FreeAllEvent() { if (number) Owner(), msot::await_releases(number); }
+
+    void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) { number = msot::new_queue(pipes, depth); }
+    template <class Pool> void InitBufHandle(Pool*, uint32_t, TBufHandle, uint32_t offset, uint32_t bytes) {
+        msot::add_buffer(number, msot::buffer_at(msot::memory_of(position), offset, msot::whole_blocks(bytes)));
+    }
 
     int32_t GetTensorCountInQue() const { return msot::count_queued(number); }
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
@@ -154,6 +183,10 @@ public:
         result.SetSize(count);
         return result;
     }
+    void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+    template <class Pool> void InitBufHandle(Pool*, uint32_t, TBufHandle, uint32_t offset, uint32_t bytes) {
+        held = {msot::buffer_at(msot::memory_of(at), offset, msot::whole_blocks(bytes)), bytes};
+    }
     // A TBuf has a queue's methods too, and they order nothing.
     template <class T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
     template <class T> LocalTensor<T> DeQue() const { return Get<T>(); }
@@ -168,6 +201,13 @@ public:
 
 class TPipe : public msot::Pool {
     bool is_open = false;
+    GlobalTensor<uint8_t> spill;
+
+    template <class T> GlobalTensor<T> spilled(int32_t offset) const {
+        GlobalTensor<T> tensor;
+        tensor.SetGlobalBuffer((T*)spill.GetPhyAddr(offset));
+        return tensor;
+    }
 
 public:
     TPipe() { Init(); }
@@ -181,6 +221,16 @@ public:
     void Reset() { Pool::Reset(), Init(); }
     void Destroy() { DestroyWithoutPipeAll(), msot::barrier(PIPE_ALL); }
     void DestroyWithoutPipeAll() { msot::await_releases(0), is_open = false; }
+
+    // The SPM buffer is GM that tensors spill to. `size` is a count of elements, or DataCopyParams.
+    template <class T> void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) { spill.address = workspace.address; }
+    template <class T, class Size> void WriteSpmBuffer(const LocalTensor<T>& tensor, const Size& size, int32_t offset = 0) {
+        msot::barrier(PIPE_ALL), DataCopy(spilled<T>(offset), tensor, size), msot::barrier(PIPE_ALL);
+    }
+    template <class T, class Size> void ReadSpmBuffer(const LocalTensor<T>& tensor, const Size& size, int32_t offset = 0) {
+        msot::barrier(PIPE_ALL), DataCopy(tensor, spilled<T>(offset), size), msot::barrier(PIPE_ALL);
+    }
+    uint8_t* GetBaseAddr(int8_t position) const { return msot::core->memory + (msot::memory_of(TPosition(position)) << msot::MEMORY_BITS); }
 
     template <HardEvent event> TEventID AllocEventID() { return msot::free_event((int)event, true); }
     template <HardEvent event> void ReleaseEventID(TEventID id) { msot::release_event((int)event, id); }

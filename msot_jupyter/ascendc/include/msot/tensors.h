@@ -20,7 +20,7 @@ constexpr Memory memory_of(AscendC::TPosition position) {
     }
 }
 
-template <class T> constexpr int64_t bits_of = std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);
+template <class T> constexpr int64_t bits_of = std::is_same_v<Same<T>, int4b_t> ? 4 : 8 * sizeof(Same<T>);
 constexpr uint32_t whole_blocks(uint32_t bytes) { return (bytes + 31) / 32 * 32; }
 
 // The right side of `z = x + y`.
@@ -59,9 +59,9 @@ protected:
 
 namespace AscendC {
 
-template <class T> using PrimT = T;
+template <class T> using PrimT = msot::Same<T>;
 
-template <class T> class LocalTensor : public msot::Tensor<T> {
+template <class T> class LocalTensor : public msot::Tensor<PrimT<T>> {
 public:
     TPosition position = TPosition::VECCALC;
     TTagType tag = 0;
@@ -76,6 +76,10 @@ public:
         // The offset may be the low half of what GetPhyAddr gave.
         this->address = msot::buffer_at(msot::memory_of(position), offset % (1 << msot::MEMORY_BITS), msot::whole_blocks(this->bytes));
     }
+
+    // For a TensorTrait whose layout is constant.
+    template <class U = T, class L = typename U::LiteLayoutType>
+    explicit LocalTensor(uint32_t offset) : LocalTensor(U::tPos, offset, msot::elements_of(L().GetShape())) {}
 
     template <class Call> void operator=(const msot::Expression<Call>& result) const { result.issue_into(*this); }
     LocalTensor operator[](uint32_t offset) const { return this->moved(*this, offset); }
@@ -93,15 +97,15 @@ public:
     TTagType GetUserTag() const { return tag; }
 };
 
-template <class T> class GlobalTensor : public msot::Tensor<T> {
+template <class T> class GlobalTensor : public msot::Tensor<PrimT<T>> {
 public:
-    void SetGlobalBuffer(T* start, uint64_t count = 0) {
+    void SetGlobalBuffer(PrimT<T>* start, uint64_t count = 0) {
         this->address.start = (uint8_t*)start;
         this->bytes = count * msot::bits_of<T> / 8;
     }
     GlobalTensor operator[](uint64_t offset) const { return this->moved(*this, offset); }
-    const T* GetPhyAddr() const { return (T*)this->address.start; }
-    T* GetPhyAddr(uint64_t offset) const { return (T*)(*this)[offset].address.start; }
+    const PrimT<T>* GetPhyAddr() const { return (PrimT<T>*)this->address.start; }
+    PrimT<T>* GetPhyAddr(uint64_t offset) const { return (PrimT<T>*)(*this)[offset].address.start; }
     uint64_t GetSize() const { return this->bytes * 8 / msot::bits_of<T>; }
     template <CacheRwMode = CacheRwMode::RW> void SetL2CacheHint(CacheMode mode) {
         this->address.bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
@@ -135,6 +139,7 @@ public:
     template <class T> LocalTensor<T> Alloc(uint32_t count) { return Alloc<positions[(int)hardware], T>(count); }
     template <TPosition position, class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<position, T>(count); }
     template <class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<T>(count); }
+    template <class T> LocalTensor<T> Alloc() { return Alloc<T::tPos, T>(msot::elements_of(T().GetLayout().GetShape())); }
 };
 
 template <class T, TPosition position> bool PopStackBuffer(LocalTensor<T>& tensor) {

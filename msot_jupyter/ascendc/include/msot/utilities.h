@@ -18,6 +18,30 @@ inline void set_flag(pipe_t from, pipe_t to, int id) { msot::flag(false, from, t
 inline void wait_flag(pipe_t from, pipe_t to, int id) { msot::flag(true, from, to, id); }
 inline void pipe_barrier(pipe_t pipe) { msot::barrier(pipe); }
 
+namespace msot {
+
+template <class T> AscendC::GlobalTensor<std::remove_cv_t<T>> global_at(T* address) {
+    AscendC::GlobalTensor<std::remove_cv_t<T>> tensor;
+    tensor.address.start = (uint8_t*)address;
+    return tensor;
+}
+
+}  // namespace msot
+
+template <class T> void asc_dump(T* address, uint32_t label, uint32_t count) {
+    auto tensor = msot::global_at(address);
+    uint64_t memory = (tensor.address.start - msot::core->memory) >> msot::MEMORY_BITS;
+    if (memory < msot::MEMORIES) tensor.address.memory = msot::Memory(memory);
+    AscendC::DumpTensor(tensor, label, count);
+}
+#define asc_dump_gm asc_dump
+#define asc_dump_ubuf asc_dump
+#define asc_dump_l1buf asc_dump
+#define asc_dump_cbuf asc_dump
+inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }
+inline void asc_prof_start() { AscendC::TraceRange("MetricsProf", true); }
+inline void asc_prof_stop() { AscendC::TraceRange("MetricsProf", false); }
+
 // The scalar unit has these without a header.
 extern "C" double sqrt(double) noexcept;
 template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> constexpr T abs(T a) { return a < 0 ? -a : a; }
@@ -48,21 +72,24 @@ public:
 
 // There are no caches here for these to act on, and one launch runs at a time.
 template <MemDsbT> void DataSyncBarrier() {}
-template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL> void DataCacheCleanAndInvalid(const msot::Tensor<T>&) {}
+template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL> void DataCacheCleanAndInvalid(const msot::Tensor<msot::Same<T>>&) {}
 template <class T> void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 inline void ICachePreLoad(int64_t) {}
 inline int64_t GetICachePreloadStatus() { return 0; }
 template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false> void SetNextTaskStart() {}
 template <bool = false> void WaitPreTaskEnd() {}
 
-template <class T> T ReadGmByPassDCache(T* address) { return *(T*)msot::touch({(uint8_t*)address}, 0, sizeof(T), false); }
-template <class T> void WriteGmByPassDCache(T* address, T value) { *(T*)msot::touch({(uint8_t*)address}, 0, sizeof(T), true) = value; }
+template <class T> T ReadGmByPassDCache(T* address) { return Poll(msot::global_at(address)); }
+template <class T> void WriteGmByPassDCache(T* address, T value) {
+    msot::global_at(address).SetValue(0, value);
+    Announce(msot::global_at(address));
+}
 
 template <class... Arguments> void printf(const char* format, Arguments&&... arguments) { msot::ask("printf", format, arguments...); }
 template <class... Arguments> void PRINTF(const char* format, Arguments&&... arguments) { msot::ask("printf", format, arguments...); }
 inline void Trap() { msot::ask("trap"); }
-inline void MetricsProfStart() { TraceRange("MetricsProf", true); }
-inline void MetricsProfStop() { TraceRange("MetricsProf", false); }
+inline void MetricsProfStart() { asc_prof_start(); }
+inline void MetricsProfStop() { asc_prof_stop(); }
 inline int64_t GetSystemCycle() { return msot::ask("note", "GetSystemCycle gives 0, because a kernel is timed after it has run"); }
 
 template <class T, class U> constexpr auto CeilDivision(T a, U b) { return b ? (a + b - 1) / b : 0; }
