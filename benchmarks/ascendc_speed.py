@@ -1,8 +1,9 @@
-"""Times Ascend C: an edit, a launch with values, and timing alone. It prints wall time, and CPU time with the child's."""
+"""Times Ascend C: an edit, a launch with values, and timing alone. CPU time includes the child's."""
 
-import os
+import resource
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,19 @@ COUNT = CORES * TILE * 86  # 16.9 million
 SIGMOID = "Muls(a, a, -1.0f, TILE); Exp(a, a, TILE); Adds(a, a, 1.0f, TILE); Div(sum, b, a, TILE);"
 
 
+def cpu_time() -> float:
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
 def least_time(name: str, job: Callable[[], object]) -> float:
     """Of three runs. Gives the CPU time."""
     times = []
     for _ in range(3):
-        wall, cpu = time.perf_counter(), sum(os.times()[:4])
+        wall, cpu = time.perf_counter(), cpu_time()
         job()
-        times.append((sum(os.times()[:4]) - cpu, time.perf_counter() - wall))
+        times.append((cpu_time() - cpu, time.perf_counter() - wall))
     cpu, wall = np.min(times, axis=0)
-    print(f"{name:<50}{wall:6.2f} s, {cpu:5.2f} s of CPU")
+    print(f"{name:<50}{wall:6.3f} s, {cpu:5.3f} s of CPU")
     return float(cpu)
 
 
@@ -51,10 +56,9 @@ def main() -> None:
         ),
     ):
         kernel = ascendc.compile(source, {"TILE": TILE}).add_custom
-        ours = least_time(f"Launch with values, {name}", lambda kernel=kernel: kernel[CORES](x, y, z, COUNT))
-        print(
-            f"  {ours / least_time('  numpy on the same tiles', lambda compute=compute: by_numpy(compute)):.1f} times numpy"
-        )
+        ours = least_time(f"Launch with values, {name}", partial(kernel[CORES], x, y, z, COUNT))
+        plain = least_time("  numpy on the same tiles", partial(by_numpy, compute))
+        print(f"  {ours / plain:.1f} times numpy")
     count = CORES * TILE * 1303  # 16 instructions a tile, 12 of them flags
     tensors = [Tensor("GM", "FP32", [count], "ND") for _ in range(3)]
     kernel = ascendc.compile(SOURCE, {"TILE": TILE}).add_custom

@@ -142,6 +142,9 @@ class Unit:
         code = self.users_code
         for launch in _LAUNCH.finditer(code):
             before = code[max(launch.start() - 4000, 0) : launch.start()][::-1]
+            # In a template's arguments, a < or a > within parentheses is an operator.
+            while (plain := re.sub(r"\)[^()]*\(", _blank, before)) != before:
+                before = plain
             bracket = len(before) - len(before.lstrip())
             skipped = closing(before, bracket, "<") + 1 if before[bracket] == ">" else 0
             name = _NAME_BACKWARDS.match(before, skipped)

@@ -7,9 +7,11 @@ import numpy as np
 
 from msot_jupyter.check.coverage import distinct
 from msot_jupyter.ir.accesses import Accesses
+from msot_jupyter.ir.arithmetic import transposed
 from msot_jupyter.ir.columns import Mask, run_starts
-from msot_jupyter.ir.forms import Result
-from msot_jupyter.ir.instructions import INSTRUCTIONS
+from msot_jupyter.ir.forms import RAW, Result
+from msot_jupyter.ir.instructions import INSTRUCTIONS, family
+from msot_jupyter.ir.layout_arithmetic import Reduction, summed, turned
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, Signature, X, Y
 
@@ -96,6 +98,12 @@ def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) 
             mask = mask.any(axis=int(slot == X), keepdims=True)
         elif mask.ndim > 1:
             return mask.any()
+    elif row and row.form is RAW:
+        return _spread_on_layout(signature, mask, shape)
+    elif row and row.result is Result.TRANSPOSED:
+        mask = transposed(mask)
+    elif row and row.result is Result.REPEATED:
+        mask = mask.repeat(signature.options)
     elif row and row.result is Result.REDUCED and mask.size % np.prod(shape) == 0:
         mask = mask.reshape(*shape, -1).any(axis=-1)
     elif row and row.result is not Result.ELEMENTWISE:
@@ -109,3 +117,19 @@ def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) 
     return (
         mask if mask.ndim <= len(shape) and all(own in (1, wanted) for own, wanted in lengths) else mask.any()
     )
+
+
+def _spread_on_layout(signature: Signature, mask: Any, shape: tuple[int, ...]) -> Any:
+    """As `_spread`, for the rows that only Ascend C issues."""
+    kind, marks = family(signature), np.zeros(shape, np.float32)
+    if kind == "vtranspose":
+        turned(marks, mask, None, None, None)
+    elif isinstance(how := signature.options, Reduction):
+        sums = marks if how.gives == ("value",) else marks[..., :1]
+        summed(sums, mask.astype(np.float32), None, None, how)
+        marks[...] = sums
+    elif kind.startswith("vcmp"):
+        return mask.reshape(*shape, -1).all(axis=-1)  # a byte has the bits of eight elements
+    elif kind not in ("vsel", "vreducev2"):  # these are how a kernel leaves padding out
+        return mask.any()
+    return marks > 0

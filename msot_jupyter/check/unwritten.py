@@ -95,9 +95,10 @@ def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: 
     # msKPP takes no notice of scalars, masks and scales, so its models often leave them unloaded.
     matters = (use & READ > 0) | (slot == OUT)
     faults = {
-        _PADDING: pads[group],
+        _PADDING: pads[group] & (matters | (not is_ascend_c(program))),
         _UNWRITTEN: ~pads[group] & matters,
-        _UNUSED_OPERAND: ~pads[group] & ~matters,
+        # In Ascend C these are the views that hold more than a mask or an offset picks from them.
+        _UNUSED_OPERAND: ~pads[group] & ~matters & (not is_ascend_c(program)),
     }
     for fault, chosen in faults.items():
         own = np.flatnonzero(chosen)

@@ -109,6 +109,17 @@ __global__ void pools(int32_t* z) {
         pool.Reset();
     }
 }
+// Half of the matrix is never written. It is transposed, summed by row, and dropped, unless `rows` takes it in.
+__global__ void padded(half* z, int rows) {
+    LocalTensor<half> x(TPosition::VECCALC, 0, 256), y(TPosition::VECCALC, 512, 256);
+    GlobalTensor<half> gm;
+    gm.SetGlobalBuffer(z);
+    Duplicate(x, 1, 8, 16, 1, 1);
+    Transpose(y, x);
+    WholeReduceSum(x, y, 16, 16, 1, 1, 1);
+    PipeBarrier<PIPE_ALL>();
+    DataCopyPad(gm, x, DataCopyExtParams{1, rows * sizeof(half), 0, 0, 0});
+}
 __global__ void scalar_loops(int32_t* z) {
     for (int row = 0; row < 100; ++row)
         for (int column = 0; column < 50; ++column) z[row * 64 + column] += row;
@@ -148,3 +159,11 @@ def test_a_nest_of_scalar_accesses_is_one_slice(module: ascendc.Module) -> None:
     events = module.scalar_loops[1](z).events
     assert (z == 1 + np.outer(np.arange(100), np.arange(64) < 50)).all()
     assert [name for name in events.name if name != "SCALAR"] == ["GET_VALUE", "SET_VALUE"]
+
+
+@pytest.mark.parametrize(("rows", "severity"), [(8, "warning"), (9, "error")])
+def test_unwritten_padding_is_an_error_only_if_it_reaches_gm(
+    module: ascendc.Module, rows: int, severity: str
+) -> None:
+    found = module.padded[1](np.zeros(rows, np.float16), rows).check()
+    assert list(found.severity) == [severity]

@@ -40,7 +40,7 @@ def test_a_cell_runs_its_main_and_names_the_launch(cell, shell) -> None:
 
 
 def test_a_cell_that_does_not_compile_shows_its_line(cell) -> None:
-    assert "line 3: oops;" in cell("%%ascendc\n__global__ void f() {\noops;\n}")
+    assert "line 3: oops;" in cell("%%ascendc\n__global__ void f() {\noops;\n}", fails=True)
 
 
 def test_the_commands_run_and_check_a_program(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:

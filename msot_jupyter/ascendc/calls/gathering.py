@@ -80,7 +80,13 @@ def bilinear_interpolation(
     """Gathers blocks, weighs them, and sums each `across` repeats into one."""
     repeats, lanes, width = across * down, lanes_of(dst), dst.per_block
     terms, spread = (scratch(dst.dtype, repeats * lanes) for _ in range(2))
-    gather_blocks(terms, src, offsets, repeats, SimpleNamespace(dstBlkStride=1, dstRepStride=BLOCKS))
+    gather_blocks(
+        terms.cast("UINT16"),
+        src.cast("UINT16"),
+        offsets,
+        repeats,
+        SimpleNamespace(dstBlkStride=1, dstRepStride=BLOCKS),
+    )
     each = width if by_block else lanes
     vector("vbrcb", spread.first(repeats * lanes), weights.first(repeats * lanes // each), option=each)
     vector("vmul", *(one.first(repeats * lanes) for one in (terms, terms, spread)))
