@@ -29,6 +29,7 @@ _READS_UNKNOWN = (
 
 class Assembly:
     program: Program
+    buffers: list[Buffer]
 
     def __init__(self, launch: "Launch", kept: list[int] = []) -> None:  # noqa: B006 - it is only read
         """The Program has the allocations in GM that are used, and those in `kept`."""

@@ -72,6 +72,15 @@ class Binder:
         else:
             place.set(_number(name, value, place))
 
+    def changed(self, given: Given) -> Array | None:
+        """The bytes of an array in GM, unless they are as they were given."""
+        allocation = self.memory.allocations[given.allocation]
+        new = self.memory.array(allocation.address, allocation.size)
+        old = (
+            np.ascontiguousarray(given.value, given.value.dtype.newbyteorder("=")).reshape(-1).view(np.uint8)
+        )
+        return new if ctypes.CDLL(None).memcmp(new.ctypes, old.ctypes, ctypes.c_size_t(new.size)) else None
+
     def _address(self, name: str, value: Any, target: Any) -> int:
         if value is None:
             return 0

@@ -30,16 +30,17 @@ _COMMON = [
     "-fno-optimize-sibling-calls",
     "-UNDEBUG",
 ]
+_ASAN_PARTS = "instrument-reads instrument-writes instrument-atomics instrument-byval stack globals"
 _USERS_CODE = [
     *("-O1", "-gline-tables-only", "-fno-sanitize=all", "-ferror-limit=8", "-fno-color-diagnostics"),
     # Every call keeps its own frame and its own line.
     *("-fno-inline", "-mllvm", "-enable-tail-merge=false"),
     # The runtime counts branches, and sees loads and stores through raw pointers.
-    *(
-        "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
-        "-fno-builtin-memset",
-        "-fno-builtin-memcpy",
-    ),
+    "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
+    *("-fno-builtin-memset", "-fno-builtin-memcpy"),
+    # Only the address sanitizer reports the copy of a whole struct. The rest of it is off.
+    *("-Xclang", "-fsanitize=kernel-address", "-mllvm", "-asan-kernel-mem-intrinsic-prefix"),
+    *(word for part in _ASAN_PARTS.split() for word in ("-mllvm", f"-asan-{part}=0")),
     # Kernels pun types, overflow and spin, and mean what they say.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops", "-fno-strict-return", "-ffp-contract=off"),
     *("-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw", "-fno-access-control"),

@@ -96,7 +96,16 @@ class Evaluator:
                 raise OutsideError
             return np.ndarray(shape, dtype, arena, start + offset, strides)
 
-        return view
+        if operand.memory == "GM":
+            return view
+        known: dict[int, Array] = {}  # a loop comes back to the same few buffers
+
+        def known_view(words: Sequence[int]) -> Array:
+            if (found := known.get(words[word])) is None:
+                found = known[words[word]] = view(words)
+            return found
+
+        return known_view
 
 
 class RefusedError(ModelError):

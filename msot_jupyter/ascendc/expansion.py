@@ -51,8 +51,9 @@ class Expansion:
         state, memory = launch.device.state, launch.device.memory
         self.launch, self.words, self.buffers = launch, state.words.array(), state.buffers.array(BUFFER)
         self.areas = [
-            Area(name, name, at * MEMORY_SPAN, *[memory.capacity.get(name, 0)] * 2)
+            Area(name, name, at * MEMORY_SPAN, size, size)
             for at, name in enumerate(MEMORIES)
+            for size in [memory.capacity.get(name, 0)]
         ] + [
             Area("GM", one.name, one.address - memory.base, one.size, one.room if one.size else 0, one.dtype)
             for one in memory.allocations

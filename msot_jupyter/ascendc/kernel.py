@@ -21,7 +21,6 @@ from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand, dense_strides, itemsize
 from msot_jupyter.ir.program import Argument, Program
-from msot_jupyter.ir.signature import OUT
 from msot_jupyter.model.launching import checked_block_dim, take_options
 from msot_jupyter.profile import Profile
 
@@ -155,20 +154,11 @@ class Kernel:
             strides = dense_strides(one.shape, itemsize(one.dtype))
             operand = Operand("GM", one.dtype, one.shape, strides, assembly.storage[area], is_view=False)
             given.append(Argument(one.name, int(assembly.address[area]) >> OFFSET_BITS, operand))
-        to_gm = program.table(lambda one: bool((out := one.operands[OUT]) and out.memory == "GM"), np.bool_)
-        stored = set(
-            np.flatnonzero(
-                np.bincount(program.address[OUT, to_gm.take(program.signature)] >> OFFSET_BITS)
-            ).tolist()
-        )
-        written = list(
-            {
-                one.allocation: at for at, one in enumerate(given) if computes and one.allocation in stored
-            }.values()
-        )
-        for at in written:
-            allocation = device.memory.allocations[binder.given[at].allocation]
-            device.memory.array(allocation.address, allocation.size).tofile(outputs)
+        written = []
+        for at in {one.allocation: at for at, one in enumerate(binder.given) if computes}.values():
+            if (new := binder.changed(binder.given[at])) is not None:
+                new.tofile(outputs)
+                written.append(at)
         return _Ran(program, given, [id(one.value) for one in binder.given], written)
 
 

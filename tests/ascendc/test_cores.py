@@ -71,6 +71,12 @@ __global__ void spills(int32_t* z) {
     Duplicate(same, layout(MakeCoord(11, 12)) + (uint32_t)tensor.GetPhyAddr() % 4096, 8);
     pipe.WriteSpmBuffer(tensor, 8, 32);
 }
+struct Eight { int32_t items[8]; };
+__global__ void struct_copies(int32_t* z) {
+    Line line(z);
+    Duplicate(line.ub, 5, 8);
+    ((Eight*)z)[2] = *(Eight*)line.ub.GetPhyAddr();
+}
 __global__ void in_order(int32_t* z) {
     Line line(z);
     WaitPreBlock(line.gm, line.ub);
@@ -140,6 +146,7 @@ def module() -> ascendc.Module:
         ("by_group", 4, [6, 6, 2, 3]),
         ("by_polling", 4, [4, 3, 2, 1]),
         ("spills", 1, [0, 129 + 64, 0, 0]),
+        ("struct_copies", 1, [0, 0, 5, 0]),
         ("in_order", 4, [1234, 0, 0, 0]),
         ("atomic", 4, [106, 47, 0, 0]),
         ("pools", 4, [6, 6, 6, 6]),

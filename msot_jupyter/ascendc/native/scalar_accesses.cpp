@@ -70,6 +70,12 @@ __attribute__((always_inline)) inline void watch(void* address, int size, bool w
     if (!(offset >> ARENA_BITS) && core) note(offset, 0, size, writes);
 }
 
+void watch_bytes(const void* address, size_t size, bool writes) {
+    if (!core || offset_in_arena(address) >> ARENA_BITS) return;
+    int width = size % 4 ? 1 : 4;
+    for (size_t at = 0; at < size; at += width) watch((uint8_t*)address + at, width, writes);
+}
+
 }  // namespace
 
 void close_runs() {
@@ -95,3 +101,15 @@ void* touch(const Address& address, int64_t offset, int size, bool writes) {
     extern "C" void __sanitizer_cov_load##size(void* address) { msot::watch(address, size, false); } \
     extern "C" void __sanitizer_cov_store##size(void* address) { msot::watch(address, size, true); }
 WATCH(1) WATCH(2) WATCH(4) WATCH(8) WATCH(16)
+
+// And these in place of copying or clearing a struct.
+extern "C" void* __asan_memmove(void* to, const void* from, size_t size) {
+    msot::watch_bytes(from, size, false), msot::watch_bytes(to, size, true);
+    return __builtin_memmove(to, from, size);
+}
+extern "C" void* __asan_memcpy(void* to, const void* from, size_t size) { return __asan_memmove(to, from, size); }
+extern "C" void* __asan_memset(void* to, int byte, size_t size) {
+    msot::watch_bytes(to, size, true);
+    return __builtin_memset(to, byte, size);
+}
+extern "C" void __asan_handle_no_return() {}

@@ -44,7 +44,7 @@ using bfloat16_t = __bf16;
 using float32_t = float;
 
 // The compiler counts the user's branches and reports their loads and stores. Ours are not the kernel's work.
-#define MSOT_BEGIN _Pragma("clang attribute push(__attribute__((no_sanitize(\"coverage\"))), apply_to = function)")
+#define MSOT_BEGIN _Pragma("clang attribute push(__attribute__((no_sanitize(\"coverage\", \"address\"))), apply_to = function)")
 #define MSOT_END _Pragma("clang attribute pop")
 
 MSOT_BEGIN
