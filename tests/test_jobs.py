@@ -159,7 +159,7 @@ def gemv(a, x, y, rows, columns=8):
 
 def test_a_measured_gemv_is_slow_because_most_cores_have_no_rows(shared):
     measured = read(shared / "msprof/samples/onboard", kernel="gemv")
-    assert measured.verdict.startswith("memory bound: MTE2")
+    assert measured.verdict.startswith("latency bound: MTE2 is busy for 95%")
     assert measured.verdict.endswith("24 of 40 vector cores do almost nothing")
 
     tensors = gm("FP32", 8192, 8192), gm("FP32", 8192), gm("FP32", 8192)

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 
 COPY_IN = '%%mstx_range "copy in" --on lesson\nx.load(source)'
@@ -111,3 +114,12 @@ def test_a_deleted_cell_leaves_the_model(shell, run_as):
     assert "no longer holds 'b'" in run_as("c", work("c"))
     run_as("d", work("d"))
     assert shell.user_ns["model"].ranges.name.tolist() == ["a", "c", "d"]
+
+
+def test_a_rerun_keeps_no_earlier_result_alive(shell, cell):
+    source = work("a", "--quiet") + "\ntoken = object()"
+    cell(source)
+    first = weakref.ref(shell.user_ns["model"])
+    cell(source)
+    gc.collect()
+    assert first() is None

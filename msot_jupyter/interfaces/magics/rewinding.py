@@ -20,7 +20,9 @@ class Changes:
         self._changed: list[tuple[Container, Container, Container]] = []
 
     def finish(self) -> None:
-        self._changed = [(now, was, now.copy()) for now, was in self._before if not _is_same(now, was)]
+        self._changed = [
+            (now, *_differences(was, now)) for now, was in self._before if not _is_same(now, was)
+        ]
         self._before = []
 
     def undo(self) -> None:
@@ -56,15 +58,22 @@ def _is_same(one: Container, other: Container) -> bool:
     return len(one) == len(other) and all(map(is_, *items))
 
 
+def _differences(was: Any, now: Any) -> tuple[Container, Container]:
+    """Of a dict only the entries that changed, or each run would keep all the notebook's old values alive."""
+    if isinstance(now, list):
+        return was, list(now)
+    changed = [key for key in [*was, *now] if was.get(key, _ABSENT) is not now.get(key, _ABSENT)]
+    return {key: was.get(key, _ABSENT) for key in changed}, {key: now.get(key, _ABSENT) for key in changed}
+
+
 def _move(container: Container, old: Any, new: Any) -> None:
     """What another cell has changed since is the user's, and stays."""
     if isinstance(container, list):
         if _is_same(container, old):
             container[:] = new
         return
-    for key in [*old, *new]:
-        was, wanted = old.get(key, _ABSENT), new.get(key, _ABSENT)
-        if was is not wanted and container.get(key, _ABSENT) is was:
+    for key, wanted in new.items():
+        if container.get(key, _ABSENT) is old[key]:
             if wanted is _ABSENT:
                 del container[key]
             else:
