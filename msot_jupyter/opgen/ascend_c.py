@@ -1,11 +1,13 @@
-"""The Ascend C skeleton, in msOpGen's layout."""
+"""The Ascend C project, in msOpGen's layout."""
 
 import math
 from typing import Any
 
 from msot_jupyter.opgen.attributes import zero_of
 from msot_jupyter.opgen.definition import AttributeDef, DefinitionError, OperatorDef, TensorDef
+from msot_jupyter.opgen.ports import ports_of, views_of
 from msot_jupyter.opgen.rendering import Namer, render
+from msot_jupyter.opgen.starter import Starter
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
@@ -19,9 +21,16 @@ _KEYWORDS = """
 _RESERVED = frozenset(_KEYWORDS.split())
 # What the host file means by these inside the operator's class.
 _HOST_NAMES = frozenset(["OpDef", "Input", "Output", "Attr", "AICore", "ge", "optiling", "std"])
+# What the kernel's own code means by these.
+_KERNEL_NAMES = """
+    workspace tiling tilingData pipe op half bfloat16_t int8_t int16_t int32_t int64_t uint8_t
+    uint32_t uint64_t TPipe View size blockLength tileLength buffers
+"""
+# The attributes that the tiling data hands on to the kernel.
+_FIELD_TYPES = {"int": "int64_t", "type": "int64_t", "float": "float", "bool": "bool"}
 # The types that CANN builds. A dtype is kept as its number.
 # OpAttrDef also has ListListInt, but op_build rejects it.
-_ATTRIBUTE_METHODS = {
+ATTRIBUTE_METHODS = {
     "int": "Int",
     "float": "Float",
     "bool": "Bool",
@@ -61,10 +70,25 @@ def operator_files(op: OperatorDef, families: list[str], framework: str, notes: 
             f'"op": "{op.name}" would give the kernel or its class a name that C++ or CANN reserves; '
             f'write "{op.name.strip("_")}Custom" or the like'
         )
+    reserved = [*_RESERVED, *_KERNEL_NAMES.split(), f"{op.name}TilingData", f"Kernel{op.name}"]
+    namer, field_namer = Namer(reserved), Namer(reserved)
+    arguments = [*map(namer.take, _tensor_names(op))]
+    ports = ports_of(op, arguments, namer)
+    for port in ports:
+        field_namer.take(port.count)
+    built = [attribute for attribute in op.attributes if attribute.type in ATTRIBUTE_METHODS]
     values = {
         "op": op,
         "families": families,
-        "arguments": _kernel_arguments(op),
+        "starter": Starter(op, Namer([])),
+        "arguments": [*arguments, "workspace", "tiling"],
+        "ports": ports,
+        "views": views_of(*op.inputs, *op.outputs),
+        "fields": [
+            {"name": field_namer.take(one.name), "type": _FIELD_TYPES[one.type], "index": at}
+            for at, one in enumerate(built)
+            if one.type in _FIELD_TYPES
+        ],
         "attributes": [_attribute(attribute, notes) for attribute in op.attributes],
         "dtype_sources": [_dtype_source(op, output) for output in op.outputs],
     }
@@ -79,12 +103,9 @@ def operator_files(op: OperatorDef, families: list[str], framework: str, notes: 
     return files
 
 
-def _kernel_arguments(op: OperatorDef) -> list[str]:
-    own = ["workspace", "tiling"]
-    namer = Namer([*_RESERVED, *own, "tilingData", f"{op.name}TilingData"])
-    names = [tensor.name for tensor in op.inputs]
-    names += [f"{tensor.name}_ref" if op.overwritten_by(tensor) else tensor.name for tensor in op.outputs]
-    return [*map(namer.take, names), *own]
+def _tensor_names(op: OperatorDef) -> list[str]:
+    outputs = [f"{tensor.name}_ref" if op.overwritten_by(tensor) else tensor.name for tensor in op.outputs]
+    return [tensor.name for tensor in op.inputs] + outputs
 
 
 def _dtype_source(op: OperatorDef, output: TensorDef) -> int | None:
@@ -99,7 +120,7 @@ def _dtype_source(op: OperatorDef, output: TensorDef) -> int | None:
 
 def _attribute(attribute: AttributeDef, notes: list[str]) -> str:
     """The statement that declares it."""
-    name, kind, method = attribute.name, attribute.type, _ATTRIBUTE_METHODS.get(attribute.type)
+    name, kind, method = attribute.name, attribute.type, ATTRIBUTE_METHODS.get(attribute.type)
     if method is None:
         notes.append(f"CANN builds no attribute of type {kind}, so op_host/ has {name} only as a comment.")
         return f'// Attr("{name}") is a {kind}, which CANN cannot build. Pass it as an input or a string.'

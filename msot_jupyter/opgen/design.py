@@ -7,11 +7,12 @@ import re
 from typing import Any
 
 from msot_jupyter.model import language
+from msot_jupyter.opgen.ascend_c import ATTRIBUTE_METHODS
 from msot_jupyter.opgen.attributes import zero_of
 from msot_jupyter.opgen.definition import AttributeDef, OperatorDef
 from msot_jupyter.opgen.rendering import Namer, render
 from msot_jupyter.opgen.starter import Starter, model_dtype
-from msot_jupyter.opgen.vocabulary import STAND_INS
+from msot_jupyter.opgen.vocabulary import MODEL_DTYPES, STAND_INS
 from msot_jupyter.tiling import AiCoreParams, last_pow2
 
 # Names that a user's tensor or attribute must not take: the templates' own, and a launch's options.
@@ -19,10 +20,11 @@ _TAKEN = """
     compute flat narrow run widen CHIP LIST_LENGTH VIEWS np TilingContext ceil_div
     at block_start block_stop context elements part span term terms tile tile_idx tiling total
     block_dim buffers cache chip options sync tile_length timing int isinstance list slice sum tuple zip
+    run_cpp ascendc attributes define operator GE_TYPES Path
 """
 
 
-def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]:
+def design_files(op: OperatorDef, chip: str, notes: list[str], *, with_cpp: bool) -> dict[str, str]:
     name = op.kernel_name
     namer = Namer([*keyword.kwlist, *dir(language), "Chip", "mstx", *_TAKEN.split(), f"{op.name}Tiling"])
     starter = Starter(op, namer)
@@ -39,6 +41,9 @@ def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]
     stand_ins = ", ".join(f"{STAND_INS[dtype]} for {dtype.lower()}" for dtype in dtypes if dtype in STAND_INS)
     if stand_ins:
         notes.append(f"A model lacks some of these dtypes, so integers stand in: {stand_ins}.")
+    runs_cpp = with_cpp and bool(starter.exact_combinations)
+    if with_cpp and not runs_cpp:
+        notes.append(f"numpy has none of {op.name}'s combinations of dtypes, so only its model is tested.")
     # The test's and the notebook's sizes scale with this: the largest tile that fits with one 16-bit buffer.
     core = AiCoreParams.from_chip(chip)
     largest_tile = last_pow2(core.ub_size // (2 * len(starter.inputs + starter.outputs)))
@@ -50,25 +55,48 @@ def design_files(op: OperatorDef, chip: str, notes: list[str]) -> dict[str, str]
         "starter": starter,
         "attributes": attributes,
         "stand_ins": stand_ins,
+        "runs_cpp": runs_cpp,
         "largest_tile": largest_tile,
         "block_dims": [core.num_blocks * quarters // 4 for quarters in (2, 3, 4)],
     }
-    return {
+    files = {
         f"{name}_kernel.py": render("design/kernel.py", **values),
         f"{name}_tiling.py": render("design/tiling.py", **values),
         f"{name}_reference.py": render("design/reference.py", **values),
         f"test_{name}.py": render("design/test.py", **values),
         f"{name}.ipynb": _notebook(render("design/notebook.py", **values)),
     }
+    if runs_cpp:
+        files[f"{name}_cpp.py"] = render("design/cpp.py", dtype_numbers=_dtype_numbers(), **values)
+        files[f"test_{name}_cpp.py"] = render("design/test_cpp.py", **values)
+    return files
 
 
-def _attribute(attribute: AttributeDef, variable: str) -> dict[str, str | None]:
+def _dtype_numbers() -> dict[str, int]:
+    """CANN's number for each dtype of a model."""
+    from msot_jupyter.ascendc.host.cann_numbers import DATA_TYPES
+
+    numbers = {dtype.name.removeprefix("DT_"): number for number, dtype in DATA_TYPES.items()}
+    return {own: numbers[real] for real, own in MODEL_DTYPES.items()}
+
+
+def _attribute(attribute: AttributeDef, variable: str) -> dict[str, Any]:
     """An optional attribute has its default in a signature; a required one has an example in the test."""
     default, kind = attribute.default, attribute.type
+    described = {
+        "name": attribute.name,
+        "variable": variable,
+        "is_built": kind in ATTRIBUTE_METHODS,
+        "is_dtype": kind.endswith("type"),
+        "names_numpy": attribute.presence == "optional"
+        and kind.endswith("float")
+        and "np." in _literal(default, kind),
+        "is_list": kind.startswith("list_"),
+    }
     if attribute.presence == "optional":
-        return {"variable": variable, "parameter": f"{variable}={_literal(default, kind)}", "example": None}
+        return described | {"parameter": f"{variable}={_literal(default, kind)}", "example": None}
     example = _literal(zero_of(kind) if default is None else default, kind)
-    return {"variable": variable, "parameter": variable, "example": example}
+    return described | {"parameter": variable, "example": example}
 
 
 def _literal(value: Any, kind: str) -> str:

@@ -36,6 +36,8 @@ class Project:
             lines.append(
                 f"Next: open {notebook}, or run pytest there. Your arithmetic goes in compute() in {kernel}."
             )
+            if (cpp := f"op_kernel/{notebook.removesuffix('.ipynb')}.cpp") in self.written:
+                lines.append(f"In Ascend C, it goes in Compute() in {cpp}.")
         return "\n".join(lines)
 
 
@@ -51,7 +53,7 @@ def generate(
 ) -> Project:
     """Write a design project for each operator of an msOpGen definition file, or only for `operator`.
 
-    The options are msOpGen's. `language="cpp"` adds the Ascend C skeleton. `mode=1` adds to an existing
+    The options are msOpGen's. `language="cpp"` adds it in Ascend C. `mode=1` adds to an existing
     project, whose files are kept; with `mode=0`, a file that is in the way is an error.
     """
     framework, language = framework.lower(), language.lower()
@@ -66,7 +68,7 @@ def generate(
     notes: list[str] = []
     targets = parse_targets(compute_unit, notes)
     operators = read_operators(Path(definition).expanduser(), operator)
-    parts = [design_files(op, targets.chip, notes) for op in operators]
+    parts = [design_files(op, targets.chip, notes, with_cpp=language == "cpp") for op in operators]
     if language == "cpp":
         parts += [ascend_c.operator_files(op, targets.families, framework, notes) for op in operators]
         parts.append(ascend_c.build_files(targets.families, framework))

@@ -11,7 +11,7 @@ from msot_jupyter.opgen.vocabulary import MODEL_DTYPES, STAND_INS
 
 _ADDABLE = {"FP16", "FP32", "INT16", "INT32"}
 # vconv takes none of these, so the kernel is given their bits as another dtype.
-_VIEWS = {"BOOL": "UINT8", "UINT16": "INT16", "UINT32": "INT32", "UINT64": "INT64"}
+VIEWS = {"BOOL": "UINT8", "UINT16": "INT16", "UINT32": "INT32", "UINT64": "INT64"}
 _NUMPY_NAMES = {"FP16": "np.float16", "FP32": "np.float32", "BF16": "bfloat16", "BOOL": "np.bool_"}
 
 
@@ -40,9 +40,16 @@ class Starter:
         self.outputs = [self._output(op, tensor) for tensor in op.outputs or op.inputs[:1]]
         self.tensors = self.inputs + [output for output in self.outputs if not output.is_in_place]
         self.combinations = list(dict.fromkeys(zip(*(tensor.dtypes for tensor in self.tensors), strict=True)))
+        # Ascend C is launched only with dtypes that need no stand-in.
+        declared = zip(*(tensor.dtypes for tensor in op.inputs + op.outputs), strict=True)
+        modelled = zip(*(tensor.dtypes for tensor in self.tensors), strict=True)
+        exact = {
+            own for real, own in zip(declared, modelled, strict=True) if set(real) <= MODEL_DTYPES.keys()
+        }
+        self.exact_combinations = [at for at, own in enumerate(self.combinations) if own in exact]
         used = sorted({dtype for combination in self.combinations for dtype in combination})
         self.numpy_types = {dtype: _NUMPY_NAMES.get(dtype, f"np.{dtype.lower()}") for dtype in used}
-        self.views = {dtype: _VIEWS[dtype] for dtype in used if dtype in _VIEWS}
+        self.views = {dtype: VIEWS[dtype] for dtype in used if dtype in VIEWS}
         # The sum starts from a required input, or else from zero.
         self.first = next((one for one in self.inputs if one.presence == "required"), None)
         is_uniform = all(len(set(one)) == 1 and one[0] in _ADDABLE for one in self.combinations)
@@ -50,6 +57,7 @@ class Starter:
         home = next((one for one in self.outputs if one.presence == "required"), None)
         self.converts = not (is_uniform and (home or self.first))
         self.home = None if self.converts else home
+        self.scratch_bytes = 16 if self.converts else 4
 
     def name_tiles(self) -> None:
         """Call it last, so that the user's own names get first pick."""

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 from msot_jupyter.opgen import generate
 
@@ -83,6 +86,14 @@ UNUSUAL = [
         ],
     ),
 ]
+
+
+def run_projects(what, *folders):
+    runner = Path(__file__).with_name("run_projects.py")
+    result = subprocess.run(
+        [sys.executable, runner, what, *folders], capture_output=True, text=True, cwd=folders[0]
+    )
+    return result.returncode, result.stdout + result.stderr
 
 
 def generate_samples(shared, folder, **options):

@@ -9,8 +9,13 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 
-def run_tests(folder):
-    assert pytest.main(["-q", "--assert=plain", "-p", "no:cacheprovider", str(folder)]) == 0
+def run_tests(folder, *options):
+    assert pytest.main(["-q", "--assert=plain", "-p", "no:cacheprovider", *options, str(folder)]) == 0
+
+
+def run_cpp_tests(folder):
+    """Those that share one build of the host."""
+    run_tests(folder, "-k", "_cpp and each_combination")
 
 
 def run_notebooks(folder):
@@ -28,6 +33,6 @@ if __name__ == "__main__":
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     for folder in map(Path, sys.argv[2:]):
         sys.path.insert(0, str(folder))
-        {"tests": run_tests, "notebooks": run_notebooks}[sys.argv[1]](folder)
+        {"tests": run_tests, "cpp": run_cpp_tests, "notebooks": run_notebooks}[sys.argv[1]](folder)
         for file in folder.glob("*.py"):  # the next project may have modules of the same names
             sys.modules.pop(file.stem, None)

@@ -2,21 +2,27 @@ import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from msot_jupyter import ModelError, ascendc
 from msot_jupyter.opgen import DefinitionError, generate
-from tests.opgen.definitions import AWKWARD_TEXT, UNUSUAL, attribute, generate_samples, operator, saved
+from tests.opgen.definitions import (
+    AWKWARD_TEXT,
+    UNUSUAL,
+    attribute,
+    generate_samples,
+    operator,
+    run_projects,
+    saved,
+    tensor,
+)
 
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
-
-
-def compile_with(*arguments):
-    flags = ["-std=c++17", "-Wall", "-Werror", "-I", Path(__file__).parent / "cann"]
-    result = subprocess.run(["g++", *flags, *arguments], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
 
 
 def entry(kernel_file):
@@ -37,20 +43,49 @@ def test_samples_have_msopgens_entry(shared, tmp_path):
         )
 
 
-@needs_compiler
-def test_samples_are_valid_cpp(shared, tmp_path):
-    generate_samples(shared, tmp_path, language="cpp")
-    compile_with("-fsyntax-only", *tmp_path.rglob("*.cpp"), *tmp_path.rglob("*.cc"))
+@pytest.mark.parametrize("name", ["Compare", "Lists", "Attributes"])
+def test_the_kernel_passes_the_generated_test(tmp_path, name):
+    generate(saved(tmp_path, UNUSUAL), tmp_path, language="cpp", operator=name)
+    status, output = run_projects("cpp", tmp_path)
+    assert status == 0, output
+
+
+def test_the_notebook_runs_both_and_compares_them(tmp_path):
+    generate(saved(tmp_path, operator()), tmp_path, language="cpp")
+    status, output = run_projects("notebooks", tmp_path)
+    assert status == 0, output
+    assert "The values match the reference and the model." in output
+
+
+def test_the_kernel_gets_the_attributes_and_the_models_tiling(tmp_path):
+    attributes = [attribute("names", "list_string"), attribute("text", "string", AWKWARD_TEXT)]
+    definition = operator(attributes=[*attributes, attribute("size", "float", 2)])
+    generate(saved(tmp_path, definition), tmp_path, language="cpp")
+    kernel = tmp_path / "op_kernel/add_custom.cpp"
+    scaled = "Muls(zLocal, xLocal, static_cast<half>(tiling.size_), count);"
+    kernel.write_text(kernel.read_text().replace("Add(zLocal, xLocal, yLocal, count);", scaled))
+    op, x = ascendc.project(tmp_path), np.arange(1001, dtype=np.float16)
+    assert op.prototype.attributes[0]["default"] == AWKWARD_TEXT
+    op(x, x, z := np.empty_like(x), size=0.5)
+    assert (z == x / 2).all()
+    # As the model's tiling cuts it: 32 blocks of 32 elements, and the largest tile that fits.
+    assert struct.unpack_from("QQII", op.tiling(x, x, z).data) == (1001, 32, 8192, 2)
+    with pytest.raises(ModelError, match="tiling function of AddCustom fails"):
+        op(x, x[:8], z)
+
+
+def test_a_kernel_cannot_tell_two_tensors_of_one_name_apart(tmp_path):
+    definition = operator(inputs=[tensor("x", "fp16", "fp32")], outputs=[tensor("x", "fp32", "fp16")])
+    with pytest.raises(DefinitionError, match="only DTYPE_X; rename one"):
+        generate(saved(tmp_path, definition), tmp_path / "out", language="cpp")
 
 
 @needs_compiler
-def test_unusual_operators_link_and_a_default_stays_text(tmp_path):
-    generate(saved(tmp_path, UNUSUAL), tmp_path, language="cpp", framework="ONNX")
-    compile_with("-fsyntax-only", *tmp_path.rglob("*.cpp"), *tmp_path.rglob("*.cc"))
-    (tmp_path / "main.cpp").write_text("int main() {}")
-    hosts = [tmp_path / "op_host" / name for name in ("attributes.cpp", "lists.cpp")]
-    compile_with(tmp_path / "main.cpp", *hosts, "-o", tmp_path / "register")
-    assert subprocess.check_output(tmp_path / "register").decode() == AWKWARD_TEXT
+@pytest.mark.parametrize("framework", ["tf", "onnx"])
+def test_a_plugin_is_valid_cpp(tmp_path, framework):
+    generate(saved(tmp_path, UNUSUAL[-1]), tmp_path, language="cpp", framework=framework)
+    flags = ["-fsyntax-only", "-Wall", "-Werror", "-I", Path(__file__).parent / "cann"]
+    subprocess.run(["g++", *flags, *tmp_path.rglob("*.cc")], check=True)
 
 
 def test_the_definition_is_declared(tmp_path):

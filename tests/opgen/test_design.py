@@ -1,9 +1,7 @@
 import ast
 import re
-import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -16,17 +14,10 @@ from tests.opgen.definitions import (
     attribute,
     generate_samples,
     operator,
+    run_projects,
     saved,
     tensor,
 )
-
-
-def run_projects(what, *folders):
-    runner = Path(__file__).with_name("run_projects.py")
-    result = subprocess.run(
-        [sys.executable, runner, what, *folders], capture_output=True, text=True, cwd=folders[0]
-    )
-    return result.returncode, result.stdout + result.stderr
 
 
 @pytest.fixture

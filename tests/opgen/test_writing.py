@@ -28,10 +28,12 @@ def test_the_command_takes_msopgens_flags(tmp_path, capsys):
         "op_kernel/other.cpp",
         "op_kernel/other_tiling.h",
         "other.ipynb",
+        "other_cpp.py",
         "other_kernel.py",
         "other_reference.py",
         "other_tiling.py",
         "test_other.py",
+        "test_other_cpp.py",
     ]
 
 

@@ -1,4 +1,4 @@
-"""Generate a working model, and with -lan cpp an Ascend C skeleton, from an msOpGen operator definition."""
+"""Generate a working model, and with -lan cpp an Ascend C project, from an msOpGen operator definition."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -19,7 +19,7 @@ class MsopgenMagics(Magics):
 
             %msopgen -i add_custom.json -c ai_core-ascend910b1 -out AddCustom
 
-        With -lan cpp it also writes the Ascend C skeleton. No existing file is overwritten.
+        With -lan cpp it also writes the Ascend C project. No existing file is overwritten.
         """
         args = _PARSER.parse_line(line)
         with refusing():
