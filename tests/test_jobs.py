@@ -166,5 +166,7 @@ def test_a_measured_gemv_is_slow_because_most_cores_have_no_rows(shared):
     comparison = compare(gemv[16](*tensors, rows=512, chip=measured.chip), measured)
     moved = comparison.table.set_index("metric").loc["GM_TO_UB bytes"]
     assert moved.baseline == pytest.approx(moved.other, rel=0.05)
-    assert comparison.gaps.unit[0] == "MTE2"
-    assert "the cores share the work unevenly" in comparison.headline
+    assert comparison.gaps.set_index("unit").ratio["MTE2"] == pytest.approx(
+        1, abs=0.2
+    )  # of the working cores
+    assert "the cores share the work unevenly: on the busiest, MTE2 takes" in comparison.headline

@@ -12,7 +12,7 @@ from msot_jupyter.analysis.verdict import bottleneck
 from msot_jupyter.simulate.run import Run
 
 _SIGNIFICANT = 1.05  # a figure that changed by a smaller factor explains nothing
-_UNEVEN = 1.5  # with the busiest core this far above the mean, the mean misleads
+_UNEVEN = 1.25  # with the busiest core this far above the mean, the mean misleads
 _MOST_ERRORS = 3  # listed for each run
 
 
@@ -125,12 +125,7 @@ def _largest_gap(pair: Pair) -> str:
     modelled, real = (one.amount for one in work)
     if modelled and real and max(modelled, real) > _SIGNIFICANT * min(modelled, real):
         sentence += f" It {_amount_change(unit, real / modelled)} that the model has."
-    if predicted and max(one.skew for one in work) > _UNEVEN:
-        busiest = [microseconds(one.skew * one.busy_us / max(one.cores, 1)) for one in work]
-        sentence += (
-            f" Those are means over the cores, which share the work unevenly: "
-            f"on the busiest it is {busiest[1]} against {busiest[0]}."
-        )
+    sentence += _uneven_work(pair)
     outside = _outside_us(pair)
     if outside[1] - outside[0] > abs(gap):
         sentence += (
@@ -138,6 +133,19 @@ def _largest_gap(pair: Pair) -> str:
             f"against {microseconds(outside[0])}."
         )
     return sentence
+
+
+def _uneven_work(pair: Pair) -> str:
+    """Means can agree while the core that sets the measured time has far more to do."""
+    limit = bottleneck(pair.other)
+    work = [_Work.of(run, limit.unit) for run in pair] if limit else []
+    if not (limit and work[0].cores and max(one.skew for one in work) > _UNEVEN):
+        return ""
+    predicted, measured = (microseconds(one.skew * one.busy_us / one.cores) for one in work)
+    return (
+        " Those are means, and the cores share the work unevenly: "
+        f"on the busiest, {limit.unit} takes {measured} against {predicted}."
+    )
 
 
 def _main_cause(pair: Pair) -> str:
