@@ -37,6 +37,8 @@ _PARTS_OF_KERNEL_OPERATOR = """
     kernel_common.h kernel_log.h kernel_macros.h kernel_tensor.h kernel_tpipe.h kernel_type.h kernel_utils.h
     kernel_operator_layout.h kernel_operator_tensor_trait.h utils/debug/asc_time.h
     kernel_basic_intf.h kernel_operator_intf.h kernel_vec_intf.h basic_api/kernel_basic_intf.h
+    kernel_cube_intf.h basic_api/kernel_cube_intf.h kernel_operator_mm_intf.h
+    basic_api/kernel_operator_mm_intf.h basic_api/kernel_operator_fixpipe_intf.h
     basic_api/kernel_vec_intf.h utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h
 """
 
@@ -91,6 +93,7 @@ def _parameters(text: str) -> list[Parameter]:
 @cache
 def generated_headers() -> dict[str, str]:
     import_module("msot_jupyter.ascendc.calls")
+    import_module("msot_jupyter.ascendc.cube")
     import_module("msot_jupyter.ascendc.library")
     import_module("msot_jupyter.ascendc.matmul")
     calls = "\n".join(_definition(number, overload) for number, overload in enumerate(OVERLOADS))

@@ -15,6 +15,12 @@ _LAUNCH = re.compile(r"<<<([^;{}]*?)>>>(?=\s*\()")
 _NAME_BACKWARDS = re.compile(r"\s*(\w+)(?:\s*::\s*\w*)*")
 # Ascend C is compiled once for each kind of core. Here the kind is known only when a block runs.
 _CONSTANT_KIND = re.compile(r"(?<=\bif)\s*constexpr(?=\s*\([^;{}]*::msot::core)")
+# A function template whose parameter is the kind of core, unless its caller says otherwise.
+_KIND_TEMPLATE = re.compile(
+    r"template\s*<\s*\w+\s+(\w+)\s*=(\s*\(\(::msot::core->is_cube[^>]*)>"
+    r"(?:[^;{}()]|\(\(.*?\)\))*?(operator\s*\(\s*\)|\w+)\s*(?=\((?!\())"
+)
+_SIDES = re.compile(r"\[(?:host, *)?aicore\]")  # the long form of __aicore__
 _CLOSERS = {"(": ")", "{": "}", "[": "]", "<": ">"}
 
 # A block's cube cores and vector cores.
@@ -92,9 +98,8 @@ class Unit:
             for task, key in _TASK.findall(self.text, after, end):
                 cores[int(key) if key else None] = _CORES_OF_TASK.get(task, _VECTOR)
             declared = [one.partition("=")[0] for one in split_list(code[opening + 1 : after])]
-            names = (re.findall(r"\w+", one) for one in declared)
             signature = " ".join(", ".join(declared).split())
-            parameters = tuple(words[-1] for words in names if words not in ([], ["void"]))
+            parameters = _parameter_names(code[opening + 1 : after])
             is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
             yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end, signature)
 
@@ -117,6 +122,8 @@ class Unit:
     def as_cpp(self, instances: Mapping[str, str]) -> str:
         """With an entry for each kernel. `instances` has the arguments of templates. No line moves."""
         edits = [*self._launches(), *((*found.span(), " ") for found in self._constant_kinds())]
+        edits += self._kind_templates()
+        edits += [(*found.span(), " ") for found in _SIDES.finditer(self.users_code)]
         for kernel in {kernel.name: kernel for kernel in self.kernels}.values():
             is_overloaded = sum(other.name == kernel.name for other in self.kernels) > 1
             if kernel.name in instances or not (kernel.is_template or is_overloaded):
@@ -137,6 +144,24 @@ class Unit:
         for found in re.finditer("if *constexpr", self.users_code):
             if match := _CONSTANT_KIND.match(self.users_code, found.start() + 2):
                 yield match
+
+    def _kind_templates(self) -> Iterator[tuple[int, int, str]]:
+        """Each gets a default instance, which calls that of the core that runs it."""
+        code = self.users_code
+        for found in _KIND_TEMPLATE.finditer(code) if "::AscendC::AIC :" in code else ():
+            kind, name, end = found[1], found[3], closing(code, found.end())
+            given = ", ".join(_parameter_names(code[found.end() + 1 : end]))
+            cube, vector = (f"return {name}<::AscendC::{one}>({given});" for one in ("AIC", "AIV"))
+            choice = (
+                f"{{ if constexpr ({kind} == ::AscendC::MIX) {{ if (::msot::core->is_cube) {cube} {vector} }}"
+            )
+            body = min(at for mark in ";{" if (at := code.find(mark, end)) >= 0)
+            yield *found.span(2), "::AscendC::MIX" + "\n" * found[2].count("\n")
+            if code[body] == ";":
+                yield body, body + 1, f"{choice} }}"
+            else:
+                yield body, body, f"{choice} else "
+                yield closing(code, body), closing(code, body), "}"
 
     def _launches(self) -> Iterator[tuple[int, int, str]]:
         code = self.users_code
@@ -164,6 +189,11 @@ def _file_name(quoted: str) -> str:
     return (
         os.fsdecode(quoted.encode().decode("unicode_escape").encode("latin-1")) if "\\" in quoted else quoted
     )
+
+
+def _parameter_names(code: str) -> tuple[str, ...]:
+    names = (re.findall(r"\w+", one.partition("=")[0]) for one in split_list(code))
+    return tuple(words[-1] for words in names if words not in ([], ["void"]))
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -235,12 +235,8 @@ def move(out: View, x: View, scales: View | None = None, **options: Any) -> None
         lacks(f"from {x.pointer.memory} to {out.pointer.memory}")
     load = LoadOptions(**options)
     uses = (WRITE | READ_IF_WRITTEN if load.atomic else WRITE, _read(x), _read(scales), 0)
-    issue(
-        Signature("load", f"MOV-{path}", unit, load, uses=uses, work=x.operand.bytes, path=path),
-        out,
-        x,
-        scales,
-    )
+    work = (out if load.operation else x).operand.bytes
+    issue(Signature("load", f"MOV-{path}", unit, load, uses=uses, work=work, path=path), out, x, scales)
 
 
 def notice(fault: Fault) -> None:

@@ -10,10 +10,10 @@ from msot_jupyter.ascendc.lowering import Fault, Step
 from msot_jupyter.ascendc.memory import BUFFER_SHIFT
 from msot_jupyter.check.finding import ERROR, WARNING, size_text
 from msot_jupyter.hardware.casts import FLOATS
-from msot_jupyter.hardware.core import MEMORIES, UB_BLOCK_BYTES
+from msot_jupyter.hardware.core import ALIGNMENTS, CUBE_BLOCK, MEMORIES, UB_BLOCK_BYTES
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts
 from msot_jupyter.ir.faults import Noticed
-from msot_jupyter.ir.signature import OUT
+from msot_jupyter.ir.signature import OUT, Signature
 
 if TYPE_CHECKING:
     from msot_jupyter.ascendc.assembly import Assembly
@@ -36,7 +36,8 @@ class Buffer(NamedTuple):
 
 class MemoryFaults:
     def __init__(self, assembly: "Assembly") -> None:
-        self.assembly, self.rows, self.buffers = assembly, assembly.rows, assembly.buffers
+        self.assembly, self.rows = assembly, assembly.rows
+        self.buffers: list[Buffer] = assembly.buffers
         self.faults = assembly.builder.faults
 
     def find(self, slots: list[Uses]) -> Index:
@@ -94,7 +95,8 @@ class MemoryFaults:
         steps = self.rows.steps
         step = self.rows.step.take(uses.row)
         given = uses.offset - np.array([one.places[uses.slot].offset for one in steps]).take(step)
-        is_off: Mask = (given % UB_BLOCK_BYTES > 0) & (uses.area == MEMORIES.index("UB")) & uses.is_checked
+        needed = np.array([_alignment(one.signature, uses.slot) for one in steps]).take(step)
+        is_off: Mask = (given % needed > 0) & (uses.area > 0) & uses.is_checked
         for number in np.unique(step[is_off]).tolist():
             at = np.flatnonzero(is_off & (step == number))
             shape = self.rows.launch.shapes[self.rows.calls["shape"][self.rows.call[uses.row[at[0]]]]]
@@ -107,10 +109,12 @@ class MemoryFaults:
 
     def _misaligned(self, uses: Uses, at: int, does: str) -> Fault:
         step = self.rows.steps[self.rows.step[uses.row[at]]]
-        start = uses.offset[at] - step.places[uses.slot].offset - self.buffers[uses.buffer[at]].offset
+        buffer = self.buffers[uses.buffer[at]]
+        start = uses.offset[at] - step.places[uses.slot].offset - buffer.offset
+        memory, needed = MEMORIES[uses.area[at]], _alignment(step.signature, uses.slot)
+        place = f"{start:,} of its buffer" if start % needed else f"{start + buffer.offset:,} of {memory}"
         problem = (
-            f"misaligned start: {does} {{name}} from byte {start:,} of its buffer, "
-            f"but UB needs a multiple of {UB_BLOCK_BYTES}"
+            f"misaligned start: {does} {{name}} from byte {place}, but {memory} needs a multiple of {needed}"
         )
         return Fault("memcheck", ERROR, "misaligned start", problem, "pad each part to whole blocks")
 
@@ -197,14 +201,25 @@ class MemoryFaults:
             else _quoted(buffer.name, "its buffer")
         )
         problem = f"{does} bytes {low:,} to {high:,} of {whole}, which has {buffer.size:,}"
-        severity = ERROR if uses.slot == OUT else WARNING
+        # The cube's calls write whole fractals, so right kernels often spill into space that nothing uses.
+        harms = buffer.area == MEMORIES.index("UB") or any(
+            other.area == buffer.area and buffer.offset + buffer.size <= other.offset < uses.high[at]
+            for other in self.buffers
+        )
         return Fault(
             "memcheck",
-            severity,
+            ERROR if uses.slot == OUT and harms else WARNING,
             f"{MEMORIES[buffer.area]} overrun",
             problem,
             f"{_CHECK_SIZES}, or make the buffer larger",
         )
+
+
+def _alignment(signature: Signature, slot: int) -> int:
+    operand = signature.operands[slot]
+    if signature.unit == "CUBE" and slot == OUT:
+        return ALIGNMENTS["L0C"] * CUBE_BLOCK
+    return ALIGNMENTS.get(operand.memory, 1) if operand else 1
 
 
 def _groups(key: Index) -> Iterator[Index]:

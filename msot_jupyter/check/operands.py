@@ -11,7 +11,7 @@ from msot_jupyter.hardware.chips import ChipSpec
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS, byte_count
 from msot_jupyter.ir.conversion_advice import how_to_match
-from msot_jupyter.ir.instructions import dtypes_lacking, family
+from msot_jupyter.ir.instructions import dtypes_lacking, family, fractal_operation, product_of
 from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ, READ_UNTIMED, Signature, X, Y, Z
@@ -86,7 +86,7 @@ def _unsupported(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
 
 def _cube(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
     for slot, memory in _CUBE_MEMORIES.items():
-        if (spec := signature.operands[slot]) and spec.memory != memory:
+        if (spec := signature.operands[slot]) and spec.memory != memory and not fractal_operation(signature):
             cure = "sum in L0C, or load a bias into BT" if slot == Z else f"load it into {memory} first"
             yield (
                 _MEMORY,
@@ -97,19 +97,25 @@ def _cube(signature: Signature, chip: ChipSpec) -> Iterator[Complaint]:
     _, x, y, bias = signature.operands
     assert x is not None
     assert y is not None
-    shapes = f"{list(x.shape)} by {list(y.shape)}"
-    if prod(x.shape[2:]) * prod(y.shape[2:]) > 1:
+    product = product_of(signature)
+    left, right = (
+        ((product.m, product.k), (product.k, product.n))
+        if fractal_operation(signature)
+        else (x.shape, y.shape)
+    )
+    shapes = f"{list(left)} by {list(right)}"
+    if prod(left[2:]) * prod(right[2:]) > 1:
         yield _AXES, X, f"mmad of {shapes} is timed by their first two axes alone", "give it two matrices"
-    elif x.shape[1] != y.shape[0]:
-        problem = f"mmad of {shapes}: K is {x.shape[1]} in x but {y.shape[0]} in {{}}"
-        turned = x.shape[1] == y.shape[1]
+    elif left[1] != right[0]:
+        problem = f"mmad of {shapes}: K is {left[1]} in x but {right[0]} in {{}}"
+        turned = left[1] == right[1]
         yield _SHAPE, Y, problem, "load y with transpose=True" if turned else "slice both to the same K"
-    most, sizes = chip.limits["mmad_size"], {"m": x.shape[0], "k": x.shape[1], "n": y.shape[1]}
+    most, sizes = chip.limits["mmad_size"], {"m": product.m, "k": product.k, "n": product.n}
     if large := [f"{axis} is {size:,}" for axis, size in sizes.items() if size > most]:
         problem = f"mmad of {shapes}: {' and '.join(large)}, but one mmad takes at most {most:,}"
         yield _TOO_LARGE, X, problem, "split it into smaller tiles"
-    if bias and bias.elements < y.shape[1]:
-        problem = f"mmad of {shapes} needs a bias of {y.shape[1]} elements, but {{}} has {bias.elements}"
+    if bias and bias.elements < product.n:
+        problem = f"mmad of {shapes} needs a bias of {product.n} elements, but {{}} has {bias.elements}"
         yield _SHAPE, Z, problem, "load one for each column"
 
 

@@ -10,10 +10,12 @@ from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.arithmetic import transposed
 from msot_jupyter.ir.columns import Mask, run_starts
 from msot_jupyter.ir.forms import RAW, Result
-from msot_jupyter.ir.instructions import INSTRUCTIONS, family
+from msot_jupyter.ir.instructions import INSTRUCTIONS, family, fractal_operation
 from msot_jupyter.ir.layout_arithmetic import Reduction, summed, turned
+from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, Signature, X, Y
+from msot_jupyter.ir.spelling import is_ascend_c
 
 # Elements are followed one by one, which is slow, so the search has these limits.
 _MOST_ACCESSES, _MOST_ELEMENTS, _ENOUGH_STORES = 12_000, 1 << 20, 8
@@ -47,6 +49,11 @@ class _Unknown:
         return np.ndarray(shape, bool, self.marks[buffer], uses.offset[access] // grain, strides)
 
 
+def is_in_fractals(program: Program, operand: Operand) -> bool:
+    """Whether it can only be moved in whole blocks, so that a kernel cannot leave its padding out."""
+    return is_ascend_c(program) and operand.memory not in ("GM", "UB")
+
+
 def is_padding(program: Program, uses: Accesses, read: int) -> bool:
     """Whether results of a partly written read are stored, and none of them depends on the unwritten part."""
     unknown = _Unknown(uses)
@@ -63,6 +70,8 @@ def is_padding(program: Program, uses: Accesses, read: int) -> bool:
         marked = [at for at in accesses if uses.buffer[at] in unknown.marks]
         inputs = {int(uses.slot[at]): unknown.at(at).any(axis=-1) for at in marked if not uses.is_write[at]}
         write = next((at for at in accesses if uses.is_write[at]), None)
+        if write is not None and write not in marked and not any(mask.any() for mask in inputs.values()):
+            continue
         if marked and write is not None:
             signature, target = program.signatures[program.signature[uses.row[write]]], unknown.at(write)
             target.fill(False)
@@ -71,12 +80,14 @@ def is_padding(program: Program, uses: Accesses, read: int) -> bool:
             if not unknown.marks[int(uses.buffer[write])].any():
                 del unknown.marks[int(uses.buffer[write])]
         elif marked:  # it writes to GM
-            if any(mask.any() for mask in inputs.values()):
+            signature = program.signatures[program.signature[uses.row[marked[0]]]]
+            shape = out.shape if (out := signature.operands[OUT]) else ()
+            if any(_spread(signature, slot, mask, shape).any() for slot, mask in inputs.items()):
                 return False
             stores += 1
             if stores == _ENOUGH_STORES:
                 break
-    return stores > 0
+    return stores > 0 or is_in_fractals(program, uses.operand_at(read))
 
 
 def _instructions_from(uses: Accesses, row: int) -> list[list[int]]:
@@ -91,6 +102,8 @@ def _instructions_from(uses: Accesses, row: int) -> list[list[int]]:
 def _spread(signature: Signature, slot: int, mask: Any, shape: tuple[int, ...]) -> Any:
     """The elements of a result that depend on the marked ones of an input. All of them, where in doubt."""
     name, row = signature.instruction, INSTRUCTIONS.get(signature.instruction)
+    if operation := fractal_operation(signature):
+        return np.asarray(operation.dependents(slot, mask, shape))
     if name == "load":
         mask = mask.swapaxes(-1, -2) if signature.options.transpose else mask
     elif name == "mmad" and slot != OUT:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.check.conflicts import Conflicts, conflicts_of, together
 from msot_jupyter.check.order import Order
-from msot_jupyter.hardware.core import UNITS
+from msot_jupyter.hardware.core import CUBE_BLOCK, UNITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import (
     ROW_BITS,
@@ -15,12 +15,15 @@ from msot_jupyter.ir.columns import (
     Index,
     Mask,
 )
+from msot_jupyter.ir.fractals import Product
 from msot_jupyter.ir.instructions import is_atomic
 from msot_jupyter.ir.overlap import latest_overlap
+from msot_jupyter.ir.signature import Signature
 from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
 _SCALAR, _ALL = UNITS.index("SCALAR"), UNITS.index("ALL")
+_LEAST_FRACTALS_IN_ORDER = 10  # of an Mmad's result, from its page in the Ascend C reference
 
 
 def conflicts_between_pipes(uses: Accesses) -> Conflicts:
@@ -70,14 +73,18 @@ def _latest_before(group: NDArray[Any], chosen: Mask, rows: Index) -> Index:
     return np.where(found >> ROW_BITS == own, found & ROW_MASK, -1)
 
 
+def _overlaps_the_next(signature: Signature) -> bool:
+    """Whether its pipe may start the next instruction before this one has written its result."""
+    if isinstance(product := signature.options, Product):
+        return -(-product.m // CUBE_BLOCK) * -(-product.n // CUBE_BLOCK) < _LEAST_FRACTALS_IN_ORDER
+    return signature.instruction == "fill" or signature.path not in (None, "UB_TO_UB")
+
+
 def copies_over_copies(uses: Accesses) -> Conflicts:
     """For one core: each copy that writes over the destination of an earlier one on its own pipe."""
     program = uses.table.program
     signature = program.signature.take(uses.row)
-    is_copy = (
-        program.table(lambda one: one.path not in (None, "UB_TO_UB"), np.bool_).take(signature)
-        & uses.is_write
-    )
+    is_copy = program.table(_overlaps_the_next, np.bool_).take(signature) & uses.is_write
     is_plain = is_copy & ~program.table(is_atomic, np.bool_).take(signature)
     parts = []
     for pipe in np.flatnonzero(np.bincount(uses.unit[is_copy])):

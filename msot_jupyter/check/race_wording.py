@@ -32,7 +32,9 @@ def race_findings(simulation: Simulation, order: Order, races: Conflicts) -> Ite
         first = members[(races.hazard.take(members) * 2 + races.in_turn.take(members)).argmin()]
         earlier, later = races.earlier.take(members), races.later.take(members)
         example = races.take(np.array([first]))
-        fault = Fault("racecheck", ERROR, _HAZARDS[example.hazard[0]][0])
+        # Huawei asks for a barrier on these two pipes, but its own samples run without one.
+        is_mild = example.source[0] == example.target[0] and UNITS[example.source[0]] in ("MTE1", "CUBE")
+        fault = Fault("racecheck", WARNING if is_mild else ERROR, _HAZARDS[example.hazard[0]][0])
         wording = _word(simulation, order, example, np.array([earlier, later]))
         rows, count = np.concatenate([later, earlier]), int(np.count_nonzero(run_starts(later)))
         yield finding(
@@ -62,7 +64,8 @@ def _word(simulation: Simulation, order: Order, example: Conflicts, repeats: Ind
         problem += ". Their blocks happen to run in turn on this chip, but with more cores they run at once"
         cure = OWN_PART
     elif not is_across:
-        problem += ", since the copies of one pipe overlap in time" * (source == target)
+        overlapping = "small products" if units[0] == "CUBE" else "the copies of one pipe"
+        problem += f", since {overlapping} overlap in time" * (source == target)
         cure = cure_within_core(simulation, earlier, later, units, hazard)
     elif hazard == WAW and not any(atomics):
         cure = f"give each core its own part, or sum with {spelling.atomic_sum(program)}"

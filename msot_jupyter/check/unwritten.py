@@ -15,10 +15,10 @@ from msot_jupyter.check.finding import (
     merged,
     size_text,
 )
-from msot_jupyter.check.padding import is_padding
+from msot_jupyter.check.padding import is_in_fractals, is_padding
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.accesses import Accesses
-from msot_jupyter.ir.columns import Index, Mask
+from msot_jupyter.ir.columns import Index, Mask, run_starts
 from msot_jupyter.ir.program import Program
 from msot_jupyter.ir.signature import OUT, READ
 from msot_jupyter.ir.spelling import call, core_of, instruction_of, is_ascend_c, line_of, step_of
@@ -86,8 +86,13 @@ def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: 
     _, firsts, group = np.unique(alike, return_index=True, return_inverse=True)
     lasts = np.zeros_like(firsts)
     np.maximum.at(lasts, group, np.arange(len(group)))
-    pads = np.zeros(len(firsts), bool)
-    for at, ends in enumerate(zip(firsts[:_MOST_FOLLOWED], lasts, strict=False)):
+    in_fractals = np.array(
+        [is_in_fractals(program, found[part[at]].uses.operand_at(read[at])) for at in firsts], bool
+    )
+    pads = in_fractals.copy()
+    is_new_line = run_starts(program.site[row[firsts]])
+    for at in np.argsort(~is_new_line, kind="stable")[:_MOST_FOLLOWED]:
+        ends = firsts[at], lasts[at]
         spec = program.signatures[program.signature[row[ends[0]]]].operands[slot[ends[0]]]
         pads[at] = bool(spec and spec.memory != "GM") and all(
             is_padding(program, found[part[end]].uses, read[end]) for end in set(ends)
@@ -95,7 +100,7 @@ def unwritten_findings(program: Program, found: Sequence[Unwritten], explained: 
     # msKPP takes no notice of scalars, masks and scales, so its models often leave them unloaded.
     matters = (use & READ > 0) | (slot == OUT)
     faults = {
-        _PADDING: pads[group] & (matters | (not is_ascend_c(program))),
+        _PADDING: (pads & ~in_fractals)[group] & (matters | (not is_ascend_c(program))),
         _UNWRITTEN: ~pads[group] & matters,
         # In Ascend C these are the views that hold more than a mask or an offset picks from them.
         _UNUSED_OPERAND: ~pads[group] & ~matters & (not is_ascend_c(program)),

@@ -14,7 +14,14 @@ from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.arithmetic import Array, matrix_product, scaled
 from msot_jupyter.ir.conversion_advice import how_to_match
 from msot_jupyter.ir.forms import RAW, Instruction, Takes
-from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES, INSTRUCTIONS, Padding
+from msot_jupyter.ir.instructions import (
+    ATOMICS,
+    FIXP_SCALES,
+    INSTRUCTIONS,
+    Padding,
+    fractal_operation,
+    is_atomic,
+)
 from msot_jupyter.ir.operand import Operand, Shape
 from msot_jupyter.ir.signature import OUT, Signature, X, Y, Z
 
@@ -31,6 +38,10 @@ def action_of(signature: Signature) -> Action:
     """A ValueError says what is wrong, in words that follow the instruction's name."""
     for spec in filter(None, signature.operands):
         _check_position(spec)
+    if operation := fractal_operation(signature):
+        return (
+            partial(_atomically, signature.options.atomic, operation) if is_atomic(signature) else operation
+        )
     if signature.instruction == "load":
         return _load(signature)
     if signature.instruction == "set_value":
@@ -117,6 +128,12 @@ def _load(signature: Signature) -> Action:
         return values
 
     return _storing(out, moved, x.elements)
+
+
+def _atomically(atomic: str, action: Action, out: Array, *inputs: Any) -> None:
+    new = np.empty_like(out)
+    action(new, *inputs)
+    ATOMICS[atomic](out, new, out=out)
 
 
 def _padded_copy(padding: Padding, out: Array, x: Array, _y: object, _z: object) -> None:

@@ -47,3 +47,7 @@ CUBE_BLOCK = 16
 CUBE_MACS_PER_CYCLE = {"FP16": 4096, "BF16": 4096, "FP32": 1024, "INT8": 8192, "UINT8": 8192, "INT4": 16384}
 VECTOR_BYTES_PER_CYCLE = 256
 UB_BLOCK_BYTES = 32
+# The bytes that an instruction's operand must start at a multiple of. Mmad writes L0C at multiples of 1024.
+ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 128}
+# A fill of each memory is taken to be as fast as a copy into it.
+FILLS_LIKE = {"L1": "GM_TO_L1", "L0A": "L1_TO_L0A", "L0B": "L1_TO_L0B"}

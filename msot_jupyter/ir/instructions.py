@@ -9,6 +9,7 @@ from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir import arithmetic as do
 from msot_jupyter.ir.arithmetic import wide
 from msot_jupyter.ir.forms import Form, Instruction, Result, Takes
+from msot_jupyter.ir.fractals import FractalOperation, Product
 from msot_jupyter.ir.layout_instructions import LAYOUT_ROWS
 from msot_jupyter.ir.signature import READ_IF_WRITTEN, READ_UNTIMED, Signature
 
@@ -193,6 +194,23 @@ class LoadOptions(NamedTuple):
     bypasses_l2: bool = False
     scale: float | None = None  # FIXP's, for every column. One for each column is a tensor, in slot Y
     padding: Padding | None = None
+    operation: FractalOperation | None = None  # what it does, if that is more than a copy
+
+
+def fractal_operation(signature: Signature) -> FractalOperation | None:
+    options = signature.options
+    found = options.operation if isinstance(options, LoadOptions) else options
+    return found if isinstance(found, FractalOperation) else None
+
+
+def product_of(signature: Signature) -> Product:
+    """The sizes and the dtype of an mmad, whatever the layout of its operands."""
+    if isinstance(signature.options, Product):
+        return signature.options
+    _, x, y, bias = signature.operands
+    assert x is not None
+    assert y is not None
+    return Product(x.shape[0], x.shape[1], y.shape[1], x.dtype, not (signature.options or bias))
 
 
 def is_atomic(signature: Signature) -> bool:
@@ -209,7 +227,8 @@ def dtypes_lacking(signature: Signature) -> tuple[str, str] | None:
     """If the chip lacks an instruction's dtypes or rounding: the problem and its cure, in words."""
     name, (out, x, y, _) = signature.instruction, signature.operands
     if out and x and y and name == "mmad":
-        if out.dtype in MMAD_DTYPES.get((x.dtype, y.dtype), ()):
+        inputs = ("INT4", "INT4") if product_of(signature).dtype == "INT4" != x.dtype else (x.dtype, y.dtype)
+        if out.dtype in MMAD_DTYPES.get(inputs, ()):
             return None
         known = one_of(f"{dtype} in {sums[0]}" for (dtype, _), sums in MMAD_DTYPES.items())
         return f"the chip has no mmad of {x.dtype} by {y.dtype} in {out.dtype}", f"sum {known}"

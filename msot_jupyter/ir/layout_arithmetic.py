@@ -130,12 +130,20 @@ def turned(out: Array, x: Array, _y: None, _z: None, _: None) -> None:
 
 
 def converted_packed(out: Array, x: Array, _y: None, _z: None, rounding: str) -> None:
-    """The first INT4 of a pair is in the low half of its byte."""
     if out.dtype == np.uint8:
-        halves = do.converted(x, "INT4", rounding).astype(np.int8).view(np.uint8) & 15
-        out[...] = halves[..., ::2] | halves[..., 1::2] << 4
+        out[...] = packed_halves(do.converted(x, "INT4", rounding))
     else:
-        out[...] = (np.stack([x << 4, x], -1).view(np.int8) >> 4).reshape(out.shape)
+        out[...] = unpacked_halves(x).reshape(out.shape)
+
+
+def packed_halves(values: Array) -> Array:
+    """The first INT4 of a pair is in the low half of its byte."""
+    halves = values.astype(np.int8).view(np.uint8) & 15
+    return halves[..., ::2] | halves[..., 1::2] << 4
+
+
+def unpacked_halves(pairs: Array) -> Array:
+    return (np.stack([pairs << 4, pairs], -1).view(np.int8) >> 4).reshape(*pairs.shape[:-1], -1)
 
 
 def added_dequantised(out: Array, x: Array, y: Array, _z: None, scale: float) -> None:

@@ -72,6 +72,24 @@ QUEUE_FAULTS = (
     ),
 )
 
+# Of an Mmad, and of a Fixpipe.
+UNIT_FLAG_FAULTS = (
+    Fault(
+        "synccheck",
+        "error",
+        "unit flag",
+        "Mmad waits for unit flags of {name} that no Fixpipe has cleared, so the core hangs here",
+        "give unitFlag 3 only to the last Mmad of a sum, and to a Fixpipe that moves all of it",
+    ),
+    Fault(
+        "synccheck",
+        "error",
+        "unit flag",
+        "Fixpipe waits for unit flags of {name} that no Mmad has set, so the core hangs here",
+        "give unitFlag 3 to the last Mmad of the sum, and move no more than it computes",
+    ),
+)
+
 
 def flag(waits: int, source: int, target: int) -> None:
     channel = Channel(None, UNIT_OF_PIPE[source], None, UNIT_OF_PIPE[target])
@@ -113,6 +131,7 @@ BUILTINS: dict[str, Callable[..., None]] = {
     "barrier": barrier,
     "scalar_slice": scalar_slice,
     "queue_fault": lambda fault: notice(QUEUE_FAULTS[fault]),
+    "unit_flag_fault": lambda drains: notice(UNIT_FLAG_FAULTS[drains]),
     "next_block": lambda: issue(rows.barrier()._replace(instruction="next_block")),
     "end_of_block": lambda: None,  # it carries the scalar code that follows the last call
 }

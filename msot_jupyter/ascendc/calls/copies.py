@@ -10,7 +10,7 @@ from msot_jupyter.ascendc.declarations import call
 from msot_jupyter.ascendc.lowering import Fault, Number, Pointer, View, current, move, notice, scratch, vector
 from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.casts import NUMPY_TYPES
-from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
+from msot_jupyter.hardware.core import ALIGNMENTS, CUBE_BLOCK, UB_BLOCK_BYTES
 from msot_jupyter.hardware.dtypes import BITS
 from msot_jupyter.ir.instructions import Padding
 
@@ -24,6 +24,13 @@ def _whole_blocks(size: int) -> int:
     return -(-size // UB_BLOCK_BYTES) * UB_BLOCK_BYTES
 
 
+def bits_of(value: Any, dtype: str) -> int:
+    """Of a struct's field that holds one element."""
+    if isinstance(value, float):
+        return int.from_bytes(np.array(value).astype(NUMPY_TYPES[dtype]).tobytes(), "little")
+    return int(value) % (1 << BITS[dtype])
+
+
 def _rows(pointer: Pointer, count: int, length: int, pitch: int) -> View:
     """`count` rows of `length` bytes, which start `pitch` bytes apart."""
     if pointer.dtype == "INT4" or length % pointer.itemsize:
@@ -33,7 +40,7 @@ def _rows(pointer: Pointer, count: int, length: int, pitch: int) -> View:
     return View(pointer, (count, length // pointer.itemsize), (pitch, pointer.itemsize))
 
 
-class _Copier:
+class Copier:
     """Issues transfers as the core's registers and the tensor's cache hint ask."""
 
     def __init__(self, dst: Pointer, src: Pointer, atomic: int = 0, dtype: str = "") -> None:
@@ -43,8 +50,8 @@ class _Copier:
             dst, src = dst.cast(dtype), src.cast(dtype)
         self.dst, self.src = dst, src
 
-    def move(self, out: View, x: View, **more: Any) -> None:
-        move(out, x, **self._options, **more)
+    def move(self, out: View, x: View, scales: View | None = None, **more: Any) -> None:
+        move(out, x, scales, **self._options, **more)
 
     def rows(self, count: int, length: int, dst_pitch: int, src_pitch: int) -> None:
         self.move(
@@ -73,16 +80,38 @@ def copy_by_count(dst: Pointer, src: Pointer, count: int, core_atomic: int, core
         notice(
             Fault("memcheck", "error", "ragged tail", problem, "copy a ragged tail with DataCopyPad", word=1)
         )
-    _Copier(dst, src, core_atomic, core_atomic_dtype).rows(1, blocks * UB_BLOCK_BYTES, 0, 0)
+    Copier(dst, src, core_atomic, core_atomic_dtype).rows(1, blocks * UB_BLOCK_BYTES, 0, 0)
 
 
-@call(*(f"template <class T> void DataCopy({both}, const DataCopyParams& params)" for both in _DIRECTIONS))
+@call(
+    *(f"template <class T> void DataCopy({both}, const DataCopyParams& params)" for both in _DIRECTIONS),
+    "template <class T, class U> void DataCopy(Local<T> dst, Local<U> src, const DataCopyParams& params)",
+)
 def copy_blocks(dst: Pointer, src: Pointer, params: Any, core_atomic: int, core_atomic_dtype: str) -> None:
+    if dst.memory in ("BT", "FB"):
+        _copy_to_table(dst, src, params)
+        return
+    if dst.dtype != src.dtype:
+        raise ModelError(
+            f"DataCopy converts only on the way to BT; use Cast for {src.dtype} to {dst.dtype}", []
+        )
     length, dst_gap, src_gap = (
         UB_BLOCK_BYTES * one for one in (params.blockLen, params.dstStride, params.srcStride)
     )
-    _Copier(dst, src, core_atomic, core_atomic_dtype).rows(
+    Copier(dst, src, core_atomic, core_atomic_dtype).rows(
         params.blockCount, length, length + dst_gap, length + src_gap
+    )
+
+
+def _copy_to_table(dst: Pointer, src: Pointer, params: Any) -> None:
+    """BT and FB count in larger blocks. FB's strides are from start to start, and BT widens FP16."""
+    block, count = ALIGNMENTS[dst.memory], _checked(params.blockCount)
+    length = params.blockLen * block
+    widened = length * dst.itemsize // src.itemsize
+    has_gaps = dst.memory == "BT"
+    move(
+        _rows(dst, count, widened, widened * has_gaps + params.dstStride * block),
+        _rows(src, count, length, length * has_gaps + params.srcStride * UB_BLOCK_BYTES),
     )
 
 
@@ -95,7 +124,7 @@ def copy_blocks(dst: Pointer, src: Pointer, params: Any, core_atomic: int, core_
 def store_padded(dst: Pointer, src: Pointer, params: Any, core_atomic: int, core_atomic_dtype: str) -> None:
     length = params.blockLen
     pitches = length + params.dstStride, _whole_blocks(length) + params.srcStride * UB_BLOCK_BYTES
-    _Copier(dst, src, core_atomic, core_atomic_dtype).rows(params.blockCount, length, *pitches)
+    Copier(dst, src, core_atomic, core_atomic_dtype).rows(params.blockCount, length, *pitches)
 
 
 @call(
@@ -117,13 +146,11 @@ def load_padded(
     out = _rows(dst.cast(x.dtype), params.blockCount, padded, padded + params.dstStride * UB_BLOCK_BYTES)
     bits = None
     if pad.isPad and (left or right):
-        value = pad.paddingValue
-        held = np.array(value).astype(NUMPY_TYPES[dst.dtype]) if isinstance(value, float) else None
-        bits = value if held is None else int.from_bytes(held.tobytes(), "little")
+        bits = bits_of(pad.paddingValue, dst.dtype)
     elif not pad.isPad and core_has_pad_value:
         bits = core_pad_bits
     padding = Padding(left // x.pointer.itemsize, bits and bits % (1 << BITS[x.dtype]))
-    _Copier(dst, src).move(out, x, padding=padding if out.shape != x.shape else None)
+    Copier(dst, src).move(out, x, padding=padding if out.shape != x.shape else None)
 
 
 @call(
@@ -145,7 +172,7 @@ def copy_slices(
 ) -> None:
     if not 1 <= rank <= 8:
         raise ModelError(f"DataCopy takes slices of 1 to 8 dimensions, not {rank}", [])
-    copier = _Copier(dst, src, core_atomic, core_atomic_dtype)
+    copier = Copier(dst, src, core_atomic, core_atomic_dtype)
     out, x = _slice(copier.dst, dst_slices, rank), _slice(copier.src, src_slices, rank)
     if out.operand.elements != x.operand.elements:
         raise ModelError(f"DataCopy's slices differ: {list(x.shape)} cannot fill {list(out.shape)}", [])
@@ -165,9 +192,11 @@ def _slice(pointer: Pointer, address: int, rank: int) -> View:
     return pointer[offset].view(shape[::-1], strides[::-1])
 
 
-@call("template <class T> void DataCopy(Local<T> dst, Global<T> src, const Nd2NzParams& params)")
+@call(*(f"template <class T> void DataCopy({both}, const Nd2NzParams& params)" for both in _DIRECTIONS[::2]))
 def copy_to_fractals(dst: Pointer, src: Pointer, params: Any) -> None:
-    width, copier = dst.per_block, _Copier(dst, src)
+    if dst.dtype == "INT4":  # the parameters count pairs
+        dst, src = dst.cast("UINT8"), src.cast("UINT8")
+    width, copier = dst.per_block, Copier(dst, src)
     columns, rest = divmod(params.dValue, width)
     outer = params.ndNum, params.nValue
     to = params.dstNzMatrixStride, params.dstNzNStride * width, params.dstNzC0Stride * width, 1
@@ -187,7 +216,7 @@ def copy_to_fractals(dst: Pointer, src: Pointer, params: Any) -> None:
 def copy_from_fractals(
     dst: Pointer, src: Pointer, params: Any, core_atomic: int, core_atomic_dtype: str
 ) -> None:
-    copier = _Copier(dst, src, core_atomic, core_atomic_dtype)
+    copier = Copier(dst, src, core_atomic, core_atomic_dtype)
     shape = params.ndNum, params.dValue // CUBE_BLOCK, params.nValue, CUBE_BLOCK
     to = params.dstNdMatrixStride, CUBE_BLOCK, params.dstDStride, 1
     source = params.srcNdMatrixStride * CUBE_BLOCK**2, params.srcNStride * CUBE_BLOCK, CUBE_BLOCK, 1

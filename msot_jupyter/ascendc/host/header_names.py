@@ -14,6 +14,7 @@ _NAMES = {
         graph/ge_error_codes.h""",
     "msot_host/platform.h": """tiling/platform/platform_ascendc.h platform/platform_ascendc.h
         platform/platform_info.h platform/platform_infos_def.h""",
+    "msot_host/host_floats.h": "opdev/fp16_t.h opdev/bfloat16.h",
     "msot_host/secure_c.h": "securec.h",
     "msot_host/logging.h": "base/alog_pub.h base/err_msg.h utils/log/asc_cpu_log.h",
     "msot_host/op_logging.h": "log/log.h",

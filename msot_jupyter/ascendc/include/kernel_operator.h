@@ -7,6 +7,7 @@
 MSOT_BEGIN
 #include "msot/parameters.h"
 #include "msot/layouts.h"
+#include "msot/cube_parameters.h"
 #include "msot/tensors.h"
 #include "msot/registers.h"
 #include "msot/queues.h"
@@ -16,6 +17,7 @@ MSOT_END
 
 MSOT_BEGIN
 #include "msot/generated_calls.h"
+#include "msot/cube_calls.h"
 #include "msot/utilities.h"
 MSOT_END
 

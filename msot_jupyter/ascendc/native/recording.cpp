@@ -259,6 +259,7 @@ EXPORT void msot_run_block(const int64_t* start, bool follows_another, void (*en
     if (!setjmp(block.end)) entry(closure);
     close_runs();
     end_queues();
+    end_unit_flags();
     record(-1, "end_of_block", 0, nullptr, 0);
     compute_pending();
     block.runs.discard();

@@ -5,6 +5,7 @@
 
 #include "msot/parameters.h"
 #include "msot/layouts.h"
+#include "msot/cube_parameters.h"
 #include "msot/tensors.h"
 #include "msot/queues.h"
 
@@ -66,12 +67,20 @@ struct State {
 };
 extern State state;
 
+constexpr int UNIT_FLAGS = 256;
+struct UnitFlag {
+    bool is_full;
+    int32_t turn;  // which of its pipe's events made it so
+};
+
 struct Block : Core {
     List<Run> runs;
     List<Queue> queues;
     uint8_t events[64] = {};  // a bit for each id that AllocEventID has given
     int64_t counted = 0;      // state.steps at the latest row
     int64_t uncounted = 0;    // its steps since then, while it acts as another core
+    UnitFlag unit_flags[UNIT_FLAGS] = {};
+    int32_t turns[2] = {}, awaited_turns[2] = {};  // that make fractals empty, and full
     jmp_buf end;
 };
 inline Block& block() { return *(Block*)core; }
@@ -94,6 +103,7 @@ void close_runs();
 void compute_pending();
 void check_held(int32_t buffer);
 void end_queues();
+void end_unit_flags();
 void forget_queues();
 
 }  // namespace msot

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msot_jupyter.hardware.chips import ChipSpec, find_chip
+from msot_jupyter.hardware.core import FILLS_LIKE
 from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.instructions import INSTRUCTIONS
 from msot_jupyter.ir.program import Program
@@ -36,6 +37,8 @@ def mskpp_costs(program: Program, hit_ratio: float) -> Index:
         out, x = signature.operands[OUT], signature.operands[X]
         if signature.path:
             alike[signature.path, "", "", signature.options.repeat, signature.options.converts].append(at)
+        elif out and signature.instruction == "fill":
+            alike[FILLS_LIKE[out.memory], "", "", 1, False].append(at)
         elif out and signature.unit != "SCALAR":
             row = INSTRUCTIONS.get(signature.instruction)
             alike[

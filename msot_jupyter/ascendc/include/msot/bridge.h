@@ -6,6 +6,7 @@
 
 #include <type_traits>
 
+#define __CCE__ 1
 #define __NPU_ARCH__ 2201
 #define __CCE_AICORE__ 220
 #define __DAV_C220_VEC__
@@ -61,6 +62,21 @@ struct Address {
     bool bypasses_l2 = false;
 };
 
+// The registers of a cube core's LoadData and Fixpipe.
+struct FeatureMap {
+    uint16_t height, width;
+    uint8_t padding[4];
+};
+struct Unfolding {
+    uint32_t pad_bits = 0, boundary = 0, repeats = 1, repeat_stride = 0;
+    bool repeats_across = false;
+};
+struct Draining {
+    uint64_t parameter = 0;
+    Address table;
+    uint16_t matrices = 0, src_stride = 0, dst_stride = 0;
+};
+
 // The block that is running. blocks.py fills the first part.
 struct Core {
     int64_t number, is_cube, block, blocks, sub_block, ratio, ub_bytes;
@@ -77,6 +93,10 @@ struct Core {
     uint64_t* deq_table = nullptr;
     bool has_pad_value = false;
     uint64_t pad_bits = 0;
+    bool hf32 = false, hf32_ties_to_zero = false;
+    FeatureMap feature_maps[2] = {};
+    Unfolding unfolding;
+    Draining fixpipe;
     uint32_t taken[MEMORIES] = {};  // bytes from the start of each memory
     void* pipe = nullptr;
 

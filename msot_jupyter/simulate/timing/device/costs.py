@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from msot_jupyter.hardware import mskpp_costs
 from msot_jupyter.hardware.chips import ChipSpec
-from msot_jupyter.hardware.core import CUBE_BLOCK, CUBE_MACS_PER_CYCLE, UB_BLOCK_BYTES, VECTOR_BYTES_PER_CYCLE
+from msot_jupyter.hardware.core import (
+    CUBE_BLOCK,
+    CUBE_MACS_PER_CYCLE,
+    FILLS_LIKE,
+    UB_BLOCK_BYTES,
+    VECTOR_BYTES_PER_CYCLE,
+)
 from msot_jupyter.hardware.device import (
     GB,
     L2_LINE_BYTES,
@@ -15,7 +21,8 @@ from msot_jupyter.hardware.device import (
     Parameters,
 )
 from msot_jupyter.hardware.dtypes import BITS
-from msot_jupyter.ir.instructions import INSTRUCTIONS
+from msot_jupyter.ir.fractals import Product
+from msot_jupyter.ir.instructions import INSTRUCTIONS, fractal_operation, product_of
 from msot_jupyter.ir.operand import Operand, Runs
 from msot_jupyter.ir.signature import Signature
 from msot_jupyter.simulate.timing.device.banks import is_placed, repeats_of, widest
@@ -43,13 +50,16 @@ def cost_of(signature: Signature, chip: ChipSpec, parameters: Parameters) -> Cos
         return Cost(signature.work)
     if signature.unit == "VECTOR" and not signature.path:
         return Cost(_vector_cycles(signature, out, x or out, y, parameters))
-    assert x is not None
-    if y is not None and signature.unit == "CUBE":
-        return Cost(_cube_cycles(x, y) + parameters.cube_issue_cycles)
+    if x is None:  # a fill
+        return Cost(signature.work / _peak(FILLS_LIKE[out.memory], chip) + parameters.move_issue_cycles)
+    if signature.unit == "CUBE":
+        return Cost(_cube_cycles(product_of(signature)) + parameters.cube_issue_cycles)
     path = str(signature.path)
     if "GM" in path:
         return _gm_cost(path, signature.work, out, x, chip, parameters)
-    moved = _in_fractals(x) if out.memory in ("L0A", "L0B") else signature.work
+    moved = signature.work
+    if out.memory in ("L0A", "L0B") and not fractal_operation(signature):
+        moved = _in_fractals(x)
     return Cost(moved / _peak(path, chip) + parameters.move_issue_cycles)
 
 
@@ -64,12 +74,11 @@ def _peak(path: str, chip: ChipSpec) -> float:
     return mskpp_costs.TRANSFERS[path].rate
 
 
-def _cube_cycles(x: Operand, y: Operand) -> float:
+def _cube_cycles(product: Product) -> float:
     """The cube works on whole blocks, so a matrix costs as much as the blocks that it touches."""
-    dtype = str(x.dtype)
-    k = _up(x.shape[1], UB_BLOCK_BYTES * 8 // BITS[dtype])
-    macs: int = _up(x.shape[0], CUBE_BLOCK) * k * _up(y.shape[1], CUBE_BLOCK)
-    return macs / CUBE_MACS_PER_CYCLE[dtype]
+    k = _up(product.k, UB_BLOCK_BYTES * 8 // BITS[product.dtype])
+    macs = _up(product.m, CUBE_BLOCK) * k * _up(product.n, CUBE_BLOCK)
+    return macs / CUBE_MACS_PER_CYCLE[product.dtype] / (2 if product.hf32 or product.is_sparse else 1)
 
 
 def _in_fractals(matrix: Operand) -> int:
