@@ -169,4 +169,4 @@ def test_a_measured_gemv_is_slow_because_most_cores_have_no_rows(shared):
     assert comparison.gaps.set_index("unit").ratio["MTE2"] == pytest.approx(
         1, abs=0.2
     )  # of the working cores
-    assert "the cores share the work unevenly: on the busiest, MTE2 takes" in comparison.headline
+    assert comparison.table.set_index("metric").loc["cores"].tolist() == [16, 16, 0]

@@ -93,3 +93,14 @@ def test_cores_pair_by_kind_and_order(model_and_device):
     assert tab.table.set_index("metric").loc["MTE2 busy_us"].tolist() == pytest.approx([0.2, 0.4, 0.2])
     cores = model_and_device.tabs["Cores"].table.set_index("metric")
     assert cores.baseline["block1.vector0 duration_us"] == 0.2
+
+
+def test_means_that_agree_do_not_hide_an_overworked_core():
+    model = run_of([(core, LOAD, 0, 200) for core in range(3)])
+    cores = [
+        CoreCounters(f"v{at}", "vector", busy, busy_us={"MTE2": busy})
+        for at, busy in enumerate([0.4, 0.1, 0.1])
+    ]
+    measured = Run(Trace("device", "measured", 0.4, 1, counters=cores))
+    headline = compare(Profile(model), Profile(measured)).headline
+    assert "on the busiest, MTE2 takes 0.400 µs against 0.200 µs" in headline

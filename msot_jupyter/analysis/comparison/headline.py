@@ -12,7 +12,7 @@ from msot_jupyter.analysis.verdict import bottleneck
 from msot_jupyter.simulate.run import Run
 
 _SIGNIFICANT = 1.05  # a figure that changed by a smaller factor explains nothing
-_UNEVEN = 1.25  # with the busiest core this far above the mean, the mean misleads
+_UNEVEN = 1.5  # with the busiest core this far above the mean, the mean misleads
 _MOST_ERRORS = 3  # listed for each run
 
 
