@@ -28,7 +28,7 @@ _TYPES = {
     r"\b(?:Local|Sized|Shaped)<(\w+)>": r"const LocalTensor<\1>&",
     r"\bGlobal<(\w+)>": r"const GlobalTensor<\1>&",
     r"\bFixed<(\w+)>": r"msot::Same<\1>",
-    r"\bCount\b": "uint32_t",
+    r"\bCount\b": "const int32_t&",  # as documented, since kernels take the addresses of calls
     r"\bRepeats\b": "int64_t",
     r"\bMask\b": "msot::Mask",
 }
@@ -116,7 +116,7 @@ def _definition(number: int, overload: Overload) -> str:
     ]
     puts += [f'msot::put("{name}", msot::core->{name[5:]});' for name in wanted if name.startswith("core_")]
     parameters = ", ".join(
-        f"{f'msot::Same<{one.type}>' if one.type in types else one.type} {one.name}{one.rest}"
+        f"{f'const msot::Same<{one.type}>&' if one.type in types else one.type} {one.name}{one.rest}"
         for one in overload.parameters
     )
     for ours, theirs in _TYPES.items():
@@ -149,5 +149,5 @@ def _put(parameter: Parameter, types: set[str], sets_mask: str) -> str:
     if kind == "Mask":
         return f'{name}.put_register("{name}", {sets_mask});'
     if kind == "Count":
-        return f'msot::put_count("{name}", {name}, {sets_mask});'
+        return f'msot::put_count("{name}", uint32_t({name}), {sets_mask});'
     return f'msot::put("{name}", {name});'

@@ -358,6 +358,13 @@ def sorts():
 def undocumented():
     row = GAMMA[:64]
     yield Case(
+        "by_address",
+        "using L = const LocalTensor<float>&; void (*scale)(L, L, const float&, const int32_t&) = Muls;"
+        "scale(z, x, 2, 64);",
+        {"x": row},
+        {"z": 2 * row},
+    )
+    yield Case(
         "on_pointers",
         "AscendCUtils::SetMask<float>(Ceil(100, 2) + block_idx);"
         "vcadd((float*)z.GetPhyAddr(), (float*)x.GetPhyAddr(), 1, 0, 1, 0, false);",

@@ -44,6 +44,8 @@ class AscendString {
   std::string text_;
 };
 
+class Operator;  // Only graph building, which never runs here, is given one.
+
 // A dtype of less than a byte gives 1000 plus its bits.
 inline int GetSizeByDataType(DataType type) {
 #define MSOT_SIZE_CASE(name, number, bits) case name: return bits == 0 ? -1 : bits < 8 ? 1000 + bits : bits / 8;
