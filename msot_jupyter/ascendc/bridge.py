@@ -77,6 +77,16 @@ def literal(address: int) -> str:
     return ctypes.string_at(address).decode()
 
 
+def c_string(text: str) -> int:
+    """The address of a copy that C++ can keep."""
+    return ctypes.addressof(_kept(text))
+
+
+@cache
+def _kept(text: str) -> "ctypes.Array[ctypes.c_char]":
+    return ctypes.create_string_buffer(text.encode())
+
+
 class Arguments:
     """Those of one call. A tensor or a number stands for one of the call's words, in order."""
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from msot_jupyter.ascendc import bridge
 from msot_jupyter.ascendc.assembly import Assembly
-from msot_jupyter.ascendc.bridge import ANSWERS, Arguments, State, answers
+from msot_jupyter.ascendc.bridge import ANSWERS, Arguments, State, answers, c_string
 from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.launch import Launch
 from msot_jupyter.ascendc.memory import Memory
@@ -111,6 +111,13 @@ def _launch(device: Device, name: str, block_dim: int, entry: int, closure: int,
     launch = Launch(device, kernel, block_dim, workspace=workspace)
     launch.run(entry, closure)
     device.tell_of_launch(launch)
+
+
+@answers("kernel_at")
+def _kernel_at(device: Device, offset: int) -> int:
+    """The name of the function that starts there."""
+    found = device.binary.lines.stack([offset + 1])
+    return c_string(found[0].function if found else "a null pointer")
 
 
 @answers("enter")

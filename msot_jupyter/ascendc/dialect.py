@@ -176,7 +176,10 @@ class Unit:
             if name is None or name[1][::-1] == "operator":
                 continue
             start = launch.start() - name.end()
-            yield start, start, f'::msot::Launch("{name[1][::-1]}", [&](auto... msot_arguments) {{ '
+            kernel = f'"{name[1][::-1]}"'
+            if not re.search(rf"{name[1][::-1]}\s*\(", code):  # it is no function, but a pointer to one
+                kernel = f"::msot::kernel_at((const char*){' '.join(code[start : launch.start()].split())})"
+            yield start, start, f"::msot::Launch({kernel}, [&](auto... msot_arguments) {{ "
             yield launch.start(), launch.start() + 3, "(msot_arguments...); }, "
             yield launch.end() - 3, launch.end(), ")"
             # NULL is an integer once it has been passed on.

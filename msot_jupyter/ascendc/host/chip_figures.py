@@ -1,20 +1,11 @@
 """Answers host code's questions about the chip."""
 
-import ctypes
-from functools import cache
-
-from msot_jupyter.ascendc.bridge import answers
+from msot_jupyter.ascendc.bridge import answers, c_string
 from msot_jupyter.ascendc.device import Device
 from msot_jupyter.hardware.chips import MIB
 
 SYSTEM_WORKSPACE = 16 * MIB
 _HBM_BYTES = 64 << 30
-
-
-@cache
-def _c_string(text: str) -> "ctypes.Array[ctypes.c_char]":
-    """The cache keeps it alive."""
-    return ctypes.create_string_buffer(text.encode())
 
 
 def _figures(device: Device) -> dict[str, int]:
@@ -39,7 +30,7 @@ def chip_figure(device: Device, name: str) -> int:
 
 @answers("chip_name")
 def chip_name(device: Device) -> int:
-    return ctypes.addressof(_c_string(device.settings.chip.name))
+    return c_string(device.settings.chip.name)
 
 
 @answers("platform_entry")
@@ -56,4 +47,4 @@ def platform_entry(device: Device, key: str) -> int:
         "ub_size": chip.capacity["UB"],
         "l2_size": chip.l2_bytes,
     }
-    return ctypes.addressof(_c_string(str(entries[key]))) if key in entries else 0
+    return c_string(str(entries[key])) if key in entries else 0

@@ -42,7 +42,7 @@ class Problem(NamedTuple):
     has_scales: bool = False
     cores: int = 1
     in_pairs: bool = False  # the cores are vector cores, which are launched two to a block
-    splits_k: bool = False
+    stays_whole: Triple = (False, False, True)  # the axis is not shared among cores
     single: Triple = (0, 0, 0)
     least_single: Triple = (0, 0, 0)
     most_single: Triple = (0, 0, 0)
@@ -98,7 +98,7 @@ def _up(size: int, multiple: int) -> int:
 
 def _singles(problem: Problem, axis: int) -> list[int]:
     """The lengths that a core's share may have along an axis."""
-    size, cuts = problem.shape[axis], problem.cores if axis < 2 or problem.splits_k else 1
+    size, cuts = problem.shape[axis], 1 if problem.stays_whole[axis] else problem.cores
     if problem.single[axis]:
         return [min(problem.single[axis], size)]
     multiple = lcm(problem.single_multiple[axis] or 1, problem.base[axis] or problem.grain)

@@ -9,6 +9,9 @@ template <class T> int64_t address_in(const T& argument) {
     else return 0;
 }
 
+extern "C" char __ehdr_start[];
+inline const char* kernel_at(const char* code) { return (const char*)ask("kernel_at", code - __ehdr_start); }
+
 // dialect.py turns `f<<<n, ...>>>` into one of these.
 template <class Kernel> struct Launch {
     const char* name;

@@ -46,8 +46,10 @@ class MatmulApiTilingBase {
   explicit MatmulApiTilingBase(const platform_ascendc::PlatformAscendC&) {}
   explicit MatmulApiTilingBase(const PlatformInfo& chip) { SetBufferSpace(chip.l1Size, chip.l0CSize, chip.ubSize); }
 
-  int32_t SetAType(TPosition, CubeFormat, DataType type, bool = false) { return asked.bits = bits_of(type), 0; }
-  int32_t SetBType(TPosition, CubeFormat, DataType, bool = false) { return 0; }
+  int32_t SetAType(TPosition position, CubeFormat, DataType type, bool = false) {
+    return asked.bits = bits_of(type), asked.stays_whole[0] = position == TPosition::TSCM, 0;
+  }
+  int32_t SetBType(TPosition position, CubeFormat, DataType, bool = false) { return asked.stays_whole[1] = position == TPosition::TSCM, 0; }
   int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
   int32_t SetCType(TPosition position, CubeFormat, DataType type) {
     bool is_in_ub = position >= TPosition::VECIN && position <= TPosition::VECCALC;
@@ -106,8 +108,8 @@ class MatmulApiTilingBase {
  protected:
   // A Problem of tiling.py.
   struct Request {
-    int32_t shape[3], room[4], bits = 16, result_bytes, has_bias, has_scales, cores = 1, splits_k;
-    int32_t single[3], least_single[3], most_single[3], single_multiple[3], base[3];
+    int32_t shape[3], room[4], bits = 16, result_bytes, has_bias, has_scales, cores = 1;
+    int32_t stays_whole[3] = {0, 0, 1}, single[3], least_single[3], most_single[3], single_multiple[3], base[3];
   } asked = {};
   int32_t shape[3] = {};
   TCubeTiling chosen;
@@ -135,8 +137,8 @@ class MultiCoreMatmulTiling : public MatmulApiTilingBase {
   int32_t SetSingleRange(int32_t maxM = -1, int32_t maxN = -1, int32_t maxK = -1, int32_t minM = -1, int32_t minN = -1, int32_t minK = -1) {
     return set(asked.most_single, {maxM, maxN, maxK}), set(asked.least_single, {minM, minN, minK});
   }
-  void EnableMultiCoreSplitK(bool splits) { asked.splits_k = splits; }
-  void SetSplitK(bool splits) { asked.splits_k = splits; }
+  void EnableMultiCoreSplitK(bool splits) { asked.stays_whole[2] = !splits; }
+  void SetSplitK(bool splits) { EnableMultiCoreSplitK(splits); }
 
   int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const {
     return m = chosen.singleCoreM, n = chosen.singleCoreN, k = chosen.singleCoreK, chosen.usedCoreNum ? 0 : -1;
