@@ -12,9 +12,10 @@ from msot_jupyter.ascendc.compiler import Source, build
 from msot_jupyter.ascendc.diagnostics import CompileError
 from msot_jupyter.ascendc.host.operator_project import Project
 from msot_jupyter.ascendc.kernel import Kernel
+from msot_jupyter.ascendc.matmul.tiling_calls import matmul_tiling
 from msot_jupyter.ascendc.module import Module
 
-__all__ = ["CompileError", "Kernel", "Module", "Project", "compile", "load", "project"]
+__all__ = ["CompileError", "Kernel", "Module", "Project", "compile", "load", "matmul_tiling", "project"]
 
 
 def compile(  # noqa: A001 - it is called as ascendc.compile

@@ -5,6 +5,7 @@ from itertools import product
 from math import lcm, prod
 from typing import NamedTuple
 
+from msot_jupyter.ascendc.memory import MAX_CORES
 from msot_jupyter.hardware.core import CUBE_BLOCK, UB_BLOCK_BYTES
 
 Triple = tuple[int, int, int]  # along M, N and K
@@ -20,11 +21,13 @@ _FIELDS = """
 """
 FIELDS = _FIELDS.split()
 
-_SUM_BYTES, _SCALE_BYTES = 4, 8
+SUM_BYTES, _SCALE_BYTES = 4, 8
 _LONGEST_BASE = 256  # unless it is fixed
 _DEEPEST_BASE = 1024
-# Many kernels handle no tails, so a split that leaves none wins unless it gives a core this much more work.
-_EVEN_SPLIT_ALLOWANCE = 2
+_USUAL_BASE = 128, 256
+_SUMS_A_LOAD = 32  # a loaded element costs a core about as much as this many multiply-adds
+# A split with no tails wins unless it is this much slower. Kernels that take C in UB often handle none.
+_EVEN_SPLIT_ALLOWANCE, _EVEN_SPLIT_ALLOWANCE_IN_UB = 1.15, 2
 
 
 class UntileableError(ValueError):
@@ -62,15 +65,17 @@ def choose(problem: Problem) -> dict[str, int]:
     """The fields of a TCubeTiling that are worked out."""
     if min(problem.shape) < 1:
         raise UntileableError(f"M, N and K must be positive, not {list(problem.shape)}")
+    if problem.cores > MAX_CORES:
+        raise UntileableError(f"it can be shared among {MAX_CORES} cores at most, not {problem.cores}")
     single = _share(problem)
     base_m, base_n = _base_area(problem, single)
     base = base_m, base_n, _base_depth(problem, single[2], max(base_m, base_n))
     blocks = problem.bytes(base_m * base[2]), problem.bytes(base_n * base[2])
-    beside = base_n * (_SUM_BYTES * problem.has_bias + _SCALE_BYTES * problem.has_scales)
+    beside = base_n * (SUM_BYTES * problem.has_bias + _SCALE_BYTES * problem.has_scales)
     (step_a, depth_a), (step_b, depth_b) = _l1_buffers(
         blocks, _count(single[2], base[2]), problem.capacity["L1"] - beside
     )
-    on_chip = {"L0A": blocks[0], "L0B": blocks[1], "L0C": base_m * base_n * _SUM_BYTES}
+    on_chip = {"L0A": blocks[0], "L0B": blocks[1], "L0C": base_m * base_n * SUM_BYTES}
     return {
         "usedCoreNum": min(prod(map(_count, problem.shape, single)), problem.cores),
         **{f"singleCore{axis}": size for axis, size in zip("MNK", single, strict=True)},
@@ -96,12 +101,17 @@ def _up(size: int, multiple: int) -> int:
     return _count(size, multiple) * multiple
 
 
+def _loaded(single: Triple, base_m: int, base_n: int) -> int:
+    """The elements of A and B that a core loads, for each step along K."""
+    return single[0] * _count(single[1], base_n) + single[1] * _count(single[0], base_m)
+
+
 def _singles(problem: Problem, axis: int) -> list[int]:
     """The lengths that a core's share may have along an axis."""
     size, cuts = problem.shape[axis], 1 if problem.stays_whole[axis] else problem.cores
     if problem.single[axis]:
         return [min(problem.single[axis], size)]
-    multiple = lcm(problem.single_multiple[axis] or 1, problem.base[axis] or problem.grain)
+    multiple = lcm(problem.single_multiple[axis] or 1, _up(problem.base[axis], CUBE_BLOCK) or problem.grain)
     least, most = min(problem.least_single[axis], size), problem.most_single[axis] or size
     lengths = {min(_up(_count(size, parts), multiple), size) for parts in range(1, cuts + 1)}
     return sorted({min(max(length, least), most) for length in lengths})
@@ -117,12 +127,15 @@ def _share(problem: Problem) -> Triple:
     options = [one for one in options if cores(one) <= most]
     options = [one for one in options if not (problem.in_pairs and cores(one) % 2)] or options
 
-    def cost(single: Triple) -> tuple[int, ...]:
-        m, n, _ = single
+    base_m, base_n = problem.base[0] or _USUAL_BASE[0], problem.base[1] or _USUAL_BASE[1]
+    allowance = _EVEN_SPLIT_ALLOWANCE_IN_UB if problem.result_bytes else _EVEN_SPLIT_ALLOWANCE
+
+    def cost(single: Triple) -> tuple[float, ...]:
+        m, n, k = single
+        time = (m * n + _SUMS_A_LOAD * _loaded(single, base_m, base_n)) * k
         has_tail = any(size % part for size, part in zip(problem.shape, single, strict=True))
         # A kernel that fixes its blocks walks them along M, so it gets as few columns of them as can be.
-        loaded = n if all(problem.base[:2]) else m + n
-        return prod(single) * (_EVEN_SPLIT_ALLOWANCE if has_tail else 1), has_tail, loaded, m
+        return time * (allowance if has_tail else 1), n if all(problem.base[:2]) else m + n, m
 
     return min(options, key=cost)
 
@@ -132,30 +145,29 @@ def _base_area(problem: Problem, single: Triple) -> tuple[int, int]:
 
     def lengths(axis: int) -> Iterator[int]:
         if fixed := problem.base[axis]:
-            if fixed % CUBE_BLOCK:
-                raise UntileableError(f"base{'MN'[axis]} must be a multiple of {CUBE_BLOCK}, not {fixed}")
-            yield min(fixed, _up(single[axis], problem.grain))
+            yield min(_up(fixed, CUBE_BLOCK), _up(single[axis], problem.grain))
         else:
-            longest = min(_up(single[axis], problem.grain), _LONGEST_BASE)
-            yield from range(problem.grain, longest + 1, problem.grain)
+            whole = _up(single[axis], problem.grain)
+            for length in range(problem.grain, min(whole, _LONGEST_BASE) + 1, problem.grain):
+                if length.bit_count() == 1 or whole % length == 0:
+                    yield length
 
     def fits(m: int, n: int) -> bool:
         # A tile in UB leaves room for two more of its size, unless the kernel has chosen it.
         in_ub = m * n * problem.result_bytes * 3 * (not all(problem.base[:2]))
         return (
-            m * n * _SUM_BYTES <= capacity["L0C"]
+            m * n * SUM_BYTES <= capacity["L0C"]
             and in_ub <= capacity["UB"]
-            and n * _SUM_BYTES * problem.has_bias <= capacity["BT"]
+            and n * SUM_BYTES * problem.has_bias <= capacity["BT"]
             and n * _SCALE_BYTES * problem.has_scales <= capacity["FB"]
             and problem.bytes(max(m, n) * problem.grain) <= min(capacity["L0A"], capacity["L0B"])
         )
 
     def cost(base: tuple[int, int]) -> tuple[float, ...]:
         m, n = base
-        loaded = single[0] * _count(single[1], n) + single[1] * _count(single[0], m)
         has_tail = bool(single[0] % m or single[1] % n)
         # A kernel that takes its tiles in UB must handle their tails itself, and many do not.
-        return has_tail and problem.result_bytes > 0, loaded, has_tail, m * n, m
+        return has_tail and problem.result_bytes > 0, _loaded(single, m, n), has_tail, m * n, m
 
     options = [base for base in product(lengths(0), lengths(1)) if fits(*base)]
     if not options:

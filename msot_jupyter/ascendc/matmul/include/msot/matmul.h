@@ -58,8 +58,8 @@ public:
 
     void SetTensorA(const msot::Tensor<SrcAT>& a, bool isTransposeA = false) { set_side(product.a, a, isTransposeA, msot::mm::STAGED_A); }
     void SetTensorB(const msot::Tensor<SrcBT>& b, bool isTransposeB = false) { set_side(product.b, b, isTransposeB, msot::mm::STAGED_B); }
-    void SetTensorA(SrcAT) { msot::mm::lack("with a scalar A"); }
-    void SetTensorB(SrcBT) { msot::mm::lack("with a scalar B"); }
+    void SetTensorA(SrcAT a) { set_scalar(product.a, a, msot::mm::STAGED_A); }
+    void SetTensorB(SrcBT b) { set_scalar(product.b, b, msot::mm::STAGED_B); }
     void SetBias(const msot::Tensor<typename BIAS_TYPE::T>& bias) { set_bias(bias); }
 
     template <bool sync = true> bool Iterate(bool enPartialSum = false) { return iterate(sync, enPartialSum); }

@@ -80,7 +80,7 @@ protected:
         tiling() = given ? *given : TCubeTiling{};
         auto own = (int32_t*)&tiling(), fixed = (int32_t*)&constant;
         for (size_t at = 0; at < sizeof constant / sizeof *own; ++at) own[at] = fixed[at] > 0 ? fixed[at] : own[at];
-        if (!given) tiling().isBias = product.config.enableSetBias;
+        allows_bias = !given || tiling().isBias;
         product.c_pitch = product.has_own_shape = 0;
         restart();
     }
@@ -93,11 +93,19 @@ protected:
     }
     template <class T> void set_side(Side& side, const Tensor<T>& tensor, bool is_transposed, Stage which) {
         side.start.address = reachable(tensor, which);
-        side.is_transposed = is_transposed, side.is_local = tensor.address.memory != GM;
+        side.is_transposed = is_transposed, side.is_local = tensor.address.memory != GM, side.is_scalar = false;
+        restart();
+    }
+    // The scalar stands for one row along K, which is stored in GM.
+    template <class T> void set_scalar(Side& side, T value, Stage which) {
+        if (!client.has_cube()) return;
+        side.start.address = stage(which), side.is_scalar = true, side.is_transposed = which == STAGED_B;
+        if (tiling().singleCoreK * sizeof value > core->ub_bytes) lack("with a scalar and so long a K");
+        for (size_t at = 0; at < core->ub_bytes / sizeof value; ++at) ((T*)side.start.address.start)[at] = value;
         restart();
     }
     template <class T> void set_bias(const Tensor<T>& bias) {
-        if (!tiling().isBias && tiling().baseN)
+        if (!allows_bias)
             MsotMatmul("bias without isBias", "SetBias is called, but the tiling's isBias is 0, so the chip keeps no room for it", "call EnableBias(true) before GetTiling");
         product.bias.address = reachable(bias, STAGED_BIAS), product.has_bias = true;
     }
@@ -173,7 +181,7 @@ protected:
         // Where C has no G axis, the products along it are added up.
         int64_t added = is_by_axes && tiling().CLayoutInfoG == 1 ? least(most(most(tiling().ALayoutInfoG, tiling().BLayoutInfoG), 1), count) : 1;
         Place place = p.c.start.at(target);
-        Matrix a = one_of_batch(p.a, &Product::whole_a), b = one_of_batch(p.b, &Product::whole_b);
+        Matrix a = p.whole_a(true), b = p.whole_b(true);
         Matrix c = p.whole_c(target.memory == UB ? place.at(stage_of_c()) : place, true);
         Batches as(a, p.a.layout, &tiling().ALayoutInfoB, call.stride_a), bs(b, p.b.layout, &tiling().BLayoutInfoB, call.stride_b);
         Batches cs(c, target.memory == UB ? LayoutMode::NORMAL : p.c.layout, &tiling().CLayoutInfoB, 0);
@@ -217,7 +225,7 @@ private:
     int sub_block = -1;
     int64_t next = 0, asked = 0, fetched = 0, batch_size = 0;  // counts of Iterate's steps, or of a batch's matrices
     // An asynchronous Iterate works ahead if it has a workspace, and else leaves each tile to GetTensorC.
-    bool is_ahead = false, is_deferred = false, deferred_continues = false, has_staged = false, is_begun = false;
+    bool is_ahead = false, is_deferred = false, deferred_continues = false, has_staged = false, is_begun = false, allows_bias = true;
     Matrix first_of_batches;
     Batches batches{{}, LayoutMode::NONE, &product.tiling.CLayoutInfoB, 0};
 
@@ -280,13 +288,6 @@ private:
         for (int64_t at = 0; at < count; ++at) fetch(to.at(local, at), from.at(first, skipped + at), at + 1 == count);
     }
 
-    // The matrices of a batch have the shape of one core's share.
-    Matrix one_of_batch(Side& side, Matrix (Product::*whole)() const) {
-        bool was_local = side.is_local;
-        side.is_local = true;
-        Matrix one = (product.*whole)();
-        return side.is_local = was_local, one;
-    }
 };
 
 }  // namespace msot::mm

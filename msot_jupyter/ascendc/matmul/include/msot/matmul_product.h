@@ -9,13 +9,19 @@ struct Side {
     bool is_shared;  // both vector cores give the same matrix
     Place start;
     AscendC::MatmulCopyIn copy;
-    bool is_transposed, is_local;  // a local one has the shape of one core's share
+    bool is_transposed, is_scalar, is_local;  // a local one has the shape of one core's share
 
     template <class Type> static Side of(AscendC::MatmulCopyIn copy = nullptr) {
         return {Type::format, Type::layout, Type::ibShare, Place::of<typename Type::T>(), copy};
     }
     bool is_in_l1() const { return start.address.memory == L1; }
     int64_t strip() const { return 256 / start.bits; }
+    Matrix whole(int64_t rows, int64_t columns) const {
+        if (is_scalar) return {.start = start, .is_transposed = is_transposed};
+        if (format == CubeFormat::VECTOR) return Matrix::stored(start, 1, columns);
+        int64_t width = format == CubeFormat::NZ || is_in_l1() ? strip() : 0;
+        return is_transposed ? Matrix::stored(start, columns, rows, width, true) : Matrix::stored(start, rows, columns, width);
+    }
 };
 
 struct Tile {
@@ -47,15 +53,22 @@ public:
     }
     bool is_skipped(const Tile& one) const { return (one.column / tiling.baseN - one.row / tiling.baseM) * triangle > 0; }
 
-    Matrix whole_a() const { return whole(a, tiling.M, tiling.Ka, tiling.singleCoreM, tiling.singleCoreK); }
-    Matrix whole_b() const { return whole(b, tiling.Kb, tiling.N, tiling.singleCoreK, tiling.singleCoreN); }
+    // A matrix of a batch has the shape of one core's share.
+    Matrix whole_a(bool is_share = false) const {
+        is_share |= (a.is_local && !has_own_shape) || tiling.Ka <= 0;
+        return a.whole(is_share ? tiling.singleCoreM : tiling.M, is_share ? tiling.singleCoreK : tiling.Ka);
+    }
+    Matrix whole_b(bool is_share = false) const {
+        is_share |= (b.is_local && !has_own_shape) || tiling.Kb <= 0;
+        return b.whole(is_share ? tiling.singleCoreK : tiling.Kb, is_share ? tiling.singleCoreN : tiling.N);
+    }
     // C as `rows` by `columns`, in its format.
     Matrix result(Place start, int64_t rows, int64_t columns) const {
         if (c.format == CubeFormat::NZ) return Matrix::stored(start, rows, columns, config.isEnableChannelSplit ? 8 : most(c.strip(), 16));
         return Matrix::stored(start, rows, c.format == CubeFormat::ND_ALIGN ? rounded(columns, c.strip()) : columns);
     }
     Matrix whole_c(Place start, bool is_local) const {
-        if (is_local) return result(start, tiling.singleCoreM, c_pitch ? c_pitch : tiling.singleCoreN);
+        if (is_local || tiling.N <= 0) return result(start, tiling.singleCoreM, c_pitch ? c_pitch : tiling.singleCoreN);
         return result(start, tiling.M, c_pitch ? c_pitch : tiling.N);
     }
     Matrix tile_of_c(Place start, bool is_local, bool is_sequential, const Tile& one) const {
@@ -116,13 +129,6 @@ private:
     int64_t pass = 0, steps[2] = {};
     int sum_slot = 0;
     bool is_loading = false;
-
-    Matrix whole(const Side& side, int64_t rows, int64_t columns, int64_t own_rows, int64_t own_columns) const {
-        if ((side.is_local && !has_own_shape) || rows <= 0 || columns <= 0) rows = own_rows, columns = own_columns;
-        int64_t strip = side.format == CubeFormat::NZ || side.is_in_l1() ? side.strip() : 0;
-        if (side.format == CubeFormat::VECTOR) return Matrix::stored(side.start, 1, columns);
-        return side.is_transposed ? Matrix::stored(side.start, columns, rows, strip, true) : Matrix::stored(side.start, rows, columns, strip);
-    }
 
     Plan plan(bool has_users_sums) {
         int64_t depth = rounded(tiling.baseK, a.strip()), m = rounded(tiling.baseM, 16), n = rounded(tiling.baseN, 16);

@@ -1,0 +1,97 @@
+"""Matmul between vector and cube cores."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from msot_jupyter import ModelError, ascendc
+from msot_jupyter.ascendc import matmul_tiling
+from tests.ascendc.matmul.products import findings, in_nz, product, small
+
+M, N, K = 128, 32, 48
+A, B = small(M, K), small(K, N)
+HALVES = matmul_tiling(M, N, K, base=(16, N)) | {"singleCoreM": M // 2}
+
+
+@pytest.fixture(scope="module")
+def kernels() -> Any:
+    return ascendc.load(Path(__file__).with_name("mixed_products.asc"))
+
+
+@pytest.fixture
+def c() -> np.ndarray:
+    return np.zeros((M, N), np.float32)
+
+
+@pytest.mark.parametrize("is_ahead", [False, True])
+def test_tiles_reach_ub(kernels: Any, c: np.ndarray, *, is_ahead: bool) -> None:
+    profile = kernels.doubled[1](A, B, c, c.copy() if is_ahead else None, HALVES)
+    np.testing.assert_array_equal(c, 2 * product(A, B))
+    assert profile.cores == ["AIC0", "AIV0", "AIV1"]
+    assert findings(profile) == []
+
+
+def test_more_blocks_than_cores(kernels: Any) -> None:
+    a, c = small(16 * 60, K), np.zeros((16 * 60, N), np.float32)
+    profile = kernels.doubled[30](a, B, c, None, HALVES | {"M": len(a), "singleCoreM": 16})
+    np.testing.assert_array_equal(c, 2 * product(a, B))
+    assert not (profile.check()["severity"] == "error").any()
+
+
+def test_a_missing_wait_is_a_race(kernels: Any, c: np.ndarray) -> None:
+    assert findings(kernels.unawaited[1](A, B, c, c.copy(), HALVES, 1)) == []
+    (race,) = findings(kernels.unawaited[1](A, B, c, c.copy(), HALVES, 0))
+    assert "RAW race" in race
+
+
+@pytest.mark.parametrize("name", ["through_ub", "through_l1"])
+def test_a_local_input(kernels: Any, c: np.ndarray, name: str) -> None:
+    given = A if name == "through_ub" else np.stack([in_nz(part) for part in np.split(A, 2)])
+    profile = getattr(kernels, name)[1](given, B, c, HALVES)
+    np.testing.assert_array_equal(c, product(A, B))
+    assert findings(profile) == []
+
+
+def test_a_shared_matrix_is_loaded_once(kernels: Any, c: np.ndarray) -> None:
+    profile = kernels.sharing_b[1](A, B, c, HALVES)
+    np.testing.assert_array_equal(c, product(A, B))
+    assert (profile.instructions["name"] == "MOV-GM_TO_L1").sum() == M // 16 + 1
+
+
+def test_two_objects_take_turns(kernels: Any) -> None:
+    d, between, c = small(N, 80), np.zeros((M, N), np.float16), np.zeros((M, 80), np.float32)
+    profile = kernels.chained[1](A, B, d, between, c, HALVES, matmul_tiling(M, 80, N) | {"singleCoreM": M // 2})
+    np.testing.assert_array_equal(c, product(product(A, B), d))
+    assert findings(profile) == []
+
+
+@pytest.mark.parametrize(("layout", "groups"), [("NORMAL", (4, 2, 4)), ("BSNGD", (1, 3, 3)), ("BSNGD", (3, 3, 1))])
+def test_batches(kernels: Any, layout: str, groups: tuple[int, int, int]) -> None:
+    m, n, k, most = 20, 24, 40, max(groups)
+    a, b, bias = small(groups[0], m, k), small(groups[1], n, k), small(groups[2], 1, n, dtype="f4")
+    expected = product(a.repeat(most // len(a), 0), b.repeat(most // len(b), 0).swapaxes(1, 2))
+    expected = expected.reshape(groups[2], -1, m, n).sum(1) + bias
+    if layout == "BSNGD":
+        a, b, expected = (one.swapaxes(0, 1).copy() for one in (a, b, expected))
+    tiling = matmul_tiling(m, n, k, bias=True, base=(16, 16))
+    axes = zip("ABC", ("BSNGD", "BSNGD", ("B", "S1", "N", "G", "S2")), (m, n, m), groups, (k, k, n), strict=True)
+    for side, names, s, g, d in axes:
+        tiling |= {f"{side}LayoutInfo{name}": size for name, size in zip(names, (1, s, 1, g, d), strict=True)}
+    c = np.zeros(expected.shape, np.float32)
+    assert findings(getattr(kernels, layout)[1](a, b, bias, c, tiling)) == []
+    np.testing.assert_array_equal(c, expected)
+
+
+def test_each_kind_of_core_skips_the_calls_of_the_other(kernels: Any) -> None:
+    c = np.zeros(8, np.float32)
+    assert findings(kernels.unguarded[1](c)) == []
+    assert c.tolist() == [3] * 8
+
+
+def test_matmul_needs_a_cube_core_to_serve_it(kernels: Any, c: np.ndarray) -> None:
+    with pytest.raises(ModelError, match="call REGIST_MATMUL_OBJ first"):
+        kernels.unregistered[1](c)
+    with pytest.raises(ModelError, match="needs a cube core"):
+        kernels.no_cube[1](HALVES)
