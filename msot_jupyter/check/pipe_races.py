@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.check.conflicts import Conflicts, conflicts_of, together
 from msot_jupyter.check.order import Order
-from msot_jupyter.hardware.core import CUBE_BLOCK, UNITS
+from msot_jupyter.hardware.core import UNITS
 from msot_jupyter.ir.accesses import Accesses
 from msot_jupyter.ir.columns import (
     ROW_BITS,
@@ -23,7 +23,6 @@ from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
 _SCALAR, _ALL = UNITS.index("SCALAR"), UNITS.index("ALL")
-_LEAST_FRACTALS_IN_ORDER = 10  # of an Mmad's result, from its page in the Ascend C reference
 
 
 def conflicts_between_pipes(uses: Accesses) -> Conflicts:
@@ -76,7 +75,7 @@ def _latest_before(group: NDArray[Any], chosen: Mask, rows: Index) -> Index:
 def _overlaps_the_next(signature: Signature) -> bool:
     """Whether its pipe may start the next instruction before this one has written its result."""
     if isinstance(product := signature.options, Product):
-        return -(-product.m // CUBE_BLOCK) * -(-product.n // CUBE_BLOCK) < _LEAST_FRACTALS_IN_ORDER
+        return product.overlaps_the_next
     return signature.instruction == "fill" or signature.path not in (None, "UB_TO_UB")
 
 

@@ -114,13 +114,9 @@ def _load(signature: Signature) -> Action:
     def moved(old: Array, source: Array, scale: Array, _: None) -> Array:
         values = read_x(source)
         if is_scaled:
-            values = scaled(
-                values,
-                scale.reshape(values.shape[1:] if values.ndim > 2 else -1)
-                if scales
-                else np.array(options.scale),
-                dtype,
-            )
+            # In NZ the columns take two axes.
+            columns = values.shape[1:] if values.ndim > 2 else -1
+            values = scaled(values, scale.reshape(columns) if scales else np.array(options.scale), dtype)
         if options.transpose:
             values = values.swapaxes(-1, -2)
         if options.atomic:
@@ -149,7 +145,7 @@ def _mmad(signature: Signature) -> Action:
     assert y is not None
     if len(x.shape) != 2 or len(y.shape) != 2 or x.shape[1] != y.shape[0]:
         raise ValueError(f"multiplies [m, k] by [k, n], not {list(x.shape)} by {list(y.shape)}")
-    read_out, read_x, read_y = _reader(out, (x.shape[0], y.shape[1])), _reader(x), _reader(y)
+    read_out, read_x, read_y = map(_reader, (out, x, y))
     if bias is None:
         starts = signature.options
         return _storing(

@@ -17,6 +17,7 @@ from msot_jupyter.ir.layout_arithmetic import packed_halves, unpacked_halves
 from msot_jupyter.ir.signature import OUT, X, Y
 
 _HF32_DROPPED_BITS = 12
+_LEAST_FRACTALS_IN_ORDER = 10  # of an Mmad's result, from its page in the Ascend C reference
 _SHIFTS_BIT, _SIGNED_BIT = 36, 46  # of a quantisation parameter
 
 
@@ -54,6 +55,11 @@ class Product(FractalOperation):
     accumulates: bool
     hf32: str | None = None  # where FP32 inputs round a tie: to "even" or to "zero"
     is_sparse: bool = False  # y has two of every four rows, and z says which. Otherwise z is a bias
+
+    @property
+    def overlaps_the_next(self) -> bool:
+        """Whether the cube may start another product before this one has written its sums."""
+        return -(-self.m // CUBE_BLOCK) * -(-self.n // CUBE_BLOCK) < _LEAST_FRACTALS_IN_ORDER
 
     def __call__(self, out: Array, x: Array, y: Array, z: Any) -> None:
         left, right = self._values(x), self._values(y.swapaxes(0, 1))

@@ -103,13 +103,17 @@ def await_fetch() -> None:
 
 
 @answers("matmul_stage")
-def stage(device: "Device", core: int, which: int) -> int:
+def stage(device: "Device", which: int) -> int:
     """GM that is ours, and not the system workspace, which kernels are free to use for other things."""
-    return _stages(device) + (core * _STAGES + which) * device.settings.chip.capacity["UB"]
+    assert device.launch
+    cores = device.launch.cores
+    start = _stages(device, cores.running.block // cores.groups)
+    return start + (cores.running.number * _STAGES + which) * device.settings.chip.capacity["UB"]
 
 
 @cache
-def _stages(device: "Device") -> int:
+def _stages(device: "Device", _wave: int) -> int:
+    """Blocks that run one after another have their own, as the sanitizer does not take them to be ordered."""
     chip = device.settings.chip
     size = (chip.cube_cores + chip.vector_cores) * _STAGES * chip.capacity["UB"]
     return device.memory.allocate(size, "Matmul's workspace")

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from msot_jupyter.ascendc.cube.rules import addressable
 from msot_jupyter.ascendc.lowering import Pointer, View, move
+from msot_jupyter.errors import ModelError
 
 
 class Matrix(NamedTuple):
@@ -20,16 +22,25 @@ class Matrix(NamedTuple):
 
     @classmethod
     def of(cls, fields: Any) -> "Matrix":
-        return cls(**vars(fields))
+        """Elements of INT4 are moved in pairs."""
+        matrix = cls(**vars(fields))
+        if matrix.start.dtype != "INT4":
+            return matrix
+        if matrix.columns % 2 or matrix.pitch % 2:
+            raise ModelError(
+                "Matmul takes int4b_t two to a byte, so a matrix's rows must have an even length", []
+            )
+        return matrix._replace(
+            start=addressable(matrix.start),
+            columns=matrix.columns // 2,
+            pitch=matrix.pitch if matrix.strip else matrix.pitch // 2,
+            strip=matrix.strip // 2,
+            skew=matrix.skew // 2,
+        )
 
     def dense_at(self, start: Pointer) -> "Matrix":
         """One of the same shape."""
         return self._replace(start=start, pitch=self.columns, strip=0, skew=0)
-
-    def as_multiplied(self) -> View:
-        """Of a matrix in ND."""
-        order = -1 if self.is_transposed else 1
-        return self.start.view((self.rows, self.columns)[::order], (self.pitch, 1)[::order])
 
     def part(self, first: int, stop: int, width: int) -> View:
         """These columns, as strips of `width`."""

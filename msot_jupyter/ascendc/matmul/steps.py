@@ -1,23 +1,21 @@
 """What the cube core issues for a Matmul: loads into L1, a product of two blocks, and a store of a sum."""
 
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from msot_jupyter.ascendc.bridge import answers
 from msot_jupyter.ascendc.calls.meetings import hand_over
+from msot_jupyter.ascendc.cube.rules import addressable, sparse_indices
 from msot_jupyter.ascendc.declarations import call
 from msot_jupyter.ascendc.diagnostics import OURS_TO_ADD
-from msot_jupyter.ascendc.lowering import Fault, Pointer, View, issue, move, notice
+from msot_jupyter.ascendc.lowering import Fault, Pointer, View, issue, lacks, move, notice
 from msot_jupyter.ascendc.matmul.matrices import Matrix, transfer
 from msot_jupyter.errors import ModelError
 from msot_jupyter.hardware.core import CUBE_BLOCK
+from msot_jupyter.ir.fractals import PackedTranspose, Product
 from msot_jupyter.ir.instructions import ATOMICS, FIXP_SCALES
 from msot_jupyter.ir.signature import READ, READ_IF_WRITTEN, WRITE, Signature, barrier
-
-# By the page of Mmad, two in a row need a barrier if their sum has fewer fractals than this.
-_FRACTALS_IN_FLIGHT = 10
 
 
 @call("template <class M> void MsotMatmul(const M& target, const M& source)")
@@ -25,47 +23,60 @@ def load(target: Any, source: Any) -> None:
     transfer(Matrix.of(target), Matrix.of(source))
 
 
-@call(
-    """template <class M, class P> void MsotMatmul(const M& total, const M& a, const M& b, const M& bias,
-    const P& a2, const P& b2, const P& bias2, bool is_loading, bool starts)"""
-)
+@call("template <class B> void MsotMatmul(const B& blocks, bool is_loading, bool starts, bool is_sparse)")
 def multiply(
-    total: Any,
-    a: Any,
-    b: Any,
-    bias: Any,
-    a2: Pointer,
-    b2: Pointer,
-    bias2: Pointer,
-    is_loading: int,
-    starts: int,
+    *, blocks: Any, is_loading: int, starts: int, is_sparse: int, core_hf32: int, core_hf32_ties_to_zero: int
 ) -> None:
-    """`a`, `b` and `bias` are in L1, where MTE2 may still be loading them. `bias` may have no columns."""
+    """`blocks` is a Blocks of matmul_product.h. MTE2 may still be loading those that are in L1."""
     if is_loading:
         hand_over("MTE2", "MTE1")
-    x, y = _into_l0(a2, Matrix.of(a)), _into_l0(b2, Matrix.of(b))
-    addend = bias2.first(bias.columns) if bias.columns else None
-    if addend:
-        move(addend, bias.start.first(bias.columns))
+    # The cube computes whole fractals, whatever L0B holds past the last column.
+    strips = -(-blocks.total.columns // CUBE_BLOCK)
+    x, y = _into_l0(blocks.a2, blocks.a, is_left=True), _into_l0(blocks.b2, blocks.b, is_left=False)
+    third, z = Matrix.of(blocks.third), None
+    if is_sparse:
+        index = third.dense_at(sparse_indices(blocks.b2))
+        transfer(index, third)
+        z = index.start.view((1, 1, strips * CUBE_BLOCK, index.columns))
+    elif third.columns:
+        z = blocks.bias2.first(third.columns)
+        move(z, third.start.first(third.columns))
     hand_over("MTE1", "CUBE")
 
-    sums = Matrix.of(total)
-    if sums.strip:  # the cube writes whole fractals, whatever L0B holds past the last column
-        sums = sums._replace(columns=-(-sums.columns // CUBE_BLOCK) * CUBE_BLOCK)
-        y = y._replace(shape=(y.shape[0], sums.columns))
-        addend = addend and bias2.first(sums.columns)
-    read = READ if sums.columns == total.columns else READ_IF_WRITTEN
-    uses = (WRITE if starts else WRITE | READ, READ, read, read if addend else 0)
-    signature = Signature("mmad", "MMAD", "CUBE", bool(starts), uses=uses, work=prod(x.shape) * y.shape[1])
-    issue(signature, sums.part(0, sums.columns, sums.strip or sums.columns), x, y, addend)
-    if (sums.rows // CUBE_BLOCK) * (sums.columns // CUBE_BLOCK) < _FRACTALS_IN_FLIGHT:
+    total, dtype = Matrix.of(blocks.total), blocks.a2.dtype
+    m, n, k = total.rows, total.columns, blocks.a.rows if blocks.a.is_transposed else blocks.a.columns
+    hf32 = ("zero" if core_hf32_ties_to_zero else "even") if core_hf32 and dtype == "FP32" else None
+    product = Product(m, k, n, dtype, not starts, hf32, bool(is_sparse))
+    y = y._replace(shape=(1, 1, strips * CUBE_BLOCK, y.shape[-1]))
+    steps = (CUBE_BLOCK * total.pitch, CUBE_BLOCK) if total.strip else (CUBE_BLOCK, total.pitch)
+    out = total.start.view((strips, m, CUBE_BLOCK), (*steps, 1))
+    read = READ_IF_WRITTEN if n % CUBE_BLOCK else READ
+    uses = (WRITE if starts else WRITE | READ, READ, read, read if z else 0)
+    signature = Signature("mmad", "MMAD", "CUBE", product, uses=uses, work=m * k * n)
+    issue(signature, out, x, y, z)
+    if product.overlaps_the_next:
         issue(barrier("CUBE"))
 
 
-def _into_l0(start: Pointer, block: Matrix) -> View:
-    loaded = block.dense_at(start)
+def _into_l0(start: Pointer, fields: Any, *, is_left: bool) -> View:
+    """Gives the block as a Product takes it: as one large fractal, whose rows run along K."""
+    block = Matrix.of(fields)
+    loaded, is_along_k = block.dense_at(addressable(start)), bool(block.is_transposed) != is_left
+    if start.dtype == "INT4" and not is_along_k:  # two elements of a byte must be neighbours along K
+        if block.strip or fields.rows % 2:
+            lacks("of int4b_t that is stored across K, and in NZ or with an odd K,")
+        turned = loaded.start.view((1, 1, block.columns * 2, block.rows // 2))
+        move(
+            turned,
+            block.start.view((1, block.rows, block.columns), (0, block.pitch, 1)),
+            operation=PackedTranspose(),
+        )
+        return turned
     transfer(loaded, block)
-    return loaded.as_multiplied()
+    order = 1 if is_along_k else -1
+    return loaded.start.view(
+        (1, 1, *(block.rows, block.columns)[::order]), (0, 0, *(loaded.pitch, 1)[::order])
+    )
 
 
 @call(

@@ -38,7 +38,7 @@ class CubeTiling(dict[str, int]):
         return struct.pack(f"{len(FIELDS)}i", *(self[name] for name in FIELDS))
 
 
-def matmul_tiling(  # noqa: PLR0913 - they are the settings of MultiCoreMatmulTiling
+def matmul_tiling(
     m: int,
     n: int,
     k: int,

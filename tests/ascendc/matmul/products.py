@@ -15,8 +15,8 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a.astype(np.float64) @ b.astype(np.float64)
 
 
-def in_nz(matrix: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(matrix.reshape(len(matrix), -1, 16).swapaxes(0, 1))
+def in_nz(matrix: np.ndarray, width: int = 16) -> np.ndarray:
+    return np.ascontiguousarray(matrix.reshape(len(matrix), -1, width).swapaxes(0, 1))
 
 
 def findings(profile: Profile) -> list[str]:

@@ -29,7 +29,7 @@ def c() -> np.ndarray:
 def test_tiles_reach_ub(kernels: Any, c: np.ndarray, *, is_ahead: bool) -> None:
     profile = kernels.doubled[1](A, B, c, c.copy() if is_ahead else None, HALVES)
     np.testing.assert_array_equal(c, 2 * product(A, B))
-    assert profile.cores == ["AIC0", "AIV0", "AIV1"]
+    assert sorted(set(profile.events["core"])) == ["AIC0", "AIV0", "AIV1"]
     assert findings(profile) == []
 
 
@@ -37,7 +37,7 @@ def test_more_blocks_than_cores(kernels: Any) -> None:
     a, c = small(16 * 60, K), np.zeros((16 * 60, N), np.float32)
     profile = kernels.doubled[30](a, B, c, None, HALVES | {"M": len(a), "singleCoreM": 16})
     np.testing.assert_array_equal(c, 2 * product(a, B))
-    assert not (profile.check()["severity"] == "error").any()
+    assert findings(profile) == []
 
 
 def test_a_missing_wait_is_a_race(kernels: Any, c: np.ndarray) -> None:
@@ -57,17 +57,21 @@ def test_a_local_input(kernels: Any, c: np.ndarray, name: str) -> None:
 def test_a_shared_matrix_is_loaded_once(kernels: Any, c: np.ndarray) -> None:
     profile = kernels.sharing_b[1](A, B, c, HALVES)
     np.testing.assert_array_equal(c, product(A, B))
-    assert (profile.instructions["name"] == "MOV-GM_TO_L1").sum() == M // 16 + 1
+    assert (profile.events["name"] == "MOV-GM_TO_L1").sum() == M // 16 + 1
 
 
 def test_two_objects_take_turns(kernels: Any) -> None:
     d, between, c = small(N, 80), np.zeros((M, N), np.float16), np.zeros((M, 80), np.float32)
-    profile = kernels.chained[1](A, B, d, between, c, HALVES, matmul_tiling(M, 80, N) | {"singleCoreM": M // 2})
+    profile = kernels.chained[1](
+        A, B, d, between, c, HALVES, matmul_tiling(M, 80, N) | {"singleCoreM": M // 2}
+    )
     np.testing.assert_array_equal(c, product(product(A, B), d))
     assert findings(profile) == []
 
 
-@pytest.mark.parametrize(("layout", "groups"), [("NORMAL", (4, 2, 4)), ("BSNGD", (1, 3, 3)), ("BSNGD", (3, 3, 1))])
+@pytest.mark.parametrize(
+    ("layout", "groups"), [("NORMAL", (4, 2, 4)), ("BSNGD", (1, 3, 3)), ("BSNGD", (3, 3, 1))]
+)
 def test_batches(kernels: Any, layout: str, groups: tuple[int, int, int]) -> None:
     m, n, k, most = 20, 24, 40, max(groups)
     a, b, bias = small(groups[0], m, k), small(groups[1], n, k), small(groups[2], 1, n, dtype="f4")
@@ -76,7 +80,9 @@ def test_batches(kernels: Any, layout: str, groups: tuple[int, int, int]) -> Non
     if layout == "BSNGD":
         a, b, expected = (one.swapaxes(0, 1).copy() for one in (a, b, expected))
     tiling = matmul_tiling(m, n, k, bias=True, base=(16, 16))
-    axes = zip("ABC", ("BSNGD", "BSNGD", ("B", "S1", "N", "G", "S2")), (m, n, m), groups, (k, k, n), strict=True)
+    axes = zip(
+        "ABC", ("BSNGD", "BSNGD", ("B", "S1", "N", "G", "S2")), (m, n, m), groups, (k, k, n), strict=True
+    )
     for side, names, s, g, d in axes:
         tiling |= {f"{side}LayoutInfo{name}": size for name, size in zip(names, (1, s, 1, g, d), strict=True)}
     c = np.zeros(expected.shape, np.float32)

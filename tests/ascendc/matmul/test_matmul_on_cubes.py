@@ -12,7 +12,11 @@ from msot_jupyter import ModelError, ascendc
 from msot_jupyter.ascendc import matmul_tiling
 from tests.ascendc.matmul.products import findings, in_nz, product, small
 
-TYPES = {"FP16": (np.float16, np.float16, np.float32), "FP32": (np.float32,) * 3, "INT8": (np.int8, np.int32, np.int32)}
+TYPES = {
+    "FP16": (np.float16, np.float16, np.float32),
+    "FP32": (np.float32,) * 3,
+    "INT8": (np.int8, np.int32, np.int32),
+}
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +53,7 @@ def test_any_tiling_gives_the_product_and_no_finding(
 
 
 def issued(profile: Any, name: str) -> int:
-    return int((profile.instructions["name"] == name).sum())
+    return int((profile.events["name"] == name).sum())
 
 
 def test_it_issues_what_its_tiling_implies(kernels: Any) -> None:
@@ -57,7 +61,7 @@ def test_it_issues_what_its_tiling_implies(kernels: Any) -> None:
     tiling = matmul_tiling(64, 32, 128, "FP32", base=(32, 32))
     tiling |= {"baseK": 16, "stepKa": 2, "depthA1": 4, "stepKb": 4, "depthB1": 8}
     profile = kernels.FP32[1](a, b, None, c, tiling, 0, 0)
-    assert profile.cores == ["AIC0"]
+    assert set(profile.events["core"]) == {"AIC0"}
     # A is loaded two blocks at a time for each of the two tiles. B stays in L1.
     assert [issued(profile, name) for name in ("MMAD", "MOV-GM_TO_L1", "MOV-L0C_TO_GM")] == [16, 8 + 2, 2]
 
@@ -65,14 +69,17 @@ def test_it_issues_what_its_tiling_implies(kernels: Any) -> None:
 def test_a_deeper_l1_hides_the_loads(kernels: Any) -> None:
     a, c, tiling = small(512, 512), np.zeros((512, 512), "f4"), matmul_tiling(512, 512, 512)
     deep, shallow = (
-        kernels.FP16[1](a, a, None, c, one, 0, 0).duration_us for one in (tiling, tiling | {"depthA1": 1, "depthB1": 1})
+        kernels.FP16[1](a, a, None, c, one, 0, 0).duration_us
+        for one in (tiling, tiling | {"depthA1": 1, "depthB1": 1})
     )
     assert deep < 0.9 * shallow
 
 
 def test_nz_in_and_out(kernels: Any) -> None:
     a, b, c = small(48, 80), small(64, 80), np.zeros((4, 48, 16), "f4")
-    profile = kernels.in_nz[1](in_nz(a), in_nz(b), c, matmul_tiling(48, 64, 80, base=(32, 48)) | {"baseK": 32})
+    profile = kernels.in_nz[1](
+        in_nz(a), in_nz(b), c, matmul_tiling(48, 64, 80, base=(32, 48)) | {"baseK": 32}
+    )
     np.testing.assert_array_equal(c, in_nz(product(a, b.T)))
     assert findings(profile) == []
 
@@ -108,6 +115,45 @@ def test_scales(kernels: Any) -> None:
         kernels.scaled[1](a, b, None, 0, c, tiling)
 
 
+@pytest.mark.parametrize("turns_b", [False, True])
+def test_int4(kernels: Any, *, turns_b: bool) -> None:
+    a, b, c = small(20, 200, dtype="i1"), small(200, 70, dtype="i1"), np.zeros((20, 70), "i4")
+    packed = [one[:, ::2] & 15 | one[:, 1::2] << 4 for one in (a, b.T.copy() if turns_b else b)]
+    tiling = matmul_tiling(20, 70, 200, "INT4", base=(32, 64)) | {"baseK": 128}
+    assert findings(kernels.INT4[1](*packed, None, c, tiling, 0, turns_b)) == []
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_a_sparse_b(kernels: Any) -> None:
+    a, kept, c = small(20, 128, dtype="i1"), small(48, 64, dtype="i1"), np.zeros((20, 48), "i4")
+    b, index = np.zeros((48, 128), "i1"), np.zeros((48, 16), "u1")
+    # Of every four, even rows keep elements 0 and 1, and odd rows 1 and 3.
+    b[::2, 0::4], b[::2, 1::4] = kept[::2, ::2], kept[::2, 1::2]
+    b[1::2, 1::4], b[1::2, 3::4], index[1::2] = kept[1::2, ::2], kept[1::2, 1::2], 0b10_01_10_01
+    tiling = matmul_tiling(20, 48, 128, "INT8", base=(32, 32)) | {"baseK": 64}
+    assert findings(kernels.sparse[1](a, kept, in_nz(index, 8), c, tiling)) == []
+    np.testing.assert_array_equal(c, product(a, b.T))
+
+
+def test_hf32_rounds_its_inputs(kernels: Any) -> None:
+    a, c = np.full((16, 16), 1 + 2**-14, "f4"), np.zeros((16, 16), "f4")
+    kernels.in_hf32[1](a, np.eye(16, dtype="f4"), c, matmul_tiling(16, 16, 16, "FP32"))
+    assert (c == 1).all()
+
+
+def test_a_callback_loads_a(kernels: Any) -> None:
+    a, b, c = small(48, 64), small(64, 32), np.zeros((48, 32), "f4")
+    tiling = matmul_tiling(48, 32, 64, base=(16, 32)) | {"baseK": 32}
+    assert findings(kernels.upside_down[1](a, b, c, tiling)) == []
+    np.testing.assert_array_equal(c, product(a, b).reshape(3, 16, 32)[::-1].reshape(48, 32))
+
+
+def test_sums_in_the_kernels_own_l0c(kernels: Any) -> None:
+    a, b, c = small(20, 64), small(64, 40), np.zeros((20, 40), "f4")
+    assert findings(kernels.own_sums[1](a, b, c, matmul_tiling(20, 40, 64) | {"baseK": 32})) == []
+    np.testing.assert_array_equal(c, product(a, b))
+
+
 def test_a_triangular_policy_skips_blocks(kernels: Any) -> None:
     a, c = small(48, 48), np.zeros((48, 48), "f4")
     kernels.upper[1](a, a, c, matmul_tiling(48, 48, 48, base=(16, 16)))
@@ -131,7 +177,9 @@ def test_a_constant_tiling(kernels: Any) -> None:
 )
 def test_a_wrong_tiling_is_a_finding(kernels: Any, changed: Any, message: str) -> None:
     a, c = small(256, 256), np.zeros((256, 256), "f4")
-    profile = kernels.FP16[1](a, a.copy(), small(256), c, matmul_tiling(256, 256, 256, bias=True) | changed, 0, 0)
+    profile = kernels.FP16[1](
+        a, a.copy(), small(256), c, matmul_tiling(256, 256, 256, bias=True) | changed, 0, 0
+    )
     assert profile.check()["message"].str.contains(message).any()
 
 

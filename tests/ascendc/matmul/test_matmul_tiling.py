@@ -42,7 +42,9 @@ int main() {
     bias=st.booleans(),
     in_ub=st.booleans(),
 )
-def test_a_tiling_meets_the_documented_limits(*, shape: Any, dtype: str, cores: int, bias: bool, in_ub: bool) -> None:
+def test_a_tiling_meets_the_documented_limits(
+    *, shape: Any, dtype: str, cores: int, bias: bool, in_ub: bool
+) -> None:
     t = matmul_tiling(*shape, dtype, cores=cores, bias=bias, result_in_ub=in_ub)
     room = find_chip(DEFAULT_CHIP).capacity
     a, b = (t[side] * t["baseK"] * BITS[dtype] // 8 for side in ("baseM", "baseN"))
@@ -72,7 +74,12 @@ def test_host_code_gets_a_tiling_or_the_reason(capsys: pytest.CaptureFixture[str
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [({"m": 0}, "positive"), ({"k": 1.5}, "whole"), ({"dtype": "FP64"}, "multiplies"), ({"base": (256, 256)}, "L0C")],
+    [
+        ({"m": 0}, "positive"),
+        ({"k": 1.5}, "whole"),
+        ({"dtype": "FP64"}, "multiplies"),
+        ({"base": (256, 256)}, "L0C"),
+    ],
 )
 def test_a_bad_request_is_refused(given: Any, message: str) -> None:
     with pytest.raises(ModelError, match=message):

@@ -6,7 +6,7 @@ namespace msot::mm {
 constexpr int MOST_SLOTS = 64, MOST_CUBES = 512;
 constexpr int FIRST_BUFFER_EVENT = 0xBC00, FIRST_CLIENT_EVENT = 0xBF00;  // between the ids of queues and of SyncAll
 
-enum Use { A1, B1, BIAS1, SCALES1, A2, B2, BIAS2, SCALES2, SUMS, USES };
+enum Use { A1, B1, BIAS1, SCALES1, INDEX1, A2, B2, BIAS2, SCALES2, SUMS, USES };
 struct Path {
     Memory memory;
     pipe_t writer, reader;
@@ -14,7 +14,8 @@ struct Path {
 // A2's flags also guard B2, whose slots turn with it.
 constexpr Path PATHS[USES] = {
     {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_FIX},
-    {L0A, PIPE_MTE1, PIPE_M}, {L0B, PIPE_MTE1, PIPE_M}, {BT, PIPE_MTE1, PIPE_M}, {FB, PIPE_FIX, PIPE_FIX}, {L0C, PIPE_M, PIPE_FIX}};
+    {L1, PIPE_MTE2, PIPE_MTE1}, {L0A, PIPE_MTE1, PIPE_M}, {L0B, PIPE_MTE1, PIPE_M}, {BT, PIPE_MTE1, PIPE_M}, {FB, PIPE_FIX, PIPE_FIX},
+    {L0C, PIPE_M, PIPE_FIX}};
 
 inline int64_t capacity(Memory memory) {
     static const char* names[MEMORIES] = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "FB", "BT"};

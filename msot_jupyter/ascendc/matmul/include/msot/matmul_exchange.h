@@ -5,7 +5,7 @@ namespace msot::mm {
 
 enum Stage { STAGED_A, STAGED_B, STAGED_BIAS, STAGED_C, STAGED_COPY };
 
-inline Address stage(Stage which) { return {(uint8_t*)ask("matmul_stage", core->number, which)}; }
+inline Address stage(Stage which) { return {(uint8_t*)ask("matmul_stage", which)}; }
 
 // Copies a tensor in UB to where the cube core can read it.
 inline Address staged(const Address& tensor, int64_t bytes, Stage which) {

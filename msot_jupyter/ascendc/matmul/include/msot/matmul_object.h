@@ -58,10 +58,8 @@ public:
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}  // only other chips need one
     void SetSubBlockIdx(uint8_t index) { sub_block = index; }
     uint8_t GetSubBlockIdx() const { return sub_block < 0 ? core->sub_block : sub_block; }
-    void SetHF32(bool rounds = false, int32_t = 0) {
-        if (rounds) lack("with SetHF32");
-    }
-    void SetSparseIndex(const AscendC::GlobalTensor<uint8_t>&) { lack("with a sparse B"); }
+    void SetHF32(bool rounds = false, int32_t ties = 0) { OnCube(), AscendC::SetHF32Mode(rounds), AscendC::SetHF32TransMode(bool(ties)); }
+    void SetSparseIndex(const AscendC::GlobalTensor<uint8_t>& index) { product.index.address = index.address, product.is_sparse = true; }
     template <class... Any> void SetAntiQuantScalar(const Any&...) { lack("with SetAntiQuantScalar"); }
     template <class... Any> void SetAntiQuantVector(const Any&...) { lack("with SetAntiQuantVector"); }
 
@@ -236,7 +234,7 @@ private:
         if (least(least(tiling().baseM, tiling().baseN), tiling().baseK) < 1)
             refuse("this Matmul has no tiling: baseM, baseN and baseK must be positive. Give one to REGIST_MATMUL_OBJ or Init, and check what GetTiling returned");
         if (product.a.start.bits != product.b.start.bits) lack("with A and B of different types");
-        if (product.a.start.bits < 8) lack("of int4b_t");
+        if (product.is_sparse && (product.has_bias || tiling().singleCoreK % 8)) lack("with a sparse B, and a bias or a K that is no multiple of 8,");
         return least(least(tiling().singleCoreM, tiling().singleCoreN), tiling().singleCoreK) > 0;
     }
 

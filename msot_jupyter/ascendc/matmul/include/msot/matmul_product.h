@@ -28,15 +28,27 @@ struct Tile {
     int64_t row, column, rows, columns;
 };
 
+// The operands of one step along K. `third` is the bias, the index of a sparse B, or empty.
+struct Blocks {
+    Matrix total, a, b, third;
+    Place a2, b2, bias2;
+
+    void msot_put(const char* name) const {
+        item(STRUCT, name, 0);
+        put("total", total), put("a", a), put("b", b), put("third", third), put("a2", a2), put("b2", b2), put("bias2", bias2);
+        item(CLOSE, "", 0);
+    }
+};
+
 class Product {
 public:
     MatmulConfig config;
     int triangle;
     Side a, b, c;
-    Place bias, scales = Place::of<uint64_t>(), sums;
+    Place bias, index, scales = Place::of<uint64_t>(), sums;
     TCubeTiling tiling;
     int64_t c_pitch = 0, passes = 0;
-    bool has_bias = false, has_scale = false, has_scales = false, has_own_shape = false;
+    bool has_bias = false, has_scale = false, has_scales = false, has_own_shape = false, is_sparse = false;
     uint64_t scale = 0, user_info = 0, user_data = 0;
     Tile tile = {};
 
@@ -60,7 +72,7 @@ public:
     }
     Matrix whole_b(bool is_share = false) const {
         is_share |= (b.is_local && !has_own_shape) || tiling.Kb <= 0;
-        return b.whole(is_share ? tiling.singleCoreK : tiling.Kb, is_share ? tiling.singleCoreN : tiling.N);
+        return b.whole((is_share ? tiling.singleCoreK : tiling.Kb) >> is_sparse, is_share ? tiling.singleCoreN : tiling.N);
     }
     // C as `rows` by `columns`, in its format.
     Matrix result(Place start, int64_t rows, int64_t columns) const {
@@ -89,7 +101,7 @@ public:
         else {
             if (continues && cube.summing != this) refuse("enPartialSum adds to the sum in L0C, but this Matmul has none there");
             continues ? rings[SUMS].await(sum_slot) : void(sum_slot = rings[SUMS].take());
-            total = Matrix::stored(sums.at(rings[SUMS].at(sum_slot)), one.rows, one.columns);
+            total = Matrix::stored(sums.at(rings[SUMS].at(sum_slot)), one.rows, rounded(one.columns, 16)).block(0, 0, one.rows, one.columns);
             cube.summing = this;
         }
         tile = one;
@@ -97,11 +109,14 @@ public:
         for (int64_t block = first; block < stop; ++block) {
             is_loading = false;
             bool starts = block == first && !continues, adds_bias = starts && has_bias && !block;
-            Matrix row = Matrix::stored(addend, 1, 0);
-            if (adds_bias) row = into_l1(rings[BIAS1], addend), rings[BIAS2].take();
+            Matrix third;
+            if (adds_bias) third = into_l1(rings[BIAS1], columns_of(addend)), rings[BIAS2].take();
+            if (is_sparse) third = into_l1(rings[INDEX1], index_of(block));
             Matrix x = next_block(A1, left, lefts, block, first), y = next_block(B1, right, rights, block, first);
             int slot = rings[A2].take();
-            MsotMatmul(total, x, y, row, a.start.at(rings[A2].at(slot)), b.start.at(rings[B2].at(slot)), sums.at(rings[BIAS2].first), is_loading, starts);
+            Blocks blocks = {total, x, y, third, a.start.at(rings[A2].at(slot)), b.start.at(rings[B2].at(slot)), sums.at(rings[BIAS2].first)};
+            MsotMatmul(blocks, is_loading, starts, is_sparse);
+            if (is_sparse) rings[INDEX1].release(rings[INDEX1].latest);
             rings[A2].release(slot);
             if (adds_bias) rings[BIAS1].release(0), rings[BIAS2].release(0);
             if (!a.is_in_l1() && block + 1 == least(lefts.stop, stop)) rings[A1].release(lefts.slot);
@@ -112,7 +127,7 @@ public:
     void store(const Matrix& target, int atomic) {
         Cube& cube = Cube::own();
         if (cube.summing != this) refuse("GetTensorC finds no result of this Matmul in L0C; call Iterate first, and End before using another Matmul");
-        Matrix row = has_scales ? into_l1(cube.rings[SCALES1], scales) : Matrix::stored(scales, 1, 0);
+        Matrix row = has_scales ? into_l1(cube.rings[SCALES1], columns_of(scales)) : Matrix{};
         MsotMatmul(target, total, row, scales.at(cube.rings[SCALES2].first), has_scale, scale, atomic);
         if (has_scales) cube.rings[SCALES1].release(0);
         cube.rings[SUMS].release(sum_slot);
@@ -140,6 +155,7 @@ private:
         plan.count[SUMS] = has_users_sums ? 0 : 1 + (tiling.dbL0C == 2 && 2 * plan.bytes[SUMS] <= capacity(L0C));
         plan.bytes[BIAS1] = n * bias.bits / 8, plan.bytes[BIAS2] = n * 4, plan.bytes[SCALES1] = plan.bytes[SCALES2] = n * 8;
         plan.count[BIAS1] = plan.count[BIAS2] = has_bias || tiling.isBias, plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
+        plan.bytes[INDEX1] = rounded(n * depth / 8, 32), plan.count[INDEX1] = 2 * is_sparse;
 
         int64_t held[] = {most(tiling.depthA1, 1), most(tiling.depthB1, 1)};
         for (bool is_halved = false;; is_halved = true) {
@@ -156,14 +172,20 @@ private:
     void plan_l1(Plan& plan, Use use, const Side& side, int64_t step, int64_t held) {
         bool loads_several = (config.doMultiDataLoad || config.doSpecialMDL) && !side.copy;
         steps[use] = side.copy ? 1 : most(loads_several ? least(step, held) : 1, parts(held, MOST_SLOTS));
-        plan.bytes[use] = steps[use] * plan.bytes[A2 + use];
+        plan.bytes[use] = steps[use] * plan.bytes[A2 + use] >> (use == B1 && is_sparse);
         plan.count[use] = side.is_in_l1() ? 0 : least(held / steps[use], MOST_SLOTS);
     }
 
-    // The tile's columns of the bias or the scales.
-    Matrix into_l1(Ring& ring, Place all) {
-        Matrix source = Matrix::stored(all + tile.column, 1, tile.columns), target = source.packed_at(ring.at(ring.take()));
-        if (all.address.memory == L1) return source;
+    int64_t depth_of(int64_t block, int64_t blocks = 1) const { return least(blocks * tiling.baseK, tiling.singleCoreK - block * tiling.baseK); }
+    Matrix columns_of(Place row) const { return Matrix::stored(row + tile.column, 1, tile.columns); }
+    // It is in NZ, with a byte for every eight elements along K.
+    Matrix index_of(int64_t block) const {
+        return Matrix::stored(index, tiling.N, tiling.Kb / 8, 8).block(tile.column, block * tiling.baseK / 8, tile.columns, depth_of(block) / 8);
+    }
+
+    Matrix into_l1(Ring& ring, const Matrix& source) {
+        Matrix target = source.packed_at(ring.at(ring.take()));
+        if (source.start.address.memory == L1) return source;
         MsotMatmul(target, source);
         is_loading = true;
         return target;
@@ -173,8 +195,8 @@ private:
         const Side& side = use == A1 ? a : b;
         int64_t across = use == A1 ? tile.row : tile.column, width = use == A1 ? tile.rows : tile.columns;
         auto cut = [&](const Matrix& matrix, int64_t at, int64_t origin, int64_t from, int64_t blocks) {
-            int64_t k = (from - origin) * tiling.baseK, depth = least(blocks * tiling.baseK, tiling.singleCoreK - from * tiling.baseK);
-            return use == A1 ? matrix.block(at, k, width, depth) : matrix.block(k, at, depth, width);
+            int64_t k = (from - origin) * tiling.baseK, depth = depth_of(from, blocks);
+            return use == A1 ? matrix.block(at, k, width, depth) : matrix.block(k >> is_sparse, at, depth >> is_sparse, width);
         };
         if (side.is_in_l1()) return cut(whole, across, 0, block, 1);
         if (block == first || block == loaded.stop) {
@@ -193,7 +215,7 @@ private:
     }
 
     void call_back(Use use, const AscendC::LocalTensor<int8_t>& slot, int64_t block) const {
-        int64_t depth = least(tiling.baseK, tiling.singleCoreK - block * tiling.baseK);
+        int64_t depth = depth_of(block);
         if (use == A1) a.copy(slot, a.start.address.start, tile.row / tiling.baseM, block, tile.rows, depth, user_info, user_data);
         else b.copy(slot, b.start.address.start, block, tile.column / tiling.baseN, depth, tile.columns, user_info, user_data);
     }
