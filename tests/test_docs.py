@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from docs.make_ascendc_coverage import coverage
 from docs.make_instruction_reference import reference
 
 ROOT = Path(__file__).parents[1]
@@ -35,3 +36,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_instruction_reference_is_up_to_date():
     assert (ROOT / "docs" / "instructions.md").read_text() == reference()
+
+
+def test_the_list_of_ascend_c_calls_is_up_to_date():
+    assert (ROOT / "docs" / "ascendc-coverage.md").read_text() == coverage()

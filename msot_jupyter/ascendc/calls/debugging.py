@@ -101,7 +101,7 @@ def print_time_stamp(label: int) -> None:
     issue_with_id(ranges.boundary(ranges.MARK, f"time stamp {label}"), 0)
 
 
-@call("void TraceRange(const char* name, bool starts)")
+@call("void msot_trace_range(const char* name, bool starts)")
 def trace_range(name: str, starts: int) -> None:
     name = name.removeprefix("AscendC::").removeprefix("TraceId::").strip('"')
     boundary = ranges.boundary(ranges.START, name) if starts else ranges.boundary(ranges.END)

@@ -78,13 +78,13 @@ def ib_wait(block: int, event: int) -> None:
     current().launch.cores.wait([("IB", block, event)], consumes=True)
 
 
-@call("void GroupArrive(uint64_t group, uint32_t index)", eager=True)
+@call("void msot_group_arrive(uint64_t group, uint32_t index)", eager=True)
 def group_arrive(group: int, index: int) -> None:
     issue(barrier())
     current().launch.cores.post(("group", group, index))
 
 
-@call("void GroupWait(uint64_t group, uint32_t arriving)", eager=True)
+@call("void msot_group_wait(uint64_t group, uint32_t arriving)", eager=True)
 def group_wait(group: int, arriving: int) -> None:
     current().launch.cores.wait([("group", group, index) for index in range(arriving)])
 

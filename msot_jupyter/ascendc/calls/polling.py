@@ -18,7 +18,7 @@ class Polls:
     latest: dict[object, tuple[Any, int]] = field(default_factory=dict)  # each core's, and how often in a row
 
 
-@call("template <class T> void Announce(Global<T> word)", eager=True)
+@call("template <class T> void msot_announce(Global<T> word)", eager=True)
 def announce(word: Pointer) -> None:
     """Follows the store."""
     context = current()
@@ -27,7 +27,7 @@ def announce(word: Pointer) -> None:
     context.launch.cores.post(("store", address, stores[address]))
 
 
-@call("template <class T> T Poll(Global<T> word)", eager=True)
+@call("template <class T> T msot_poll(Global<T> word)", eager=True)
 def poll(word: Pointer, result: Output) -> None:
     """A core that sees another's store comes after it. Loads that see nothing new take no time."""
     context = current()

@@ -7,8 +7,8 @@
 #define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
-#define TRACE_START(name) ::AscendC::TraceRange(#name, true)
-#define TRACE_STOP(name) ::AscendC::TraceRange(#name, false)
+#define TRACE_START(name) ::AscendC::msot_trace_range(#name, true)
+#define TRACE_STOP(name) ::AscendC::msot_trace_range(#name, false)
 #ifndef likely
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)
@@ -39,8 +39,8 @@ template <class T> void asc_dump(T* address, uint32_t label, uint32_t count) {
 #define asc_dump_l1buf asc_dump
 #define asc_dump_cbuf asc_dump
 inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }
-inline void asc_prof_start() { AscendC::TraceRange("MetricsProf", true); }
-inline void asc_prof_stop() { AscendC::TraceRange("MetricsProf", false); }
+inline void asc_prof_start() { AscendC::msot_trace_range("MetricsProf", true); }
+inline void asc_prof_stop() { AscendC::msot_trace_range("MetricsProf", false); }
 
 // The scalar unit has these without a header.
 extern "C" double sqrt(double) noexcept;
@@ -65,8 +65,8 @@ template <PipeMode> class GroupBarrier {
 
 public:
     GroupBarrier(GM_ADDR workspace, uint32_t arriving, uint32_t) : group(workspace), arriving(arriving) {}
-    void Arrive(uint32_t index) { GroupArrive((uint64_t)group, index); }
-    void Wait(uint32_t) { GroupWait((uint64_t)group, arriving); }
+    void Arrive(uint32_t index) { msot_group_arrive((uint64_t)group, index); }
+    void Wait(uint32_t) { msot_group_wait((uint64_t)group, arriving); }
     uint64_t GetWorkspaceLen() const { return (arriving + 1) * 512; }
 };
 
@@ -79,10 +79,10 @@ inline int64_t GetICachePreloadStatus() { return 0; }
 template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false> void SetNextTaskStart() {}
 template <bool = false> void WaitPreTaskEnd() {}
 
-template <class T> T ReadGmByPassDCache(T* address) { return Poll(msot::global_at(address)); }
+template <class T> T ReadGmByPassDCache(T* address) { return msot_poll(msot::global_at(address)); }
 template <class T> void WriteGmByPassDCache(T* address, T value) {
     msot::global_at(address).SetValue(0, value);
-    Announce(msot::global_at(address));
+    msot_announce(msot::global_at(address));
 }
 
 template <class... Arguments> void printf(const char* format, Arguments&&... arguments) { msot::ask("printf", format, arguments...); }
