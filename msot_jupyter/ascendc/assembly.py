@@ -15,7 +15,7 @@ from msot_jupyter.ir.builder import Builder
 from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.operand import Storage, Validity
 from msot_jupyter.ir.program import Program
-from msot_jupyter.ir.signature import Signature
+from msot_jupyter.ir.signature import Signature, X
 from msot_jupyter.ir.source_code import CALL, Location
 
 if TYPE_CHECKING:
@@ -58,13 +58,16 @@ class Assembly:
             signature, calls["core"].take(self.rows.call), sites[calls["site"]].take(self.rows.call), address
         )
         program = self.builder.finish()
-        reads_unknown = not launch.computes and any(
-            one.instruction == "get_value" and one.operands[1] and one.operands[1].memory != "GM"
-            for one in program.signatures
-        )
+        reads_unknown = not launch.computes and self._reads_data(uses[X])
         self.program = replace(
             program, notes=[*program.notes, *launch.notes, *[_READS_UNKNOWN] * reads_unknown]
         )
+
+    def _reads_data(self, uses: Uses) -> bool:
+        """Whether the scalar unit reads on-chip memory or an argument, rather than only its tiling."""
+        is_scalar = np.array([step.signature.unit == "SCALAR" for step in self.rows.steps], bool)
+        holds_data = np.array([area.memory != "GM" or bool(area.dtype) for area in self.rows.areas])
+        return bool((is_scalar.take(self.rows.step.take(uses.row)) & holds_data.take(uses.area)).any())
 
     def _stack(self, site: int) -> list[Location]:
         return self.launch.device.stack(site) or [self._kernel]

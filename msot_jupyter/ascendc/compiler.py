@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -32,9 +34,11 @@ _COMMON = [
 ]
 _ASAN_PARTS = "instrument-reads instrument-writes instrument-atomics instrument-byval stack globals"
 _USERS_CODE = [
-    *("-O1", "-gline-tables-only", "-fno-sanitize=all", "-ferror-limit=8", "-fno-color-diagnostics"),
-    # Every call keeps its own frame and its own line.
-    *("-fno-inline", "-mllvm", "-enable-tail-merge=false"),
+    *("-O1", "-Xclang", "-O1"),  # Zig takes the first for -O2
+    *("-gline-tables-only", "-fno-sanitize=all", "-ferror-limit=8", "-fno-color-diagnostics"),
+    # Every call and every access keeps its own frame and its own line.
+    *("-fno-inline", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"),
+    *("-mllvm", "-enable-tail-merge=false"),
     # The runtime counts branches, and sees loads and stores through raw pointers.
     "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
     *("-fno-builtin-memset", "-fno-builtin-memcpy"),
@@ -87,7 +91,7 @@ class Binary:
         """Builds it, or again if the cache has dropped it."""
         if not self.path.exists():
             self._link()
-        self.path.touch()
+        os.utime(self.path)
         return self
 
     @cached_property
@@ -110,8 +114,9 @@ class Binary:
             link = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", str(_runtime()), "-o", "built.so"]
             _clang([*_USERS_CODE, *self.flags, *names, *link], folder, self.files)
             Path(folder, "built.so").replace(self.path)
-        for old in sorted(_cache().glob("*.so"), key=os.path.getmtime)[:-_BUILDS_KEPT]:
-            old.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # another process is doing the same
+            for old in sorted(_cache().glob("*.so"), key=os.path.getmtime)[:-_BUILDS_KEPT]:
+                old.unlink()
 
 
 def build(
@@ -190,8 +195,11 @@ class _Files(dict[str, SourceFile]):
 
 def _clang(arguments: list[str], folder: str, files: Mapping[str, SourceFile]) -> str:
     command = [str(_zig()), "c++", *_COMMON, *arguments]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, **pipes) as process:  # type: ignore[call-overload]
+    # Zig would otherwise keep a copy of every build for ever. Its C++ library is in its global cache.
+    environment = os.environ | {"ZIG_LOCAL_CACHE_DIR": folder}
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
+    ) as process:
         try:
             output, errors = _patiently(process)
         except BaseException:

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from msot_jupyter import ascendc
+from msot_jupyter import Tensor, ascendc
+from msot_jupyter.ir.limits import OFFSET_MASK
 
 SOURCE = """
 #include "kernel_operator.h"
@@ -126,6 +129,10 @@ __global__ void padded(half* z, int rows) {
     PipeBarrier<PIPE_ALL>();
     DataCopyPad(gm, x, DataCopyExtParams{1, rows * sizeof(half), 0, 0, 0});
 }
+// Stores to z at each of the offsets, with one line.
+__global__ void scattered(int32_t* z, const int32_t* offsets, int count) {
+    for (int i = 0; i < count; ++i) z[offsets[i]] = 1;
+}
 __global__ void scalar_loops(int32_t* z) {
     for (int row = 0; row < 100; ++row)
         for (int column = 0; column < 50; ++column) z[row * 64 + column] += row;
@@ -174,3 +181,29 @@ def test_unwritten_padding_is_an_error_only_if_it_reaches_gm(
 ) -> None:
     found = module.padded[1](np.zeros(rows, np.float16), rows).check()
     assert list(found.severity) == [severity]
+
+
+NESTS = st.lists(st.tuples(st.integers(1, 4), st.integers(-9, 9)), min_size=1, max_size=6)
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(NESTS, st.integers(1, 300)), min_size=1, max_size=3))
+def test_the_slices_hold_each_scalar_access_once_and_in_order(module: ascendc.Module, nests: list) -> None:
+    def offsets(shape, strides):
+        return np.tensordot(strides, np.indices(shape), 1).ravel()
+
+    made = np.concatenate([200 + offsets(*zip(*axes, strict=True))[:cut] for axes, cut in nests]).astype(
+        np.int32
+    )
+    program = module.scattered[1](np.zeros(400, np.int32), made, len(made)).run.simulation.program
+    stores = [
+        (address & OFFSET_MASK) + offsets(out.shape, out.strides)
+        for number, address in zip(program.signature, program.address[0], strict=True)
+        if (out := program.signatures[number].operands[0])
+    ]
+    assert np.concatenate(stores).tolist() == (made * 4).tolist()
+
+
+def test_timing_alone_says_that_data_cannot_steer_it(module: ascendc.Module) -> None:
+    z, offsets = (Tensor("GM", "INT32", [8], "ND") for _ in range(2))
+    assert "holds only zeros" in str(module.scattered[1](z, offsets, 8))

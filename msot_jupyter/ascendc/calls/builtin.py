@@ -1,6 +1,7 @@
 """The rows that the native runtime makes by itself. Each has one word."""
 
 from collections.abc import Callable
+from math import prod
 
 from msot_jupyter.ascendc.lowering import Fault, Number, Pointer, View, current, issue, issue_with_id, notice
 from msot_jupyter.hardware.core import MEMORIES
@@ -107,22 +108,14 @@ def barrier(pipe: int) -> None:
     issue(rows.barrier(UNIT_OF_PIPE[pipe]))
 
 
-def scalar_slice(
-    memory: int, size: int, writes: int, count: int, pitch: int, length: int, stride: int
-) -> None:
-    """`count` runs of `length` loads or stores."""
-    shape, strides = (count, length), (pitch, stride or size * (length == 1))
+def scalar_slice(memory: int, size: int, writes: int, *axes: int) -> None:
+    """Loads or stores. `axes` has a length and a stride for each, the outermost first."""
     if size > 8:  # a pair of words
-        shape, strides, size = (*shape, size // 8), (*strides, 8), 8  # type: ignore[assignment]
-    view = View(Pointer(0, MEMORIES[memory], f"UINT{size * 8}"), shape[count == 1 :], strides[count == 1 :])
-    if writes:
-        issue(Signature("set_value", "SET_VALUE", "SCALAR", uses=(WRITE, 0, 0, 0), work=count * length), view)
-    else:
-        issue(
-            Signature("get_value", "GET_VALUE", "SCALAR", uses=(0, READ, 0, 0), work=count * length),
-            None,
-            view,
-        )
+        axes, size = (*axes, size // 8, 8), 8
+    view = View(Pointer(0, MEMORIES[memory], f"UINT{size * 8}"), axes[::2], axes[1::2])
+    name, uses = ("set_value", (WRITE, 0, 0, 0)) if writes else ("get_value", (0, READ, 0, 0))
+    signature = Signature(name, name.upper(), "SCALAR", uses=uses, work=prod(view.shape))
+    issue(signature, *([view] if writes else [None, view]))
 
 
 BUILTINS: dict[str, Callable[..., None]] = {

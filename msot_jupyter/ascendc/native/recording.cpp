@@ -149,7 +149,8 @@ void compute_pending() {
 }
 
 void record(int32_t site, const char* name, int64_t word, const int64_t* arguments, int count) {
-    int64_t own[1 + 3 * 8] = {(int64_t)name}, size = 1;
+    int64_t own[1 + 3 * count], size = 1;
+    own[0] = (int64_t)name;
     for (int i = 0; i < count; ++i) own[size++] = INTEGER, own[size++] = (int64_t)"", own[size++] = arguments[i];
     append(shapes[core->is_cube].number(own, size, [&] { return python(LOWER, own, size, site); }), site, &word, 1, false);
 }

@@ -6,63 +6,91 @@ namespace {
 
 // Less than the gap between two memories, so that a run stays within one.
 constexpr int64_t MAX_STRIDE = 1 << (MEMORY_BITS - 2);
+constexpr int GM_START_BIT = 36;
 
-void record_slice(const Run& run, int64_t first, int64_t length, int64_t rows) {
-    int64_t word = (int64_t)run.buffer << BUFFER_SHIFT;
+// Records `count` steps along an axis, each of which holds all of the axes within it.
+void record_slice(const Run& run, int64_t first, int axis, int64_t count) {
     // Any two accesses are evenly spaced. Giving each such pair a shape would send every one to Python.
-    if (length == 2 && rows == 1 && run.stride != run.size) {
-        record_slice(run, first, 1, 1), record_slice(run, first + run.stride, 1, 1);
-    } else if (length) {
-        int64_t memory = first >> 36 ? GM : (first + (1 << (MEMORY_BITS - 1))) >> MEMORY_BITS & (MEMORIES - 1);
-        record(run.site, "scalar_slice", word | first, {memory, run.size, run.writes, rows, rows > 1 ? run.pitch : 0, length, length > 1 ? run.stride : 0});
+    if (count == 1 && axis) return record_slice(run, first, axis - 1, run.axes[axis - 1].length);
+    if (count == 2 && !axis && run.axes[0].stride != run.size)
+        return record_slice(run, first, 0, 1), record_slice(run, first + run.axes[0].stride, 0, 1);
+    int64_t memory = first >> GM_START_BIT ? GM : (first + (1 << (MEMORY_BITS - 1))) >> MEMORY_BITS & (MEMORIES - 1);
+    int64_t arguments[3 + 2 * RUN_AXES] = {memory, run.size, run.writes}, size = 3;
+    for (int at = axis; at >= 0; --at) {
+        arguments[size++] = at == axis ? count : run.axes[at].length;
+        arguments[size++] = count == 1 ? run.size : run.axes[at].stride;
     }
+    record(run.site, "scalar_slice", (int64_t)run.buffer << BUFFER_SHIFT | first, arguments, size);
 }
 
-void record_run(Run run) {
-    record_slice(run, run.first, run.length, run.rows ? run.rows : 1);
-    record_slice(run, run.first + run.rows * run.pitch, run.extra, 1);
+void close(Run& run) {
+    int64_t first = run.first;
+    for (int at = run.rank - 1; at >= 0; --at) {
+        if (run.axes[at].index) record_slice(run, first, at, run.axes[at].index);
+        first += run.axes[at].index * run.axes[at].stride;
+    }
+    run.rank = 0;
 }
 
-bool is_near(int64_t step) { return -MAX_STRIDE < step && step < MAX_STRIDE; }
-
+// Counts like an odometer, whose outermost axis has no end. An access that is out of step may begin a new one.
 bool extend(Run& run, int64_t at) {
-    if (!run.rows) {
-        if (run.length == 1 && is_near(at - run.first)) run.stride = at - run.first;
-        if (at == run.first + run.length * run.stride) return ++run.length;
-        if (run.length == 1 || !is_near(at - run.first)) return false;
-        run.rows = 1, run.pitch = at - run.first;
+    int64_t step = at - run.first, expected = 0, within = 0;
+    Axis* outer = run.axes + run.rank - 1;
+    for (Axis* axis = run.axes; axis <= outer; ++axis) expected += axis->index * axis->stride, within += axis < outer && axis->index;
+    if (step != expected) {
+        if (within || step <= -MAX_STRIDE || step >= MAX_STRIDE) return false;
+        if (outer->index > 1) {
+            if (run.rank == RUN_AXES) return false;
+            outer->length = outer->index, outer->index = 0;
+            ++run.rank, ++outer;
+        }
+        *outer = {0, step, 1};
     }
-    if (at != run.first + run.rows * run.pitch + run.extra * run.stride) return false;
-    if (++run.extra == run.length) ++run.rows, run.extra = 0;
+    for (Axis* axis = run.axes; ++axis->index == axis->length; ++axis) axis->index = 0;
+    if (at < run.low) run.low = at;
+    if (at > run.high) run.high = at;
     return true;
 }
 
-// Records the open writes before the reads, since `a[i] = a[i - 1]` reads what its own run wrote.
-// A read of the very elements that a later run writes, as in `a[i] += x`, stays ahead.
-void record_writes(Run* runs, int64_t count) {
-    for (Run* write = runs; write != runs + count; ++write) {
-        if (!write->writes || !write->length) continue;
-        for (Run* read = runs; read != write; ++read)
-            if (!read->writes && read->length && read->first == write->first && read->stride == write->stride)
-                record_run(*read), read->length = 0;
-        record_run(*write), write->length = 0;
+bool may_overlap(const Run& a, const Run& b) { return a.low < b.high + b.size && b.low < a.high + a.size; }
+
+// A read is recorded after the open writes near it, since `a[i] = a[i - 1]` reads what those wrote.
+// But a read of the very elements that a later line writes, as in `a[i] += x`, stays ahead.
+void close_in_order(Run& run) {
+    for (Run& other : block().runs) {
+        if (!other.rank || other.writes == run.writes || !may_overlap(run, other)) continue;
+        Run &read = run.writes ? other : run, &write = run.writes ? run : other;
+        bool reads_first = &read < &write && read.first == write.first && read.axes[0].stride == write.axes[0].stride;
+        if (reads_first == run.writes) close(other);
     }
+    close(run);
+}
+
+void add(Run& run, int64_t at) {
+    if (run.rank && extend(run, at)) return;
+    Axis inner = run.axes[0], outer = run.axes[1];
+    int64_t first = run.first;
+    // Any three accesses fit two axes. The run may have begun at the end of a row, so it begins again one later.
+    bool began_early = run.rank == 2 && inner.length == 2 && inner.index == 1 && outer.index == 1;
+    if (began_early) run.rank = 1;
+    if (run.rank) close_in_order(run);
+    run.rank = 1, run.axes[0] = {0, run.size, 1};
+    run.first = run.low = run.high = began_early ? first + inner.stride : at;
+    if (began_early) add(run, first + outer.stride), add(run, at);
 }
 
 void note(int64_t at, int32_t buffer, int size, bool writes) {
-    compute_pending();
+    if (state.pending.size) compute_pending();
     uint64_t stack = hash_of_stack();
     List<Run>& runs = block().runs;
     Run* run = runs.begin();
-    while (run != runs.end() && run->stack != stack) ++run;
-    if (run != runs.end() && run->length && run->buffer == buffer && extend(*run, at)) return;
-    check_held(buffer);
-    if (run == runs.end()) run = &runs.add({});
-    else if (run->length) {
-        record_writes(runs.items, run - runs.items + (run->writes ? 1 : runs.end() - run));
-        if (run->length) record_run(*run);
+    while (run != runs.end() && (run->stack != stack || run->writes != writes)) ++run;
+    if (run == runs.end()) run = &runs.add({stack, site_here(), -1, size, writes});
+    if (run->buffer != buffer) {
+        if (run->rank) close_in_order(*run);
+        check_held(run->buffer = buffer);
     }
-    *run = {stack, site_here(), buffer, size, writes, at, 1, size, 0, 0, 0};
+    add(*run, at);
 }
 
 __attribute__((always_inline)) inline void watch(void* address, int size, bool writes) {
@@ -79,12 +107,9 @@ void watch_bytes(const void* address, size_t size, bool writes) {
 }  // namespace
 
 void close_runs() {
-    List<Run>& runs = block().runs;
-    if (!runs.size) return;
-    record_writes(runs.items, runs.size);
-    for (Run& run : runs)
-        if (run.length) record_run(run);
-    runs.size = 0;
+    for (Run& run : block().runs)
+        if (run.rank) close_in_order(run);
+    block().runs.size = 0;
 }
 
 void* touch(const Address& address, int64_t offset, int size, bool writes) {

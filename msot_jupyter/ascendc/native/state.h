@@ -39,11 +39,19 @@ struct Buffer {
     int64_t offset, bytes, site, is_queue;
 };
 
-// Evenly spaced scalar accesses from one place in the code: `rows` of `length`, and `extra` of the next row.
+struct Axis {
+    int64_t length, stride, index;
+};
+
+// Evenly spaced scalar accesses from one place in the code, as a nest of loops makes them. Axis 0 is the innermost.
+constexpr int RUN_AXES = 5;
 struct Run {
     uint64_t stack;
-    int32_t site, buffer, size, writes;
-    int64_t first, length, stride, rows, pitch, extra;
+    int32_t site, buffer, size;
+    bool writes;
+    int rank;  // 0 once it is recorded
+    int64_t first, low, high;
+    Axis axes[RUN_AXES];
 };
 
 struct Queue {
