@@ -114,6 +114,11 @@ _STATEMENTS = [
     *("t = Tensor('UB'); t.load(gm[: 1 + {} % 3]); vabs(t, {ub})()", "gm.load(vexp({ub}, {ub})()[0])"),
     *("total = mmad(ready[: 16 + {} % 2], ready, total, bool({test}))()[0]", "Tensor('GM').load(total)"),
     *("total = mmad(ready, ready, total)()[0]", "{local}, {local} = {}, {}", "pipe_barrier()"),
+    *(
+        "{name} -= min({name}, {})",
+        "{name} = {name} if {test} else {}",
+        "gm[{} % 3].load({ub}[0].reshape(-1))",
+    ),
     *("{name} += {}", "acc = vadd(acc, {ub}, Tensor('UB'))()[0]", "gm.load(acc)", "scalar_work({name} % 9)"),
     "set_flag('PIPE-V', 'PIPE-S', 1); wait_flag('PIPE-V', 'PIPE-S', 1)",
 ]
@@ -194,6 +199,8 @@ class Writer:
         header = self.fill(self.pick(_BLOCKS, _HARD_BLOCKS).replace("{index}", index), names)
         is_loop = header.startswith("for")
         lines = [header, indent(self.block([*names, *[index] * is_loop], depth, in_loop or is_loop), "    ")]
+        if header.startswith("if") and self.random.random() < 0.2:
+            lines += [self.fill("elif {test}:", names), indent(self.block(names, depth, in_loop), "    ")]
         if header.startswith("if") and self.random.random() < 0.5:
             lines += ["else:", indent(self.block(names, depth, in_loop), "    ")]
         return lines
