@@ -8,7 +8,18 @@ from textwrap import dedent, indent
 import numpy as np
 import pytest
 
-from msot_jupyter import Chip, Core, ModelError, Tensor, block_idx, each_core, each_tile, kernel, scalar_work
+from msot_jupyter import (
+    Chip,
+    Core,
+    ModelError,
+    Tensor,
+    block_idx,
+    each_core,
+    each_tile,
+    kernel,
+    scalar_work,
+    vabs,
+)
 from msot_jupyter.interfaces.cli import main
 from msot_jupyter.ir import limits
 from msot_jupyter.model.tracing import loop_history, nests, passes
@@ -266,8 +277,9 @@ def test_a_nest_past_the_limit_is_refused_before_it_takes_memory(outer, inner):
     def model():
         for i in each_tile(outer):
             for _ in each_tile(inner):
+                tile = Tensor("UB", "FP16", [8], "ND", is_inited=True)
                 for _ in range(4):
-                    scalar_work(1 + i % 2)
+                    vabs(tile[i % 2 :], tile)()
 
     tracemalloc.start()
     with pytest.raises(ModelError, match="more than the limit of 50,000,000 instructions"), Chip():

@@ -31,6 +31,7 @@ class Body:
         self.error: ModelError | None = None  # of some passes only, so it may be gone once shapes settle
         self.moved: dict[Operand, Version] = {}  # the first Version of each tensor that a write here ended
         self.born: set[Operand] = set()
+        self.made: dict[int, Any] = {}  # the user's containers and objects, by id, which this pass may change
         self.before: dict[Operand, Any] = {}  # the Spec of each older tensor before its first write here
         self.written: dict[Operand, bool | Traced] = {}  # and in which passes it is written
         self.read_first: set[Operand] = set()  # those whose shape may come from the pass before
@@ -72,6 +73,7 @@ class Body:
                 first.release()
         self.rows, self.moved, self.first_trace, self.level.inner = [], {}, None, None
         self.born.clear()
+        self.made.clear()
         self.handed_on.clear()
 
     def measure(self) -> NDArray[np.int64]:

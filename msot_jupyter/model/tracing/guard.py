@@ -4,7 +4,7 @@ So a trace can be dropped at any point, and the loop run plainly as if nothing h
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from inspect import getattr_static
 from sys import _getframe
@@ -19,6 +19,7 @@ from types import (
     SimpleNamespace,
 )
 from typing import Any, NoReturn
+from weakref import WeakSet
 
 import numpy as np
 
@@ -32,7 +33,7 @@ from msot_jupyter.model.recorder import Recorder
 from msot_jupyter.model.scalars import DataInt
 from msot_jupyter.model.tensor import Tensor
 from msot_jupyter.model.tracing import allowed, choosing
-from msot_jupyter.model.tracing.body import Body
+from msot_jupyter.model.tracing.body import enclosing
 from msot_jupyter.model.tracing.choosing import Text, evaluate, is_constant, varies
 from msot_jupyter.model.tracing.exactness import Width
 from msot_jupyter.model.tracing.journal import Journal
@@ -65,11 +66,9 @@ class Guard:
         self._steps = 0
         self._may_run_functions = True
         self._functions: dict[FunctionType, FunctionType] = {}
-        self._admitted: dict[int, Any] = {}  # containers and objects from before the trace
-        self._made: dict[int, tuple[Any, Body | None]] = {}  # and those of the trace, with where
-        self._slots: dict[tuple[int, str], Variable] = {}
-        self._arrays: dict[int, Traced] = {}  # what np.where gave, which `+=` would change in place
-        self._looped: set[FrameType] = set()  # generators that a `for` statement runs to their end
+        self._admitted: dict[int, Any] = {}  # long containers that cannot change, by id
+        self._slots: dict[tuple[int, str], tuple[Variable, Any]] = {}  # with the object, which keeps its id
+        self._looped: WeakSet[Any] = WeakSet()  # generators that a `for` statement runs to their end
         # For a loop at the top of a module: its globals, and the copy of them that holds its Variables.
         self.globals: tuple[Any, Any] = None, None
         self.shared_names: set[str] = set()  # for one in a function: its variables that closures can see
@@ -94,7 +93,7 @@ class Guard:
         if kind is Tensor:
             self._journal.note(value)
             return value
-        parts: Iterable[Any] = ()
+        parts: Collection[Any] = ()
         if kind is Built:
             parts = [part for part in value.args if isinstance(part, Operand) and part._spec is not None]
         elif kind is partial:
@@ -111,7 +110,7 @@ class Guard:
             self.refuse("it uses a number that comes from data")
         elif not allowed.is_simple(value):
             self.refuse(f"it uses a {kind.__name__}, which may keep state")
-        if id(value) not in self._made:
+        if len(parts) > _TINY and not self._is_of_this_trace(value):
             self._admitted[id(value)] = value
         if not allowed.SIMPLE.issuperset(map(type, parts)):
             for part in parts:
@@ -119,11 +118,18 @@ class Guard:
         return value
 
     def made(self, value: Any) -> Any:
-        self._made[id(value)] = value, self._recorder.body
+        assert self._recorder.body is not None
+        self._recorder.body.made[id(value)] = value
         return value
 
     def _is_of_this_pass(self, value: Any) -> bool:
-        return id(value) in self._made and self._made[id(value)][1] is self._recorder.body
+        return self._recorder.body is not None and id(value) in self._recorder.body.made
+
+    def _is_of_this_trace(self, value: Any) -> bool:
+        return any(id(value) in body.made for body in enclosing(self._recorder.body))
+
+    def _is_looped(self, frame: FrameType) -> bool:
+        return any(generator.gi_frame is frame for generator in self._looped)
 
     def changing(self, container: Any) -> Any:
         if type(container) not in (list, dict) or not self._is_of_this_pass(container):
@@ -131,7 +137,8 @@ class Guard:
         return container
 
     def immutable(self, value: Any) -> Any:
-        if not (is_constant(value) or varies(value)) or id(value) in self._arrays:
+        is_array = type(value) is Traced and ("array", id(value)) in value.level.results
+        if is_array or not (is_constant(value) or varies(value)):
             self.refuse(f"it changes a {type(value).__name__} in place")
         return value
 
@@ -173,7 +180,7 @@ class Guard:
         if kind is ModuleType and name in vars(holder) and vars(holder) is not self.globals[0]:
             return self.admit(vars(holder)[name])
         if (id(holder), name) in self._slots:
-            return self.admit(self._slots[id(holder), name].value)
+            return self.admit(self._slots[id(holder), name][0].value)
         is_class = issubclass(kind, type)
         if (
             name.startswith("__")
@@ -191,13 +198,13 @@ class Guard:
     def slot(self, holder: Any, name: str) -> Variable:
         """An attribute of an object that the trace made is one more variable."""
         member = getattr_static(type(holder), name, None)
-        if id(holder) not in self._made or type(member) is property or name.startswith("__"):
+        if not self._is_of_this_trace(holder) or type(member) is property or name.startswith("__"):
             self.refuse(f"it sets `{name}` of a {type(holder).__name__} that outlives the pass")
         if (id(holder), name) not in self._slots:
             if not allowed.is_plain_class(type(holder)) or allowed.only_stores_fields(type(holder)):
                 self.refuse(f"it changes a {type(holder).__name__}")
-            self._slots[id(holder), name] = Variable(name)
-        return self._slots[id(holder), name]
+            self._slots[id(holder), name] = Variable(name), holder
+        return self._slots[id(holder), name][0]
 
     def receiver(self, holder: Any, name: str) -> SimpleNamespace:
         kind = type(holder)
@@ -238,8 +245,10 @@ class Guard:
         raise UntraceableError(f"it calls {getattr(function, '__name__', kind.__name__)}")
 
     def _where(self, *arguments: Any) -> Any:
-        result = np.where(*arguments)
-        self._arrays[id(result)] = result
+        """It gives an array even for numbers, which `+=` would change in place."""
+        result: Any = np.where(*arguments)
+        if type(result) is Traced:
+            result.level.results["array", id(result)] = result
         return result
 
     def _construct(self, kind: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -268,10 +277,10 @@ class Guard:
 
     def loop(self, items: Any, is_whole: bool, yields: bool) -> Iterable[Any]:
         """What a `for` statement runs over. `is_whole` if its body has no break or return."""
-        if not is_whole or (yields and _getframe(1) not in self._looped):
+        if not is_whole or (yields and not self._is_looped(_getframe(1))):
             return items  # type: ignore[no-any-return]
-        if type(items) is GeneratorType and items.gi_frame:
-            self._looped.add(items.gi_frame)
+        if type(items) is GeneratorType:
+            self._looped.add(items)
         elif type(items) is range and items[_TINY:]:
             items = Passes(len(items), first=items.start, step=items.step)
         if type(items) is not Passes:
@@ -282,7 +291,7 @@ class Guard:
 
     def sides(self, condition: Any, has_else: bool, yields: bool) -> Iterator[bool]:
         """The sides of an `if` that some pass takes. Each is a loop of one pass or none."""
-        if type(condition) is not Traced or (yields and _getframe(1) not in self._looped):
+        if type(condition) is not Traced or (yields and not self._is_looped(_getframe(1))):
             yield bool(condition)
             return
         for side in (True, False) if has_else else (True,):
@@ -291,7 +300,7 @@ class Guard:
 
     def close(self) -> None:
         """It is in a cycle with its functions, which would keep the trace's arrays until a collection."""
-        for held in (self._functions, self._admitted, self._made, self._slots, self._arrays, self._looped):
+        for held in (self._functions, self._admitted, self._slots):
             held.clear()
         self.globals = None, None
 

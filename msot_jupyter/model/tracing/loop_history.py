@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import NamedTuple
 
-from msot_jupyter.errors.places import Place
+from msot_jupyter.errors.places import Place, describe_line
 
 _SECONDS_A_PLAIN_INSTRUCTION = 2e-6
 _NOTED_SECONDS, _NOTED_INSTRUCTIONS = 0.5, 1000
@@ -52,7 +52,8 @@ class Histories:
 
     def notes(self) -> list[str]:
         return [
-            f"a loop ran pass by pass, which is slower than tracing, because {reason} ({place})"
+            f"a loop ran pass by pass, which is slower than tracing, because {reason} "
+            f"({describe_line(place.code.co_filename, place.line, for_result=True)})"
             for (place, reason), (seconds, instructions) in self._costs.items()
             if seconds > _NOTED_SECONDS and instructions >= _NOTED_INSTRUCTIONS
         ]

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from functools import partial
 from sys import _getframe
 from time import perf_counter
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, Literal
 
 from msot_jupyter.errors import ModelError
@@ -126,7 +126,7 @@ def run_blocks(run_block: Callable[[Any, Any], None], function: Any, arguments: 
     """`run_block` takes what to call as the kernel, and the block's index."""
     __tracebackhide__ = True
     recorder, obstacle, trusted = open_recorder(), None, is_ready_model(function.__code__)
-    if _WHEN.get() != "never" and (trusted or count > 1 or _may_need_tracing(function.__code__)):
+    if _WHEN.get() != "never":
         from msot_jupyter.model.tracing.attempts import trace_blocks
 
         obstacle = trace_blocks(recorder, run_block, function, arguments, count, trusted=trusted)
@@ -134,11 +134,6 @@ def run_blocks(run_block: Callable[[Any, Any], None], function: Any, arguments: 
             return
     with recorder.histories.charging(obstacle, recorder.issued):
         Blocks(recorder, count, partial(run_block, function)).run()
-
-
-def _may_need_tracing(code: CodeType) -> bool:
-    """np.choose takes a long table only in a trace."""
-    return "choose" in code.co_names
 
 
 def _plainly(indices: range, core_kind: str | None) -> Iterable[int]:
@@ -157,8 +152,9 @@ def _run(indices: range, core_kind: str | None, frame: FrameType, passes: Passes
     count = (indices.stop - indices.start) // indices.step  # near enough, and len() could overflow
     if recorder is IDLE or when == "never":
         return _plainly(indices, core_kind)
-    is_needed = passes is not None and _may_need_tracing(frame.f_code)
-    if count < 2 - is_needed:
+    # np.choose takes a long table only in a trace.
+    is_needed = passes is not None and "choose" in frame.f_code.co_names
+    if count < (1 if is_needed else 2):
         return _plainly(indices, core_kind)
     history = recorder.histories.loops[id(frame.f_code), frame.f_lasti]
     history.passes_to_wait -= count

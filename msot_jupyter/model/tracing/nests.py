@@ -12,7 +12,7 @@ from msot_jupyter.model.operand import Operand, Version
 from msot_jupyter.model.tracing.body import Body, enclosing
 
 # Tracing this much takes a few hundred megabytes.
-_USUAL_PASSES, _USUAL_INSTRUCTIONS = 3_000_000, 12_000_000
+_USUAL_PASSES, _USUAL_INSTRUCTIONS = 1_500_000, 6_000_000
 
 
 class Scale(Enum):

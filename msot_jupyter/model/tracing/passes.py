@@ -33,10 +33,14 @@ def traced_passes(count: Int) -> Iterator[Traced]:
     step = max(_COUNTED_AT_ONCE // (recorder.body.level.size if recorder.body else 1), 1)
     for first in range(0, int(count.values.max()) if isinstance(count, Traced) else count, step):
         loop, origins = _Loop(recorder, nest, apply(np.minimum, count - first, step)), len(recorder.origins)
+        born = loop.outer.born.copy() if loop.outer else set()
         for index in loop.traces():
             yield index + first
         loop.level.results.clear()
-        loop.level.inner = None
+        for body in loop.bodies:
+            body.release()
+        if loop.outer:
+            loop.outer.born &= born
         del recorder.origins[origins:]
         if nest.counted(recorder.body) > limits.MAX_INSTRUCTIONS:
             return

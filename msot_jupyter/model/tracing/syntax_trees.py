@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import pickle
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -90,11 +91,8 @@ def _nodes(code: CodeType, filename: str) -> list[ast.AST]:
     match code.co_consts:
         case (*_, (str(mark), bytes(pickled))) if mark == _TREE:
             return _unpickled(pickled)
-    source, flags = (
-        "".join(lines_of(code)),
-        code.co_flags & __future__.annotations.compiler_flag,
-    )
-    tree, compiled = _parsed(source, flags)
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    tree, compiled = _parsed(_source(code), flags)
     statements = [node for node in tree.body if code.co_firstlineno <= (node.end_lineno or 0)]
     statements = statements if code.co_name == "<module>" else statements[:1]
     # IPython compiles each statement apart. An import hook, such as pytest's, keeps the code's meaning.
@@ -102,6 +100,12 @@ def _nodes(code: CodeType, filename: str) -> list[ast.AST]:
     if code in compiled or _is_unchanged(filename, code) or any(code in codes for codes in alone):
         return [node for statement in statements for node in ast.walk(statement)]
     raise UntraceableError(f"the source of {code.co_name} is not known, or has changed since it was loaded")
+
+
+def _source(code: CodeType) -> str:
+    if code.co_filename == "<string>" and "-c" in sys.orig_argv[:-1]:
+        return sys.orig_argv[sys.orig_argv.index("-c") + 1]
+    return "".join(lines_of(code))
 
 
 @lru_cache(maxsize=8)
