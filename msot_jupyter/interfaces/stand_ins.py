@@ -5,7 +5,9 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 
 from msot_jupyter import mskpp, mstx
-from msot_jupyter.interfaces import mskl, mskpp_internals
+from msot_jupyter.interfaces import mskl
+from msot_jupyter.model import mskpp_internals
+from msot_jupyter.model.surroundings import WORKER_SET_UP
 
 _STAND_INS = {
     "mskpp": mskpp,
@@ -22,9 +24,11 @@ def install() -> None:
     for name, module in (_STAND_INS | launcher).items():
         _displaced.setdefault(name, sys.modules.get(name))
         sys.modules[name] = module
+    WORKER_SET_UP.add(install)
 
 
 def uninstall() -> None:
+    WORKER_SET_UP.discard(install)
     while _displaced:
         name, module = _displaced.popitem()
         sys.modules.pop(name, None)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 # In the environment of a script under `msot check`: the folder in which its child processes report.
 LEDGER_VARIABLE = "MSOT_CHECK_LEDGER"
 
+# What a sweep's worker process must call first, so that imports mean the same there as here.
+WORKER_SET_UP: set[Callable[[], None]] = set()
+
 
 @dataclass
 class Surroundings:

@@ -3,7 +3,6 @@
 import linecache
 import marshal
 import pickle
-import sys
 from io import BytesIO
 from types import CodeType
 from typing import Any
@@ -12,7 +11,7 @@ import cloudpickle
 
 from msot_jupyter.analysis.trials import Outcome
 from msot_jupyter.errors.places import file_label
-from msot_jupyter.interfaces import stand_ins
+from msot_jupyter.model.surroundings import WORKER_SET_UP
 from msot_jupyter.tuning.trial import Subject
 
 
@@ -33,7 +32,7 @@ class Parcel:
         # Cells are in no file, so their text goes too. linecache holds them with no time of change.
         cells = {name: entry for name, entry in linecache.cache.copy().items() if entry[1:2] == (None,)}
         self._labels = {name: file_label(name) for name in cells}
-        self.content = pickled((subject, cells, "mskpp" in sys.modules))
+        self.content = pickled((subject, cells, WORKER_SET_UP))
 
     def as_if_here(self, outcome: Outcome) -> Outcome:
         """Only this process knows which files are cells."""
@@ -45,8 +44,8 @@ class Parcel:
 
 def measure_batch(content: bytes, configs: bytes) -> dict[int, Outcome]:
     """Runs in a worker."""
-    subject, cells, has_stand_ins = pickle.loads(content)
+    subject, cells, set_up = pickle.loads(content)
     linecache.cache.update(cells)
-    if has_stand_ins:
-        stand_ins.install()
+    for step in set_up:
+        step()
     return {at: subject.measure(config) for at, config in pickle.loads(configs).items()}
