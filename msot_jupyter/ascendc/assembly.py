@@ -1,5 +1,6 @@
 """Makes the Program of a launch."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -31,7 +32,7 @@ class Assembly:
     program: Program
     buffers: list[Buffer]
 
-    def __init__(self, launch: "Launch", kept: list[int] = []) -> None:  # noqa: B006 - it is only read
+    def __init__(self, launch: "Launch", kept: Sequence[int] = ()) -> None:
         """The Program has the allocations in GM that are used, and those in `kept`."""
         self.launch, self.rows, self.builder = launch, Expansion(launch), Builder()
         binary = launch.device.binary
@@ -92,7 +93,7 @@ class Assembly:
         )
         return [Buffer._make((*row, name(row[3]))) for row in zip(*columns, strict=True)]
 
-    def _allocate(self, uses: list[Uses], kept: list[int]) -> Index:
+    def _allocate(self, uses: list[Uses], kept: Sequence[int]) -> Index:
         """A core's memory is one allocation, as long as its buffers reach."""
         areas, builder = self.rows.areas, self.builder
         declared = list(dict.fromkeys(self.buffers[1:]))

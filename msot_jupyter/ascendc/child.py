@@ -26,7 +26,7 @@ from msot_jupyter.simulate.settings import Settings
 T = TypeVar("T")
 
 _STOP, _DEPTH, _STACK = range(3)  # the words of the report that the two processes share
-_GRACE_S = 0.5  # for an interrupted child to tell where it is
+_GRACE_S = 3  # for an interrupted child to tell where it is
 _SET_PARENT_DEATH_SIGNAL = 1
 _CRASHES = {
     signal.SIGSEGV: "uses a bad pointer or overflows its stack",

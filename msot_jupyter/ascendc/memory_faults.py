@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from msot_jupyter.ascendc.assembly import Assembly
 
 _FLOAT_NUMBERS = {dtype: number for number, dtype in enumerate(FLOATS, 1)}
+_SCALAR_UNIT = "the scalar unit"
 _CHECK_SIZES = "check its offset and its length"
 _FINER_STARTS = {"MrgSort": 8, "MrgSort4": 8, "SetCmpMask": 16, "GetCmpMask": 16, "DumpTensor": 1}  # in bytes
 
@@ -140,7 +141,7 @@ class MemoryFaults:
             first = int(at[members[0]])
             step: Step = self.rows.steps[self.rows.step[uses.row[first]]]
             shape = self.rows.launch.shapes[self.rows.calls["shape"][calls[members[0]]]]
-            who = "the scalar unit" if shape.name == "scalar_slice" else shape.name
+            who = _SCALAR_UNIT if shape.name == "scalar_slice" else shape.name
             fault = word(uses, first, f"{who} {'writes' if uses.slot == OUT else 'reads'}")
             area = self.rows.areas[uses.area[first]]
             name = area.name if area.memory == "GM" and uses.area[first] else None
@@ -159,10 +160,9 @@ class MemoryFaults:
             )
         whole = _quoted(area.name, "an allocation in GM") if area.memory == "GM" else area.memory
         has = f"has {area.size:,}" if area.size else "is empty or has been freed"
-        problem = (
-            f"{does} bytes {uses.low[at]:,} to {uses.high[at]:,} of {whole}, which {has}, "
-            "so it does nothing here"
-        )
+        problem = f"{does} bytes {uses.low[at]:,} to {uses.high[at]:,} of {whole}, which {has}"
+        # Each access of the scalar unit stands alone, so those within bounds have had their effect.
+        problem += "" if does.startswith(_SCALAR_UNIT) else ", so it does nothing here"
         return Fault("memcheck", ERROR, f"{area.memory} overrun", problem, _CHECK_SIZES)
 
     def _ragged_tail(self, uses: Uses, at: int, does: str) -> Fault:

@@ -1,8 +1,7 @@
 """Compiling, passing arguments, and what happens when the code goes wrong."""
 
-import os
-import signal
-import threading
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +33,7 @@ __global__ void fail(__gm__ int* z, int how) {
     if (how == 4) { LocalTensor<int> t(TPosition::VECCALC, 0, 8); ShiftLeft(t, t, 40, 8); }
     if (how == 5 && GetBlockIdx()) SyncAll();
     if (how == 6) { LocalTensor<half> t(TPosition::VECCALC, 0, 8); Transpose(t, t, {}, {1, 1, 1, 1, TransposeType(1)}); }
+    if (how == 7) { printf("ready"); while (true) {} }
 }
 __global__ void talk(GM_ADDR x) {
     GlobalTensor<half> gm;
@@ -156,11 +156,15 @@ def test_a_failure_names_its_line_and_leaves_the_arrays(
 
 
 def test_an_interrupt_stops_the_child_at_its_line(module: ascendc.Module) -> None:
+    class Interrupting(StringIO):
+        def write(self, text: str) -> int:
+            if text:
+                raise KeyboardInterrupt
+            return 0
+
     z = np.zeros(4, np.int32)
-    module.fail[1](z.copy(), 99)
-    threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt, match="line 18"):
-        module.fail[1](z, 3)
+    with pytest.raises(KeyboardInterrupt, match="line 22"), redirect_stdout(Interrupting()):
+        module.fail[1](z, 7)
     assert not z.any()
 
 

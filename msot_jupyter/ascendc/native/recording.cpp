@@ -190,6 +190,7 @@ void output_item(const char* name, void* address, const char* dtype) {
 }
 
 int64_t finish(When when) {
+    if (state.report[0]) report_and_exit(SIGINT);
     int32_t site = site_here();
     if (when == ASK || !core) {
         fflush(stdout);
