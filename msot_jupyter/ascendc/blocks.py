@@ -119,6 +119,8 @@ class Cores:
             channel = Channel(post.core.name, post.unit, core.name, "SCALAR")
             if post.core is core and post.unit == "SCALAR":
                 continue
-            places = (Place(), Place(CONSTANT, post.event), Place(), Place())
+            # A core's wait for itself is no flag of the user's, whose ids within a core are fewer.
+            event = post.event | _FIRST_OWN_EVENT * (post.core is core)
+            places = (Place(), Place(CONSTANT, event), Place(), Place())
             post.steps.append(Step(flag(Role.SET, channel._replace(from_core=None)), places))
-            issue_with_id(flag(Role.WAIT, channel._replace(to_core=None)), post.event)
+            issue_with_id(flag(Role.WAIT, channel._replace(to_core=None)), event)

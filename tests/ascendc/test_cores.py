@@ -34,8 +34,8 @@ __global__ __mix__(1, 2) void by_flags(int32_t* z) {
         CrossCoreSetFlag<2, PIPE_MTE3>(3);
         CrossCoreWaitFlag(4);
         int other = line.Get(GetBlockIdx() ^ 1);
-        CrossCoreSetFlag<0, PIPE_MTE2>(5);
-        CrossCoreWaitFlag(5);
+        CrossCoreSetFlag<0, PIPE_MTE2>(11);
+        CrossCoreWaitFlag(11);
         line.Put(GetBlockIdx(), other);
     }
 }
