@@ -7,7 +7,7 @@ using int4b_t = msot::int4b_t;
 
 namespace AscendC {
 
-using ::int4b_t;
+using ::bfloat16_t, ::half, ::int4b_t;
 using TEventID = int8_t;
 using TTagType = int32_t;
 
