@@ -4,13 +4,15 @@ import resource
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from msot_jupyter import Tensor, ascendc
 
-SOURCE = (Path(__file__).parents[1] / "tests" / "ascendc" / "add.asc").read_text()
+TESTS = Path(__file__).parents[1] / "tests" / "ascendc"
+SOURCE = (TESTS / "add.asc").read_text()
 CORES, TILE = 48, 4096
 COUNT = CORES * TILE * 86  # 16.9 million
 SIGMOID = "Muls(a, a, -1.0f, TILE); Exp(a, a, TILE); Adds(a, a, 1.0f, TILE); Div(sum, b, a, TILE);"
@@ -63,6 +65,26 @@ def main() -> None:
     tensors = [Tensor("GM", "FP32", [count], "ND") for _ in range(3)]
     kernel = ascendc.compile(SOURCE, {"TILE": TILE}).add_custom
     least_time("Timing only, a million instructions", lambda: kernel[CORES](*tensors, count))
+    time_matmul()
+
+
+def time_matmul() -> None:
+    kernel = ascendc.load(TESTS / "matmul" / "cube_products.asc").FP16
+    a, c = np.ones((1024, 1024), np.float16), np.zeros((1024, 1024), np.float32)
+    tiling = ascendc.matmul_tiling(1024, 1024, 1024, cores=24)
+    m, n, k = (tiling[f"base{axis}"] for axis in "MNK")
+
+    def by_numpy() -> None:
+        for i, j in product(range(0, 1024, m), range(0, 1024, n)):
+            blocks = ((a[i : i + m, at : at + k], a[at : at + k, j : j + n]) for at in range(0, 1024, k))
+            c[i : i + m, j : j + n] = sum(x.astype(np.float32) @ y.astype(np.float32) for x, y in blocks)
+
+    launch = partial(kernel[tiling["usedCoreNum"]], a, a.copy(), None, c, tiling, 0, 0)
+    ours = least_time("Matmul of 1024 cubed, with values", launch)
+    print(f"  {ours / least_time('  numpy on the same tiles', by_numpy):.1f} times numpy")
+    x, y, z = (Tensor("GM", dtype, [8192, 8192], "ND") for dtype in ("FP16", "FP16", "FP32"))
+    tiling = ascendc.matmul_tiling(8192, 8192, 8192, cores=24)
+    least_time("Matmul of 8192 cubed, timing only", partial(kernel[24], x, y, None, z, tiling, 0, 0))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
+
+from msot_jupyter.ascendc.implied_cores import VECTOR, implied_cores
 
 _MARKER = re.compile(r'^# \d+ "(.*)"(.*)\n', re.MULTILINE)
 _LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])*\'""")
@@ -30,9 +31,6 @@ _CORES_OF_TASK = {
     "KERNEL_TYPE_MIX_AIC_1_1": (1, 1),
     "KERNEL_TYPE_MIX_AIC_1_2": (1, 2),
 }
-_VECTOR, _MIX = (0, 1), (1, 2)
-_CUBE_WORDS = ("mm::Registration<", "MatmulImpl<", "Mmad(", "Mmad<")
-_VECTOR_WORDS = ("::VECIN", "::VECOUT", "::VECCALC", "TBuf<>", "CrossCore")
 
 
 class Declaration(NamedTuple):
@@ -93,25 +91,17 @@ class Unit:
             end = closing(code, body.start()) + 1
             qualified = _CORES.search(self.text, start, opening)
             cores: dict[int | None, tuple[int, int]] = {
-                None: (int(qualified[1]), int(qualified[2])) if qualified else self._implied_cores
+                None: (int(qualified[1]), int(qualified[2]))
+                if qualified
+                else implied_cores(code, code[opening:end], is_alone=self.text.count(_KERNEL) == 1)
             }
             for task, key in _TASK.findall(self.text, after, end):
-                cores[int(key) if key else None] = _CORES_OF_TASK.get(task, _VECTOR)
+                cores[int(key) if key else None] = _CORES_OF_TASK.get(task, VECTOR)
             declared = [one.partition("=")[0] for one in split_list(code[opening + 1 : after])]
             signature = " ".join(", ".join(declared).split())
             parameters = _parameter_names(code[opening + 1 : after])
             is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
             yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end, signature)
-
-    @cached_property
-    def _implied_cores(self) -> tuple[int, int]:
-        """Of a kernel that does not name its kind. As in a real build, they follow from what it uses."""
-        code = self.users_code
-        if "mm::Registration<false>" in code:
-            return _MIX
-        if not any(word in code for word in _CUBE_WORDS):
-            return _VECTOR
-        return _MIX if any(word in code for word in _VECTOR_WORDS) else (1, 0)
 
     def _place(self, at: int) -> tuple[str, int]:
         marker = self.text.rfind("\n# ", 0, at) + 1

@@ -76,14 +76,14 @@ def await_count(address: int, least: int) -> None:
     _pause(lambda: count.value >= least)
 
 
-@call("void MsotFinishMatmul()", eager=True)
-def finish_unasked() -> None:
-    """With enableMixDualMaster both kinds of core make each call, and only the answer is sent."""
+@call("void MsotSignalMatmul(bool is_answer, int event)", eager=True)
+def signal(is_answer: int, event: int) -> None:
+    """With enableMixDualMaster, both kinds of core make each call. One sets a flag, and the other waits."""
     cores = current().launch.cores
-    if cores.running.is_cube:
-        cores.post(("Matmul", cores.running), "FIXP")
+    if cores.running.is_cube == is_answer:
+        cores.post((event, cores.running), "FIXP" if is_answer else "MTE3")
     else:
-        cores.wait([("Matmul", core) for core in _partners()])
+        cores.wait([(event, core) for core in _partners()])
 
 
 @call("template <class M> void MsotMatmul(const M& target, const M& source, bool is_ordered)")

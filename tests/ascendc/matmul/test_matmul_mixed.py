@@ -90,6 +90,21 @@ def test_batches(kernels: Any, layout: str, groups: tuple[int, int, int]) -> Non
     np.testing.assert_array_equal(c, expected)
 
 
+def test_several_batches_at_once(kernels: Any) -> None:
+    a, b, c = small(4, 16, 24), small(4, 24, 16), np.zeros((4, 16, 16), np.float32)
+    assert findings(kernels.several_batches[1](a, b, c.copy(), c, matmul_tiling(16, 16, 24))) == []
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_dual_masters_wait_for_each_other(kernels: Any, c: np.ndarray) -> None:
+    assert findings(kernels.dual[1](A.copy(), B, c.copy(), c, matmul_tiling(M, N, K))) == []
+    np.testing.assert_array_equal(c, product(np.ones_like(A), B))
+
+
+def test_a_kernel_that_names_no_kind_gets_the_cores_that_it_uses(kernels: Any, c: np.ndarray) -> None:
+    assert set(kernels.without_matmul[2](c).events["core"]) == {"AIV0", "AIV1"}
+
+
 def test_each_kind_of_core_skips_the_calls_of_the_other(kernels: Any) -> None:
     c = np.zeros(8, np.float32)
     assert findings(kernels.unguarded[1](c)) == []

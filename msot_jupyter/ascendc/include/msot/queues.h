@@ -53,6 +53,12 @@ void release_event(int event, int id);
 struct ThisCore {};
 template <AscendC::TPosition position> using Owner = std::conditional_t<memory_of(position) == L1, OnCube, ThisCore>;
 
+template <AscendC::TPosition position, class Mask> constexpr bool is_shared(Mask mask) {
+    if constexpr (position != AscendC::TPosition::TSCM) return false;
+    else if constexpr (std::is_pointer_v<Mask>) return mask->scmBlockGroup;
+    else return mask & 4;
+}
+
 // Hands out stretches of one or more memories, in order.
 struct Pool {
     uint32_t start[MEMORIES] = {}, next[MEMORIES] = {};
@@ -129,6 +135,7 @@ public:
     static constexpr TPosition position = msot::memory_of(target) == msot::GM || source == TPosition::CO1 ? source : target;
     static constexpr msot::Handover pipes = msot::handover(source, target);
     static constexpr int slots = depth;
+    static_assert(!msot::is_shared<target>(mask), "msot_jupyter has no TSCM buffer that two vector cores share so far");
     int number = 0;
 
     template <class T> LocalTensor<T> AllocTensor() { return Owner(), tensor<T>(msot::allocate(number)); }

@@ -98,8 +98,13 @@ template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, co
           class MM_CB = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>
 class Matmul : public MatmulImpl<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, MATMUL_POLICY> {
 public:
-    Matmul() { this->client.needs_server = !MSOT_IS_CUBE_ONLY && !this->product.config.enableMixDualMaster; }
+    Matmul() {
+        this->client.is_dual = !MSOT_IS_CUBE_ONLY && this->product.config.enableMixDualMaster;
+        this->client.needs_server = !MSOT_IS_CUBE_ONLY && !this->client.is_dual;
+    }
 };
+
+inline void clearWorkspace(GM_ADDR) {}  // we keep no messages there
 
 }  // namespace AscendC
 MSOT_END

@@ -23,6 +23,7 @@ class Client {
 public:
     void number(int place) { event = FIRST_CLIENT_EVENT + 1 + place; }
     bool needs_server = false;  // otherwise a vector core skips the object's calls
+    bool is_dual = false;       // both kinds of core make each call
 
     bool has_cube() const {
         if (needs_server && !core->is_cube && !core->server)
@@ -32,6 +33,7 @@ public:
 
     // Runs `work` on the cube core, after the vector core's stores. With `is_joint`, both vector cores ask for the same work.
     template <class Work> void request(Work work, bool is_joint = false) {
+        if (is_dual) AscendC::MsotSignalMatmul(false, event);
         if (core->is_cube) return work();
         if (!has_cube()) return;
         Cube& cube = Cube::own();
@@ -46,13 +48,16 @@ public:
 
     // Within a request's work, or just after it.
     void answer() {
+        if (is_dual) core->is_cube ? AscendC::MsotSignalMatmul(true, event) : void(++unawaited);
         if (!asker) return;
         OnCube on_cube;
         flag(false, PIPE_M, PIPE_FIX, event), flag(true, PIPE_M, PIPE_FIX, event);
         signal(false, core, PIPE_FIX, asker, event), ++unawaited;
     }
     void await_one() {
-        if (unawaited) signal(true, core->server, PIPE_FIX, core, event), --unawaited;
+        if (!unawaited) return;
+        --unawaited;
+        is_dual ? AscendC::MsotSignalMatmul(true, event) : signal(true, core->server, PIPE_FIX, core, event);
     }
     void await_all() {
         while (unawaited) await_one();
@@ -82,7 +87,7 @@ template <bool is_cube_only> class Registration {
 
     void add() {}
     template <class Object, class... Rest> void add(Object& object, Rest&&... rest) {
-        object.client.number(objects++);
+        object.client.number(object.product.number = objects++);
         with_tiling(object, rest...);
     }
     template <class Object> void with_tiling(Object& object) { object.Init(nullptr); }
@@ -94,7 +99,7 @@ template <bool is_cube_only> class Registration {
 public:
     template <class First, class... Rest> Registration(const void*, const void*, First& first, Rest&&... rest) {
         add(first, rest...);
-        if (is_cube_only || first.product.config.enableMixDualMaster) return;
+        if (is_cube_only || first.client.is_dual) return;
         if (core->is_cube) {
             Cube& cube = Cube::own();
             if ((has_served = AscendC::MsotServeMatmul())) cube.close();

@@ -79,7 +79,7 @@ protected:
         auto own = (int32_t*)&tiling(), fixed = (int32_t*)&constant;
         for (size_t at = 0; at < sizeof constant / sizeof *own; ++at) own[at] = fixed[at] > 0 ? fixed[at] : own[at];
         allows_bias = !given || tiling().isBias;
-        product.c_pitch = product.has_own_shape = 0;
+        product.c_pitch = product.has_own_shape = is_deferred = 0;
         restart();
     }
 
@@ -105,12 +105,14 @@ protected:
     template <class T> void set_bias(const Tensor<T>& bias) {
         if (!allows_bias)
             MsotMatmul("bias without isBias", "SetBias is called, but the tiling's isBias is 0, so the chip keeps no room for it", "call EnableBias(true) before GetTiling");
-        product.bias.address = reachable(bias, STAGED_BIAS), product.has_bias = true;
+        product.bias.address = reachable(bias, STAGED_BIAS), product.has_bias = product.has_had_bias = true;
     }
 
     bool iterate(bool is_sync, bool continues, const Address* sums = nullptr) {
         if (!is_ready()) return false;
-        is_ahead = is_ahead || (!is_sync && core->server && !next && workspace.start && memory_of(c_position) == UB);
+        is_ahead = !is_sync && core->server && workspace.start && memory_of(c_position) == UB;
+        is_dropped = false;
+        if (product.config.scheduleType == ScheduleType::OUTER_PRODUCT) lack("with Iterate and OUTER_PRODUCT, which gives two tiles at a time,");
         if (is_ahead) return iterate_ahead(continues);
         if (!is_sync && core->server) return is_deferred = true, deferred_continues = continues, asked++ < count();
         is_deferred = false;
@@ -122,14 +124,17 @@ protected:
 
     void get(const Address& target, int atomic, bool is_sequential, bool is_sync, const Address* copy = nullptr) {
         if (!client.has_cube()) return;
+        if (is_dropped) lack("with new operands between Iterate<false> and GetTensorC, and no SetWorkspace,");
         Place place = product.c.start.at(target);
         if (is_ahead) {
             Matrix source = take_ahead();
             if (target.memory != UB) lack("with an asynchronous GetTensorC to GM of a C that is declared in UB");
-            return fetch(product.tile_of_c(place, true, true, tile_of(fetched - 1)), source, is_sync);
+            Matrix local = source;
+            local.start = place;
+            return fetch(local, source, is_sync);
         }
         if (is_deferred && !advance()) refuse("GetTensorC is called more often than this Matmul has tiles");
-        Tile tile = is_deferred ? tile_of(next - 1) : product.tile;
+        Tile tile = is_deferred ? product.tile_of(next - 1) : product.tile;
         if (target.memory == UB) copy = &target;
         Matrix local, stored;
         if (copy) local = product.tile_of_c(place.at(*copy), true, is_sequential, tile), stored = product.tile_of_c(place.at(stage_of_c()), true, is_sequential, tile);
@@ -145,13 +150,15 @@ protected:
     // The next of the tiles that an asynchronous Iterate has left in the workspace.
     Matrix take_ahead() {
         if (!is_ahead) refuse("this form of GetTensorC needs SetWorkspace and Iterate<false> first, and a C in VECIN");
-        if (fetched == count()) refuse("GetTensorC is called more often than this Matmul has tiles");
+        if (fetched == ahead.step_count()) refuse("GetTensorC is called more often than this Matmul has tiles");
         client.await_one();
         return in_workspace(fetched++);
     }
 
     void iterate_all(const Address& target, int atomic, bool is_sequential, bool is_sync, bool is_awaited, bool is_fake) {
         restart();
+        is_ahead = is_dropped = false;
+        product.passes += is_fake;
         bool has_work = !is_fake && is_ready();
         Place place = product.c.start.at(target), stored = target.memory == UB ? place.at(stage_of_c()) : place;
         client.request([&] {
@@ -161,7 +168,6 @@ protected:
             }
         }, product.a.is_shared && product.b.is_shared);
         finish(is_sync || target.memory == UB, is_awaited);
-        if (product.config.enableMixDualMaster) AscendC::MsotFinishMatmul();
         if (has_work && target.memory == UB) {
             auto share = [&](Place start) { return product.whole_c(start, true).block(0, 0, tiling().singleCoreM, tiling().singleCoreN); };
             fetch(share(place), share(stored), true);
@@ -223,11 +229,16 @@ private:
     int sub_block = -1;
     int64_t next = 0, asked = 0, fetched = 0, batch_size = 0;  // counts of Iterate's steps, or of a batch's matrices
     // An asynchronous Iterate works ahead if it has a workspace, and else leaves each tile to GetTensorC.
-    bool is_ahead = false, is_deferred = false, deferred_continues = false, has_staged = false, is_begun = false, allows_bias = true;
+    bool is_ahead = false, is_deferred = false, deferred_continues = false, is_dropped = false;
+    Product ahead;  // as it was then
+    bool has_staged = false, is_begun = false, allows_bias = true;
     Matrix first_of_batches;
     Batches batches{{}, LayoutMode::NONE, &product.tiling.CLayoutInfoB, 0};
 
-    void restart() { next = asked = is_begun = is_deferred = is_ahead = 0; }
+    void restart() {
+        is_dropped |= is_deferred && next < count();
+        next = asked = is_begun = is_deferred = 0;
+    }
 
     bool is_ready() {
         if (!client.has_cube()) return false;
@@ -238,27 +249,25 @@ private:
         return least(least(tiling().singleCoreM, tiling().singleCoreN), tiling().singleCoreK) > 0;
     }
 
-    // With isPartialOutput, a step is one block along K. Otherwise it is a tile.
-    int64_t steps_a_tile() const { return product.config.isPartialOutput ? product.blocks_deep() : 1; }
-    int64_t count() const { return product.tile_count() * steps_a_tile(); }
-    Tile tile_of(int64_t step) const { return product.tile_at(step / steps_a_tile()); }
+    int64_t count() const { return product.step_count(); }
     bool advance() {
-        while (next < count() && product.is_skipped(tile_of(next))) ++next;
+        while (next < count() && product.is_skipped(product.tile_of(next))) ++next;
         return next < count() && ++next;
     }
     void multiply(int64_t step, bool continues, const Address* sums = nullptr) {
         if (!is_begun) product.begin_pass(), is_begun = true;
-        int64_t blocks = product.blocks_deep() / steps_a_tile(), first = step % steps_a_tile();
-        product.multiply(product.whole_a(), product.whole_b(), product.bias, tile_of(step), first, first + blocks, continues, sums);
+        int64_t blocks = product.blocks_deep() / product.steps_a_tile(), first = step % product.steps_a_tile();
+        product.multiply(product.whole_a(), product.whole_b(), product.bias, product.tile_of(step), first, first + blocks, continues, sums);
     }
 
     Matrix in_workspace(int64_t step) const {
-        return product.tile_of_c(product.c.start.at(workspace) + step * product.tiling.baseM * product.tiling.baseN, true, true, tile_of(step));
+        return ahead.tile_of_c(ahead.c.start.at(workspace) + step * ahead.tiling.baseM * ahead.tiling.baseN, true, true, ahead.tile_of(step));
     }
     bool iterate_ahead(bool continues) {
         if (asked++) return asked <= count() || (restart(), false);
         client.await_all(), MsotMatmul();  // the tiles of the last call must have left the workspace
-        fetched = 0;
+        if (product.triangle) lack("with a triangular policy and Iterate<false>");
+        fetched = 0, ahead = product;
         client.request([&] {
             while (advance()) multiply(next - 1, continues), product.store(in_workspace(next - 1), 0), client.answer();
         });

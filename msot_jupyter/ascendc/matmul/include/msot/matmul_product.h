@@ -48,7 +48,8 @@ public:
     Place bias, index, scales = Place::of<uint64_t>(), sums;
     TCubeTiling tiling;
     int64_t c_pitch = 0, passes = 0;
-    bool has_bias = false, has_scale = false, has_scales = false, has_own_shape = false, is_sparse = false;
+    int number = 0;  // its place in REGIST_MATMUL_OBJ
+    bool has_bias = false, has_had_bias = false, has_scale = false, has_scales = false, has_own_shape = false, is_sparse = false;
     uint64_t scale = 0, user_info = 0, user_data = 0;
     Tile tile = {};
 
@@ -63,6 +64,10 @@ public:
         int64_t column = (along_n ? index % tiles_across() : index / tiles_down()) * tiling.baseN;
         return {row, column, least(tiling.baseM, tiling.singleCoreM - row), least(tiling.baseN, tiling.singleCoreN - column)};
     }
+    // With isPartialOutput, a step of Iterate is one block along K. Otherwise it is a tile.
+    int64_t steps_a_tile() const { return config.isPartialOutput ? blocks_deep() : 1; }
+    int64_t step_count() const { return tile_count() * steps_a_tile(); }
+    Tile tile_of(int64_t step) const { return tile_at(step / steps_a_tile()); }
     bool is_skipped(const Tile& one) const { return (one.column / tiling.baseN - one.row / tiling.baseM) * triangle > 0; }
 
     // A matrix of a batch has the shape of one core's share.
@@ -127,6 +132,7 @@ public:
     void store(const Matrix& target, int atomic) {
         Cube& cube = Cube::own();
         if (cube.summing != this) refuse("GetTensorC finds no result of this Matmul in L0C; call Iterate first, and End before using another Matmul");
+        if (has_scales && !cube.rings[SCALES1].count) refuse("SetQuantVector must come before Iterate");
         Matrix row = has_scales ? into_l1(cube.rings[SCALES1], columns_of(scales)) : Matrix{};
         MsotMatmul(target, total, row, scales.at(cube.rings[SCALES2].first), has_scale, scale, atomic);
         if (has_scales) cube.rings[SCALES1].release(0);
@@ -154,7 +160,7 @@ private:
         plan.bytes[SUMS] = m * n * 4;
         plan.count[SUMS] = has_users_sums ? 0 : 1 + (tiling.dbL0C == 2 && 2 * plan.bytes[SUMS] <= capacity(L0C));
         plan.bytes[BIAS1] = n * bias.bits / 8, plan.bytes[BIAS2] = n * 4, plan.bytes[SCALES1] = plan.bytes[SCALES2] = n * 8;
-        plan.count[BIAS1] = plan.count[BIAS2] = has_bias || tiling.isBias, plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
+        plan.count[BIAS1] = plan.count[BIAS2] = has_had_bias || tiling.isBias, plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
         plan.bytes[INDEX1] = rounded(n * depth / 8, 32), plan.count[INDEX1] = 2 * is_sparse;
 
         int64_t held[] = {most(tiling.depthA1, 1), most(tiling.depthB1, 1)};
@@ -203,7 +209,7 @@ private:
             Ring& ring = Cube::own().rings[use];
             int64_t from = block / steps[use] * steps[use];
             Matrix source = cut(whole, across, 0, from, steps[use]);
-            Tag tag = {side.is_shared ? -passes : pass, source.start.address.start + source.skew, source.rows, source.columns};
+            Tag tag = {side.is_shared ? -(passes * 64 + number) : pass, source.start.address.start + source.skew, source.rows, source.columns};
             int slot = ring.find(tag);
             bool is_new = slot < 0;
             if (is_new) ring.tags[slot = ring.take()] = tag, is_loading = true;

@@ -86,6 +86,7 @@ class MatmulApiTilingBase {
   MSOT_SET_LAYOUT(A, S, D) MSOT_SET_LAYOUT(B, S, D) MSOT_SET_LAYOUT(C, S1, S2)
   int32_t SetBatchNum(int32_t batch) { return chosen.BatchNum = batch, 0; }
   int32_t SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n, int32_t k) {
+    if (shape[0] <= 0) SetShape(m, n, k);
     SetBatchNum(batchA > batchB ? batchA : batchB);
     return SetALayout(batchA, m, 1, 1, k), SetBLayout(batchB, n, 1, 1, k), SetCLayout(chosen.BatchNum, m, 1, 1, n);
   }
