@@ -128,6 +128,8 @@ using std::remove_pointer, std::remove_pointer_t, std::decay, std::decay_t, std:
 using std::is_array, std::is_array_v, std::remove_volatile, std::remove_volatile_t, std::add_const, std::add_const_t;
 using std::add_volatile, std::add_volatile_t, std::add_cv, std::add_cv_t, std::add_pointer, std::add_pointer_t;
 using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference, std::add_rvalue_reference_t;
+template <class T> constexpr T&& forward(std::remove_reference_t<T>& value) { return static_cast<T&&>(value); }
+template <class T> constexpr std::remove_reference_t<T>&& move(T&& value) { return static_cast<std::remove_reference_t<T>&&>(value); }
 template <class T, class U> constexpr T max(T a, U b) { return a < b ? b : a; }
 template <class T, class U> constexpr T min(T a, U b) { return b < a ? b : a; }
 template <class T> constexpr T abs(T a) { return a < 0 ? -a : a; }
