@@ -1,22 +1,36 @@
 import os
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.firefox import headless_firefox
 from tests.browser.lab import TIMEOUT_MS, Notebook, Tab, chromium, chromium_path, jupyter_lab
 
 expect.set_options(timeout=TIMEOUT_MS / 3)
 
 
+def _require(program, path):
+    if path is None:
+        if os.environ.get("CI"):
+            pytest.fail(f"CI needs {program} on PATH")
+        pytest.skip(f"there is no {program} on PATH")
+    return path
+
+
 # Playwright keeps an event loop running, which other tests must not meet: so it ends with this package.
 @pytest.fixture(scope="package")
 def browser():
-    if chromium_path() is None:
-        if os.environ.get("CI"):
-            pytest.fail("CI needs chromium on PATH")
-        pytest.skip("there is no chromium on PATH")
+    _require("chromium", chromium_path())
     with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def firefox():
+    paths = [_require(program, shutil.which(program)) for program in ("firefox", "geckodriver")]
+    with headless_firefox(*paths) as running:
         yield running
 
 

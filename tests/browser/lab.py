@@ -28,12 +28,28 @@ LABS_OWN_ERRORS: tuple[str, ...] = ("Failed to load resource", "Could not restor
 # Its widget manager logs this for a saved output, and for one that a reload missed and we then drew again.
 LABS_OWN_ERRORS += ("Error: widget model not found",)
 PANEL = "jupyterapp.shell.currentWidget"
+CONNECTED = f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.connectionStatus == 'connected'"
+KERNEL_ANSWERS = f"{PANEL}.sessionContext.session.kernel.info.then(() => null)"
 
 
 class Server(NamedTuple):
     url: str
     token: str
     folder: Path
+
+    def new_notebook(self, cells):
+        """Writes a notebook of code cells, and gives its path."""
+        path = self.folder / f"n{secrets.token_hex(6)}.ipynb"
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        cells = [nbformat.v4.new_code_cell(cell.strip()) for cell in cells]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+        return path
+
+    def lab_url(self, path):
+        return f"{self.url}/lab/workspaces/{path.stem}/tree/{path.name}?token={self.token}"
+
+    def notebook_7_url(self, path):
+        return f"{self.url}/notebooks/{path.name}?token={self.token}"
 
 
 def chromium_path():
@@ -69,6 +85,7 @@ def jupyter_lab(folder):
         f"--IdentityProvider.token={token}",
         f"--ServerApp.root_dir={folder}",
         "--expose-app-in-browser",
+        "--JupyterNotebookApp.expose_app_in_browser=True",  # the same server has Notebook 7's pages
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
@@ -132,21 +149,15 @@ class Notebook(Tab):
     def __init__(self, browser, server, cells, **window):
         super().__init__(browser, **window)
         self.server = server
-        name = "n" + secrets.token_hex(6)
-        self.path = server.folder / f"{name}.ipynb"
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        cells = [nbformat.v4.new_code_cell(cell.strip()) for cell in cells]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.path)
-        self.page.goto(f"{server.url}/lab/workspaces/{name}/tree/{self.path.name}?token={server.token}")
+        self.path = server.new_notebook(cells)
+        self.page.goto(server.lab_url(self.path))
         self._wait_until_open()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.theme("Light")  # the server remembers the last test's
 
     def _wait_until_open(self):
-        self.page.wait_for_function(
-            f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.connectionStatus == 'connected'"
-        )
-        self.page.evaluate(f"{PANEL}.sessionContext.session.kernel.info.then(() => null)")
+        self.page.wait_for_function(CONNECTED)
+        self.page.evaluate(KERNEL_ANSWERS)
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def command(self, name, **args):
