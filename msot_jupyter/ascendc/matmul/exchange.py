@@ -91,7 +91,7 @@ def pass_through_gm(target: Any, source: Any, is_ordered: int) -> None:
     """This chip has no path between UB and the cube core."""
     fetches = target.start.memory == "UB"
     hand_over("VECTOR", "MTE2" if fetches else "MTE3")
-    transfer(Matrix.of(target), Matrix.of(source))
+    transfer(Matrix.of(target), Matrix.of(source), has_gaps=True)
     if fetches and is_ordered:
         await_fetch()
 
@@ -103,17 +103,17 @@ def await_fetch() -> None:
 
 
 @answers("matmul_stage")
-def stage(device: "Device", which: int) -> int:
+def stage(device: "Device", owner: int, which: int) -> int:
     """GM that is ours, and not the system workspace, which kernels are free to use for other things."""
     assert device.launch
     cores = device.launch.cores
-    start = _stages(device, cores.running.block // cores.groups)
+    start = _stages(device, owner, cores.running.block // cores.groups)
     return start + (cores.running.number * _STAGES + which) * device.settings.chip.capacity["UB"]
 
 
 @cache
-def _stages(device: "Device", _wave: int) -> int:
-    """Blocks that run one after another have their own, as the sanitizer does not take them to be ordered."""
+def _stages(device: "Device", _owner: int, _wave: int) -> int:
+    """Each object has its own. So has each wave of blocks, as the sanitizer takes those to be unordered."""
     chip = device.settings.chip
     size = (chip.cube_cores + chip.vector_cores) * _STAGES * chip.capacity["UB"]
     return device.memory.allocate(size, "Matmul's workspace")

@@ -63,10 +63,16 @@ def _spans(matrix: Matrix) -> Iterator[tuple[int, int]]:
     return pairwise(sorted({0, head, matrix.columns - tail, matrix.columns}))
 
 
-def transfer(target: Matrix, source: Matrix, scales: Pointer | None = None, **options: Any) -> None:
-    """`scales` has one for each column. `options` are those of LoadOptions."""
+def transfer(
+    target: Matrix, source: Matrix, scales: Pointer | None = None, *, has_gaps: bool = False, **options: Any
+) -> None:
+    """`scales` has one for each column. `options` are those of LoadOptions.
+
+    With `has_gaps`, parts of the source that the product does not use may be unwritten.
+    """
     cut = source if source.strip else target
     bypasses_l2 = target.start.bypasses_l2 or source.start.bypasses_l2
     for first, stop in _spans(cut):
         out, x = (one.part(first, stop, cut.strip or cut.columns) for one in (target, source))
+        x = x._replace(is_sparse=has_gaps)
         move(out, x, scales[first].view(x.shape[1:]) if scales else None, bypasses_l2=bypasses_l2, **options)

@@ -90,6 +90,18 @@ def test_batches(kernels: Any, layout: str, groups: tuple[int, int, int]) -> Non
     np.testing.assert_array_equal(c, expected)
 
 
+def test_each_object_keeps_its_own_local_input(kernels: Any) -> None:
+    c = np.zeros((2, 16, N), np.float32)
+    assert findings(kernels.two_in_ub[1](B, c, matmul_tiling(16, N, K))) == []
+    np.testing.assert_array_equal(c, [product(np.full((16, K), value), B) for value in (1, 2)])
+
+
+def test_ragged_tiles_fit_a_workspace_of_the_products_size(kernels: Any) -> None:
+    a, b, c = small(8, K), small(K, 40), np.zeros(8 * 40, np.float32)
+    assert findings(kernels.ragged_ahead[1](a, b, c.copy(), c, matmul_tiling(8, 40, K, base=(16, 32)))) == []
+    np.testing.assert_array_equal(c, np.concatenate(np.hsplit(product(a, b), [32]), axis=None))
+
+
 def test_several_batches_at_once(kernels: Any) -> None:
     a, b, c = small(4, 16, 24), small(4, 24, 16), np.zeros((4, 16, 16), np.float32)
     assert findings(kernels.several_batches[1](a, b, c.copy(), c, matmul_tiling(16, 16, 24))) == []

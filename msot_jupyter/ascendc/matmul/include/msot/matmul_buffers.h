@@ -12,10 +12,10 @@ struct Path {
     pipe_t writer, reader;
 };
 // A2's flags also guard B2, whose slots turn with it.
-constexpr Path PATHS[USES] = {
-    {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_FIX},
-    {L1, PIPE_MTE2, PIPE_MTE1}, {L0A, PIPE_MTE1, PIPE_M}, {L0B, PIPE_MTE1, PIPE_M}, {BT, PIPE_MTE1, PIPE_M}, {FB, PIPE_FIX, PIPE_FIX},
-    {L0C, PIPE_M, PIPE_FIX}};
+constexpr Path PATHS[USES] = {{L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1}, {L1, PIPE_MTE2, PIPE_MTE1},
+                              {L1, PIPE_MTE2, PIPE_FIX},  {L1, PIPE_MTE2, PIPE_MTE1}, {L0A, PIPE_MTE1, PIPE_M},
+                              {L0B, PIPE_MTE1, PIPE_M},   {BT, PIPE_MTE1, PIPE_M},    {FB, PIPE_FIX, PIPE_FIX},
+                              {L0C, PIPE_M, PIPE_FIX}};
 
 inline int64_t capacity(Memory memory) {
     static const char* names[MEMORIES] = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "FB", "BT"};
@@ -49,7 +49,9 @@ struct Ring {
     Tag tags[MOST_SLOTS];
 
     Address at(int slot) const { return {first.start + slot * bytes, first.buffer, first.memory}; }
-    void signal(bool waits, int slot) const { flag(waits, PATHS[use].reader, PATHS[use].writer, FIRST_BUFFER_EVENT + use * MOST_SLOTS + slot); }
+    void signal(bool waits, int slot) const {
+        flag(waits, PATHS[use].reader, PATHS[use].writer, FIRST_BUFFER_EVENT + use * MOST_SLOTS + slot);
+    }
     void release(int slot) { signal(false, slot), ++unawaited[slot]; }
     void await(int slot) {
         for (; unawaited[slot]; --unawaited[slot]) signal(true, slot);
@@ -99,7 +101,8 @@ struct Cube {
         for (int use = 0; use < USES; ++use) {
             Memory memory = PATHS[use].memory;
             int64_t size = plan.bytes[use] * plan.count[use], taken = core->taken[memory];
-            rings[use] = {Use(use), size ? buffer_at(memory, next[memory], size) : Address{}, plan.bytes[use], plan.count[use], -1};
+            rings[use] = {Use(use), size ? buffer_at(memory, next[memory], size) : Address{}, plan.bytes[use], plan.count[use],
+                          -1};
             next[memory] += size, core->taken[memory] = taken;
         }
     }

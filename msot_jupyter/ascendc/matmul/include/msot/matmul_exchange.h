@@ -5,13 +5,21 @@ namespace msot::mm {
 
 enum Stage { STAGED_A, STAGED_B, STAGED_BIAS, STAGED_C, STAGED_COPY };
 
-inline Address stage(Stage which) { return {(uint8_t*)ask("matmul_stage", which)}; }
+inline Address stage(Stage which, int owner) { return {(uint8_t*)ask("matmul_stage", owner, which)}; }
 
 // Copies a tensor in UB to where the cube core can read it.
-inline Address staged(const Address& tensor, int64_t bytes, Stage which) {
-    Matrix source = Matrix::stored({tensor}, 1, least(bytes, core->ub_bytes)), target = source.packed_at(stage(which));
+inline Address staged(const Address& tensor, int64_t bytes, Stage which, int owner) {
+    Matrix source = Matrix::stored({tensor}, 1, least(bytes, core->ub_bytes)), target = source.packed_at(stage(which, owner));
     MsotMatmul(target, source, true);
     return target.start.address;
+}
+
+// For a DataCopy from UB to L1, once the cube core has read the one before.
+inline Address staged_copy(const Address& tensor, int64_t bytes) {
+    Core *own = core, *cube = core->server;
+    OnCube(), signal(false, cube, PIPE_MTE2, own, FIRST_CLIENT_EVENT);
+    signal(true, cube, PIPE_MTE2, own, FIRST_CLIENT_EVENT);
+    return staged(tensor, bytes, STAGED_COPY, 0);
 }
 
 inline void await_count(const int64_t& count, int64_t wanted) { AscendC::MsotAwaitMatmul((uint64_t)&count, wanted); }
@@ -23,7 +31,7 @@ class Client {
 public:
     void number(int place) { event = FIRST_CLIENT_EVENT + 1 + place; }
     bool needs_server = false;  // otherwise a vector core skips the object's calls
-    bool is_dual = false;       // both kinds of core make each call
+    bool is_dual = false;  // both kinds of core make each call
 
     bool has_cube() const {
         if (needs_server && !core->is_cube && !core->server)
@@ -92,8 +100,10 @@ template <bool is_cube_only> class Registration {
     }
     template <class Object> void with_tiling(Object& object) { object.Init(nullptr); }
     template <class Object, class Next, class... Rest> void with_tiling(Object& object, Next&& next, Rest&&... rest) {
-        if constexpr (std::is_class_v<std::remove_reference_t<Next>>) object.Init(nullptr), add(next, rest...);
-        else object.Init((const TCubeTiling*)next), add(rest...);
+        if constexpr (std::is_class_v<std::remove_reference_t<Next>>)
+            object.Init(nullptr), add(next, rest...);
+        else
+            object.Init((const TCubeTiling*)next), add(rest...);
     }
 
 public:
@@ -105,7 +115,7 @@ public:
             if ((has_served = AscendC::MsotServeMatmul())) cube.close();
         } else {
             core->server = Cube::numbered(AscendC::MsotJoinMatmul()).core;
-            core->stage = [](const Address& tensor, int64_t bytes) { return staged(tensor, bytes, STAGED_COPY); };
+            core->stage = staged_copy;
             has_joined = true;
         }
     }

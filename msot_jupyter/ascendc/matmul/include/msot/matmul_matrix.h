@@ -38,6 +38,8 @@ struct Matrix {
     static Matrix stored(Place start, int64_t rows, int64_t columns, int64_t strip = 0, bool is_transposed = false) {
         return {start, rows, columns, strip ? rounded(rows, 16) : columns, strip, 0, is_transposed};
     }
+    // The elements from its start to that of a matrix that follows it.
+    int64_t size() const { return pitch * (strip ? rounded(columns, strip) : rows); }
     // One of this shape, with no gaps.
     Matrix packed_at(const Address& address, int64_t strip = 0) const {
         return stored(start.at(address), rows, columns, strip, is_transposed);
@@ -46,7 +48,13 @@ struct Matrix {
     Matrix block(int64_t row, int64_t column, int64_t height, int64_t width) const {
         int64_t down = is_transposed ? column : row, across = (is_transposed ? row : column) + skew;
         int64_t offset = strip ? (across / strip * pitch + down) * strip : down * pitch + across;
-        return {start + offset, is_transposed ? width : height, is_transposed ? height : width, pitch, strip, strip ? across % strip : 0, is_transposed};
+        return {start + offset,
+                is_transposed ? width : height,
+                is_transposed ? height : width,
+                pitch,
+                strip,
+                strip ? across % strip : 0,
+                is_transposed};
     }
 
     void msot_put(const char* name) const {

@@ -10,7 +10,7 @@ struct Batches {
     Batches(const Matrix& one, LayoutMode layout, const int32_t* axes, int64_t given_stride) {
         int64_t b = axes[0], s = axes[1], heads = axes[2] * axes[3], d = axes[4];
         pitch = one.pitch;
-        stride = given_stride ? given_stride : one.strip ? one.pitch * rounded(one.columns, one.strip) : one.rows * one.pitch;
+        stride = given_stride ? given_stride : one.size();
         if (layout == LayoutMode::BSNGD) pitch = heads * d, stride = d, inner = most(heads, 1), outer_stride = s * pitch;
         if (layout == LayoutMode::SBNGD) pitch = b * heads * d, stride = d;
     }
@@ -22,7 +22,7 @@ struct Batches {
 
 struct BatchCall {
     int64_t loops, count_a, count_b, stride_a, stride_b;
-    bool continues;
+    bool is_sequential, continues;
     int atomic;
 };
 
@@ -58,12 +58,16 @@ public:
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}  // only other chips need one
     void SetSubBlockIdx(uint8_t index) { sub_block = index; }
     uint8_t GetSubBlockIdx() const { return sub_block < 0 ? core->sub_block : sub_block; }
-    void SetHF32(bool rounds = false, int32_t ties = 0) { OnCube(), AscendC::SetHF32Mode(rounds), AscendC::SetHF32TransMode(bool(ties)); }
-    void SetSparseIndex(const AscendC::GlobalTensor<uint8_t>& index) { product.index.address = index.address, product.is_sparse = true; }
+    void SetHF32(bool rounds = false, int32_t ties = 0) {
+        OnCube(), AscendC::SetHF32Mode(rounds), AscendC::SetHF32TransMode(bool(ties));
+    }
+    void SetSparseIndex(const AscendC::GlobalTensor<uint8_t>& index) {
+        product.index.address = index.address, product.is_sparse = true;
+    }
     template <class... Any> void SetAntiQuantScalar(const Any&...) { lack("with SetAntiQuantScalar"); }
     template <class... Any> void SetAntiQuantVector(const Any&...) { lack("with SetAntiQuantVector"); }
 
-    void WaitIterateAll() { client.await_one(); }
+    void WaitIterateAll() { has_staged ? client.await_all() : client.await_one(); }
     void WaitIterateBatch() { client.await_all(); }
     void WaitGetTensorC() { MsotMatmul(); }
     void End() { restart(), client.let_go(); }
@@ -87,7 +91,7 @@ protected:
         if (tensor.address.memory != UB || !core->server) return tensor.address;
         client.await_all();  // an earlier request may still be reading the stage
         has_staged = true;
-        return staged(tensor.address, tensor.bytes, which);
+        return staged(tensor.address, tensor.bytes, which, product.number);
     }
     template <class T> void set_side(Side& side, const Tensor<T>& tensor, bool is_transposed, Stage which) {
         side.start.address = reachable(tensor, which);
@@ -97,14 +101,15 @@ protected:
     // The scalar stands for one row along K, which is stored in GM.
     template <class T> void set_scalar(Side& side, T value, Stage which) {
         if (!client.has_cube()) return;
-        side.start.address = stage(which), side.is_scalar = true, side.is_transposed = which == STAGED_B;
+        side.start.address = stage(which, product.number), side.is_scalar = true, side.is_transposed = which == STAGED_B;
         if (tiling().singleCoreK * sizeof value > core->ub_bytes) lack("with a scalar and so long a K");
         for (size_t at = 0; at < core->ub_bytes / sizeof value; ++at) ((T*)side.start.address.start)[at] = value;
         restart();
     }
     template <class T> void set_bias(const Tensor<T>& bias) {
         if (!allows_bias)
-            MsotMatmul("bias without isBias", "SetBias is called, but the tiling's isBias is 0, so the chip keeps no room for it", "call EnableBias(true) before GetTiling");
+            MsotMatmul("bias without isBias", "SetBias is called, but the tiling's isBias is 0, so the chip keeps no room for it",
+                       "call EnableBias(true) before GetTiling");
         product.bias.address = reachable(bias, STAGED_BIAS), product.has_bias = product.has_had_bias = true;
     }
 
@@ -112,7 +117,8 @@ protected:
         if (!is_ready()) return false;
         is_ahead = !is_sync && core->server && workspace.start && memory_of(c_position) == UB;
         is_dropped = false;
-        if (product.config.scheduleType == ScheduleType::OUTER_PRODUCT) lack("with Iterate and OUTER_PRODUCT, which gives two tiles at a time,");
+        if (product.config.scheduleType == ScheduleType::OUTER_PRODUCT)
+            lack("with Iterate and OUTER_PRODUCT, which gives two tiles at a time,");
         if (is_ahead) return iterate_ahead(continues);
         if (!is_sync && core->server) return is_deferred = true, deferred_continues = continues, asked++ < count();
         is_deferred = false;
@@ -137,7 +143,10 @@ protected:
         Tile tile = is_deferred ? product.tile_of(next - 1) : product.tile;
         if (target.memory == UB) copy = &target;
         Matrix local, stored;
-        if (copy) local = product.tile_of_c(place.at(*copy), true, is_sequential, tile), stored = product.tile_of_c(place.at(stage_of_c()), true, is_sequential, tile);
+        if (copy) {
+            local = product.tile_of_c(place.at(*copy), true, is_sequential, tile);
+            stored = product.tile_of_c(place.at(stage_of_c()), true, is_sequential, tile);
+        }
         client.request([&] {
             if (is_deferred) multiply(next - 1, deferred_continues);
             if (copy != &target) product.store(product.tile_of_c(place, target.memory != GM, is_sequential, tile), atomic);
@@ -152,7 +161,7 @@ protected:
         if (!is_ahead) refuse("this form of GetTensorC needs SetWorkspace and Iterate<false> first, and a C in VECIN");
         if (fetched == ahead.step_count()) refuse("GetTensorC is called more often than this Matmul has tiles");
         client.await_one();
-        return in_workspace(fetched++);
+        return in_workspace(fetched++, fetched_size);
     }
 
     void iterate_all(const Address& target, int atomic, bool is_sequential, bool is_sync, bool is_awaited, bool is_fake) {
@@ -161,15 +170,21 @@ protected:
         product.passes += is_fake;
         bool has_work = !is_fake && is_ready();
         Place place = product.c.start.at(target), stored = target.memory == UB ? place.at(stage_of_c()) : place;
-        client.request([&] {
-            for (int64_t written = 0; has_work && advance(); written += product.tile.rows * product.tile.columns) {
-                multiply(next - 1, false);
-                product.store(product.tile_of_c(stored + written * is_sequential, target.memory != GM, is_sequential, product.tile), target.memory == UB ? 0 : atomic);
-            }
-        }, product.a.is_shared && product.b.is_shared);
+        client.request(
+            [&] {
+                for (int64_t written = 0; has_work && advance();) {
+                    multiply(next - 1, false);
+                    Matrix tile = product.tile_of_c(stored + written, target.memory != GM, is_sequential, product.tile);
+                    product.store(tile, target.memory == UB ? 0 : atomic);
+                    if (is_sequential) written += tile.size();
+                }
+            },
+            product.a.is_shared && product.b.is_shared);
         finish(is_sync || target.memory == UB, is_awaited);
         if (has_work && target.memory == UB) {
-            auto share = [&](Place start) { return product.whole_c(start, true).block(0, 0, tiling().singleCoreM, tiling().singleCoreN); };
+            auto share = [&](Place start) {
+                return product.whole_c(start, true).block(0, 0, tiling().singleCoreM, tiling().singleCoreN);
+            };
             fetch(share(place), share(stored), true);
         }
         restart();
@@ -183,12 +198,15 @@ protected:
         Product& p = product;
         bool is_by_axes = p.c.layout != LayoutMode::NONE && p.c.layout != LayoutMode::NORMAL;
         // Where C has no G axis, the products along it are added up.
-        int64_t added = is_by_axes && tiling().CLayoutInfoG == 1 ? least(most(most(tiling().ALayoutInfoG, tiling().BLayoutInfoG), 1), count) : 1;
+        int64_t added = is_by_axes && tiling().CLayoutInfoG == 1
+                            ? least(most(most(tiling().ALayoutInfoG, tiling().BLayoutInfoG), 1), count)
+                            : 1;
         Place place = p.c.start.at(target);
         Matrix a = p.whole_a(true), b = p.whole_b(true);
         Matrix c = p.whole_c(target.memory == UB ? place.at(stage_of_c()) : place, true);
-        Batches as(a, p.a.layout, &tiling().ALayoutInfoB, call.stride_a), bs(b, p.b.layout, &tiling().BLayoutInfoB, call.stride_b);
-        Batches cs(c, target.memory == UB ? LayoutMode::NORMAL : p.c.layout, &tiling().CLayoutInfoB, 0);
+        Batches as(a, p.a.layout, &tiling().ALayoutInfoB, call.stride_a),
+            bs(b, p.b.layout, &tiling().BLayoutInfoB, call.stride_b);
+        Batches cs(c, call.is_sequential ? LayoutMode::NORMAL : p.c.layout, &tiling().CLayoutInfoB, 0);
         int64_t results = call.loops * count / added;
         client.request([&] {
             p.begin_pass();
@@ -199,13 +217,14 @@ protected:
                     for (int64_t term = result * added; term < (result + 1) * added; ++term)
                         p.multiply(as.at(a, term * call.count_a / count), bs.at(b, term * call.count_b / count), bias, tile, 0,
                                    p.blocks_deep(), call.continues || term % added);
-                    p.store(cs.at(c, result).block(tile.row, tile.column, tile.rows, tile.columns), target.memory == UB ? 0 : call.atomic);
+                    p.store(cs.at(c, result).block(tile.row, tile.column, tile.rows, tile.columns),
+                            target.memory == UB ? 0 : call.atomic);
                 }
                 if (call.loops > 1 && !is_sync && !is_awaited && (result + 1) % (count / added) == 0) client.answer();
             }
         });
         finish(is_sync || target.memory == UB, is_awaited || (call.loops == 1 && target.start == workspace.start));
-        if (target.memory == UB) fetch_batches(place, c, cs, 0, results);
+        if (target.memory == UB) fetch_batches(place, cs, c, cs, 0, results);
         batches = cs, first_of_batches = c, fetched = 0, batch_size = count / added;
     }
 
@@ -213,7 +232,8 @@ protected:
     Address take_batch(const Address* target) {
         if (!batch_size) refuse("GetBatchTensorC needs IterateNBatch first");
         client.await_one();
-        if (target) fetch_batches(product.c.start.at(*target), first_of_batches, batches, fetched, batch_size);
+        Batches packed(first_of_batches, LayoutMode::NORMAL, &tiling().CLayoutInfoB, 0);
+        if (target) fetch_batches(product.c.start.at(*target), packed, first_of_batches, batches, fetched, batch_size);
         return batches.at(first_of_batches, (fetched += batch_size) - batch_size).start.address;
     }
 
@@ -231,6 +251,7 @@ private:
     // An asynchronous Iterate works ahead if it has a workspace, and else leaves each tile to GetTensorC.
     bool is_ahead = false, is_deferred = false, deferred_continues = false, is_dropped = false;
     Product ahead;  // as it was then
+    int64_t fetched_size = 0;
     bool has_staged = false, is_begun = false, allows_bias = true;
     Matrix first_of_batches;
     Batches batches{{}, LayoutMode::NONE, &product.tiling.CLayoutInfoB, 0};
@@ -243,9 +264,12 @@ private:
     bool is_ready() {
         if (!client.has_cube()) return false;
         if (least(least(tiling().baseM, tiling().baseN), tiling().baseK) < 1)
-            refuse("this Matmul has no tiling: baseM, baseN and baseK must be positive. Give one to REGIST_MATMUL_OBJ or Init, and check what GetTiling returned");
+            refuse(
+                "this Matmul has no tiling: baseM, baseN and baseK must be positive. Give one to REGIST_MATMUL_OBJ or Init, and "
+                "check what GetTiling returned");
         if (product.a.start.bits != product.b.start.bits) lack("with A and B of different types");
-        if (product.is_sparse && (product.has_bias || tiling().singleCoreK % 8)) lack("with a sparse B, and a bias or a K that is no multiple of 8,");
+        if (product.is_sparse && (product.has_bias || tiling().singleCoreK % 8))
+            lack("with a sparse B, and a bias or a K that is no multiple of 8,");
         return least(least(tiling().singleCoreM, tiling().singleCoreN), tiling().singleCoreK) > 0;
     }
 
@@ -257,19 +281,27 @@ private:
     void multiply(int64_t step, bool continues, const Address* sums = nullptr) {
         if (!is_begun) product.begin_pass(), is_begun = true;
         int64_t blocks = product.blocks_deep() / product.steps_a_tile(), first = step % product.steps_a_tile();
-        product.multiply(product.whole_a(), product.whole_b(), product.bias, product.tile_of(step), first, first + blocks, continues, sums);
+        product.multiply(product.whole_a(), product.whole_b(), product.bias, product.tile_of(step), first, first + blocks,
+                         continues, sums);
     }
 
-    Matrix in_workspace(int64_t step) const {
-        return ahead.tile_of_c(ahead.c.start.at(workspace) + step * ahead.tiling.baseM * ahead.tiling.baseN, true, true, ahead.tile_of(step));
+    // The tiles lie one after another. `offset` moves on past this one.
+    Matrix in_workspace(int64_t step, int64_t& offset) const {
+        Matrix tile = ahead.tile_of_c(ahead.c.start.at(workspace) + offset, true, true, ahead.tile_of(step));
+        offset += tile.size();
+        return tile;
     }
     bool iterate_ahead(bool continues) {
         if (asked++) return asked <= count() || (restart(), false);
         client.await_all(), MsotMatmul();  // the tiles of the last call must have left the workspace
         if (product.triangle) lack("with a triangular policy and Iterate<false>");
-        fetched = 0, ahead = product;
+        fetched = fetched_size = 0, ahead = product;
         client.request([&] {
-            while (advance()) multiply(next - 1, continues), product.store(in_workspace(next - 1), 0), client.answer();
+            for (int64_t offset = 0; advance();) {
+                multiply(next - 1, continues);
+                product.store(in_workspace(next - 1, offset), 0);
+                client.answer();
+            }
         });
         client.yield();
         return true;
@@ -283,18 +315,18 @@ private:
 
     const Address& stage_of_c() {
         if (core->is_cube) refuse("a cube core has no UB to put C in; give a tensor in GM, or use Matmul from a vector core");
-        return c_stage.start ? c_stage : c_stage = stage(STAGED_C);
+        return c_stage.start ? c_stage : c_stage = stage(STAGED_C, product.number);
     }
     void fetch(Matrix target, Matrix source, bool is_ordered) const {
-        if (product.c.format == CubeFormat::ND_ALIGN) target.columns = source.columns = rounded(target.columns, product.c.strip());
+        if (product.c.format == CubeFormat::ND_ALIGN)
+            target.columns = source.columns = rounded(target.columns, product.c.strip());
         MsotMatmul(target, source, is_ordered);
     }
-    void fetch_batches(Place target, const Matrix& first, const Batches& from, int64_t skipped, int64_t count) {
+    void fetch_batches(Place target, const Batches& to, const Matrix& first, const Batches& from, int64_t skipped,
+                       int64_t count) {
         Matrix local = product.whole_c(target, true);
-        Batches to(local, LayoutMode::NORMAL, &tiling().CLayoutInfoB, 0);
         for (int64_t at = 0; at < count; ++at) fetch(to.at(local, at), from.at(first, skipped + at), at + 1 == count);
     }
-
 };
 
 }  // namespace msot::mm

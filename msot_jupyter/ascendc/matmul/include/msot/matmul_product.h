@@ -9,12 +9,14 @@ struct Side {
     bool is_shared;  // both vector cores give the same matrix
     Place start;
     AscendC::MatmulCopyIn copy;
-    bool is_transposed, is_scalar, is_local;  // a local one has the shape of one core's share
+    bool is_transposed, is_scalar, is_local;
 
     template <class Type> static Side of(AscendC::MatmulCopyIn copy = nullptr) {
         return {Type::format, Type::layout, Type::ibShare, Place::of<typename Type::T>(), copy};
     }
     bool is_in_l1() const { return start.address.memory == L1; }
+    // Whether it has the shape of one core's share, rather than the whole's. In UB, SetOrgShape can say otherwise.
+    bool is_share(bool has_own_shape) const { return is_in_l1() || (is_local && !has_own_shape); }
     int64_t strip() const { return 256 / start.bits; }
     Matrix whole(int64_t rows, int64_t columns) const {
         if (is_scalar) return {.start = start, .is_transposed = is_transposed};
@@ -59,7 +61,8 @@ public:
     int64_t tile_count() const { return tiles_down() * tiles_across(); }
 
     Tile tile_at(int64_t index) const {
-        bool along_n = config.scheduleType == ScheduleType::OUTER_PRODUCT ? config.iterateOrder == IterateOrder::ORDER_N : tiling.iterateOrder;
+        bool along_n = config.scheduleType == ScheduleType::OUTER_PRODUCT ? config.iterateOrder == IterateOrder::ORDER_N
+                                                                          : tiling.iterateOrder;
         int64_t row = (along_n ? index / tiles_across() : index % tiles_down()) * tiling.baseM;
         int64_t column = (along_n ? index % tiles_across() : index / tiles_down()) * tiling.baseN;
         return {row, column, least(tiling.baseM, tiling.singleCoreM - row), least(tiling.baseN, tiling.singleCoreN - column)};
@@ -72,16 +75,17 @@ public:
 
     // A matrix of a batch has the shape of one core's share.
     Matrix whole_a(bool is_share = false) const {
-        is_share |= (a.is_local && !has_own_shape) || tiling.Ka <= 0;
+        is_share |= a.is_share(has_own_shape) || tiling.Ka <= 0;
         return a.whole(is_share ? tiling.singleCoreM : tiling.M, is_share ? tiling.singleCoreK : tiling.Ka);
     }
     Matrix whole_b(bool is_share = false) const {
-        is_share |= (b.is_local && !has_own_shape) || tiling.Kb <= 0;
+        is_share |= b.is_share(has_own_shape) || tiling.Kb <= 0;
         return b.whole((is_share ? tiling.singleCoreK : tiling.Kb) >> is_sparse, is_share ? tiling.singleCoreN : tiling.N);
     }
     // C as `rows` by `columns`, in its format.
     Matrix result(Place start, int64_t rows, int64_t columns) const {
-        if (c.format == CubeFormat::NZ) return Matrix::stored(start, rows, columns, config.isEnableChannelSplit ? 8 : most(c.strip(), 16));
+        if (c.format == CubeFormat::NZ)
+            return Matrix::stored(start, rows, columns, config.isEnableChannelSplit ? 8 : most(c.strip(), 16));
         return Matrix::stored(start, rows, c.format == CubeFormat::ND_ALIGN ? rounded(columns, c.strip()) : columns);
     }
     Matrix whole_c(Place start, bool is_local) const {
@@ -102,11 +106,13 @@ public:
         Cube& cube = Cube::own();
         cube.open(plan(users));
         Ring* rings = cube.rings;
-        if (users) total = Matrix::stored(sums.at(*users), one.rows, one.columns, 16);
+        if (users)
+            total = Matrix::stored(sums.at(*users), one.rows, one.columns, 16);
         else {
             if (continues && cube.summing != this) refuse("enPartialSum adds to the sum in L0C, but this Matmul has none there");
             continues ? rings[SUMS].await(sum_slot) : void(sum_slot = rings[SUMS].take());
-            total = Matrix::stored(sums.at(rings[SUMS].at(sum_slot)), one.rows, rounded(one.columns, 16)).block(0, 0, one.rows, one.columns);
+            total = Matrix::stored(sums.at(rings[SUMS].at(sum_slot)), one.rows, rounded(one.columns, 16))
+                        .block(0, 0, one.rows, one.columns);
             cube.summing = this;
         }
         tile = one;
@@ -119,7 +125,8 @@ public:
             if (is_sparse) third = into_l1(rings[INDEX1], index_of(block));
             Matrix x = next_block(A1, left, lefts, block, first), y = next_block(B1, right, rights, block, first);
             int slot = rings[A2].take();
-            Blocks blocks = {total, x, y, third, a.start.at(rings[A2].at(slot)), b.start.at(rings[B2].at(slot)), sums.at(rings[BIAS2].first)};
+            Blocks blocks = {
+                total, x, y, third, a.start.at(rings[A2].at(slot)), b.start.at(rings[B2].at(slot)), sums.at(rings[BIAS2].first)};
             MsotMatmul(blocks, is_loading, starts, is_sparse);
             if (is_sparse) rings[INDEX1].release(rings[INDEX1].latest);
             rings[A2].release(slot);
@@ -131,7 +138,8 @@ public:
 
     void store(const Matrix& target, int atomic) {
         Cube& cube = Cube::own();
-        if (cube.summing != this) refuse("GetTensorC finds no result of this Matmul in L0C; call Iterate first, and End before using another Matmul");
+        if (cube.summing != this)
+            refuse("GetTensorC finds no result of this Matmul in L0C; call Iterate first, and End before using another Matmul");
         if (has_scales && !cube.rings[SCALES1].count) refuse("SetQuantVector must come before Iterate");
         Matrix row = has_scales ? into_l1(cube.rings[SCALES1], columns_of(scales)) : Matrix{};
         MsotMatmul(target, total, row, scales.at(cube.rings[SCALES2].first), has_scale, scale, atomic);
@@ -160,14 +168,18 @@ private:
         plan.bytes[SUMS] = m * n * 4;
         plan.count[SUMS] = has_users_sums ? 0 : 1 + (tiling.dbL0C == 2 && 2 * plan.bytes[SUMS] <= capacity(L0C));
         plan.bytes[BIAS1] = n * bias.bits / 8, plan.bytes[BIAS2] = n * 4, plan.bytes[SCALES1] = plan.bytes[SCALES2] = n * 8;
-        plan.count[BIAS1] = plan.count[BIAS2] = has_had_bias || tiling.isBias, plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
+        plan.count[BIAS1] = plan.count[BIAS2] = has_had_bias || tiling.isBias,
+        plan.count[SCALES1] = plan.count[SCALES2] = has_scales;
         plan.bytes[INDEX1] = rounded(n * depth / 8, 32), plan.count[INDEX1] = 2 * is_sparse;
 
         int64_t held[] = {most(tiling.depthA1, 1), most(tiling.depthB1, 1)};
         for (bool is_halved = false;; is_halved = true) {
             plan_l1(plan, A1, a, tiling.stepKa, held[A1]), plan_l1(plan, B1, b, tiling.stepKb, held[B1]);
             if (plan.total(L1) + core->taken[L1] <= capacity(L1) || held[A1] * held[B1] == 1) {
-                if (is_halved) MsotMatmul("L1 too full for Matmul", "the tiling's depthA1 and depthB1 blocks do not fit in L1, so fewer are held here", "lower them, or give SetFixSplit the block's size before GetTiling");
+                if (is_halved)
+                    MsotMatmul("L1 too full for Matmul",
+                               "the tiling's depthA1 and depthB1 blocks do not fit in L1, so fewer are held here",
+                               "lower them, or give SetFixSplit the block's size before GetTiling");
                 return plan;
             }
             held[held[B1] > held[A1]] /= 2;
@@ -182,11 +194,14 @@ private:
         plan.count[use] = side.is_in_l1() ? 0 : least(held / steps[use], MOST_SLOTS);
     }
 
-    int64_t depth_of(int64_t block, int64_t blocks = 1) const { return least(blocks * tiling.baseK, tiling.singleCoreK - block * tiling.baseK); }
+    int64_t depth_of(int64_t block, int64_t blocks = 1) const {
+        return least(blocks * tiling.baseK, tiling.singleCoreK - block * tiling.baseK);
+    }
     Matrix columns_of(Place row) const { return Matrix::stored(row + tile.column, 1, tile.columns); }
     // It is in NZ, with a byte for every eight elements along K.
     Matrix index_of(int64_t block) const {
-        return Matrix::stored(index, tiling.N, tiling.Kb / 8, 8).block(tile.column, block * tiling.baseK / 8, tile.columns, depth_of(block) / 8);
+        return Matrix::stored(index, tiling.N, tiling.Kb / 8, 8)
+            .block(tile.column, block * tiling.baseK / 8, tile.columns, depth_of(block) / 8);
     }
 
     Matrix into_l1(Ring& ring, const Matrix& source) {
@@ -209,7 +224,8 @@ private:
             Ring& ring = Cube::own().rings[use];
             int64_t from = block / steps[use] * steps[use];
             Matrix source = cut(whole, across, 0, from, steps[use]);
-            Tag tag = {side.is_shared ? -(passes * 64 + number) : pass, source.start.address.start + source.skew, source.rows, source.columns};
+            Tag tag = {side.is_shared ? -(passes * 64 + number) : pass, source.start.address.start + source.skew, source.rows,
+                       source.columns};
             int slot = ring.find(tag);
             bool is_new = slot < 0;
             if (is_new) ring.tags[slot = ring.take()] = tag, is_loading = true;
@@ -222,8 +238,10 @@ private:
 
     void call_back(Use use, const AscendC::LocalTensor<int8_t>& slot, int64_t block) const {
         int64_t depth = depth_of(block);
-        if (use == A1) a.copy(slot, a.start.address.start, tile.row / tiling.baseM, block, tile.rows, depth, user_info, user_data);
-        else b.copy(slot, b.start.address.start, block, tile.column / tiling.baseN, depth, tile.columns, user_info, user_data);
+        if (use == A1)
+            a.copy(slot, a.start.address.start, tile.row / tiling.baseM, block, tile.rows, depth, user_info, user_data);
+        else
+            b.copy(slot, b.start.address.start, block, tile.column / tiling.baseN, depth, tile.columns, user_info, user_data);
     }
 };
 
