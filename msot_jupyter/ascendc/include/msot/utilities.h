@@ -115,6 +115,7 @@ template <class T, class U, RoundMode mode> U Cast(T value) {
 template <class T, class U, RoundMode mode> U ScalarCast(T value) { return Cast<T, U, mode>(value); }
 
 template <class T, class U> struct IsSameType : std::is_same<T, U> {};
+template <class T> struct SizeOfBits : std::integral_constant<uint32_t, msot::bits_of<T>> {};
 template <bool condition, class T, class U> struct Conditional : std::conditional<condition, T, U> {};
 template <class T, class... Types> constexpr bool SupportType() { return (std::is_same_v<T, Types> || ...); }
 
