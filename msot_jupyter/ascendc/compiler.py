@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msot_jupyter.ascendc import dialect
+from msot_jupyter.ascendc.core_variants import KIND_MACROS, for_both_kinds
 from msot_jupyter.ascendc.declarations import generated_headers
 from msot_jupyter.ascendc.diagnostics import compile_error
 from msot_jupyter.ascendc.line_table import LineTable
@@ -167,12 +168,20 @@ def _preprocess(
         text = f'#include "{source.resolve()}"\n'
     else:
         raise FileNotFoundError(f"there is no file {source}")
-    with TemporaryDirectory() as folder:
-        Path(folder, name).write_text(text, "utf-8", "surrogateescape")
-        output = _clang(["-E", "-O1", *options, name], folder, _Files(files))
-    unit = dialect.Unit(output, lambda file: file == name or not _is_ours(file))
-    files |= {file: _source_file(file) for file in unit.files - files.keys() - {name}}
-    return unit
+    unit_of = partial(dialect.Unit, is_users=lambda file: file == name or not _is_ours(file))
+
+    def preprocessed(*more: str) -> dialect.Unit:
+        with TemporaryDirectory() as folder:
+            Path(folder, name).write_text(text, "utf-8", "surrogateescape")
+            unit = unit_of(_clang(["-E", "-O1", *options, *more, name], folder, _Files(files)))
+        files.update({file: _source_file(file) for file in unit.files - files.keys() - {name}})
+        return unit
+
+    vector = preprocessed()
+    written = (line for file in vector.files & files.keys() for line in files[file].lines or ())
+    cube = preprocessed("-DMSOT_FOR_CUBE") if KIND_MACROS.search("".join(written)) else vector
+    both = for_both_kinds(vector, cube)
+    return vector if both == vector.text else unit_of(both)
 
 
 def _is_ours(file: str) -> bool:

@@ -38,7 +38,8 @@ _PARTS_OF_KERNEL_OPERATOR = """
     kernel_operator_layout.h kernel_operator_tensor_trait.h utils/debug/asc_time.h
     kernel_basic_intf.h kernel_operator_intf.h kernel_vec_intf.h basic_api/kernel_basic_intf.h
     kernel_cube_intf.h basic_api/kernel_cube_intf.h kernel_operator_mm_intf.h
-    basic_api/kernel_operator_mm_intf.h basic_api/kernel_operator_fixpipe_intf.h
+    basic_api/kernel_operator_mm_intf.h kernel_operator_fixpipe_intf.h
+    basic_api/kernel_operator_fixpipe_intf.h
     basic_api/kernel_vec_intf.h utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h
 """
 

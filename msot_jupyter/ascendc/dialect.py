@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from msot_jupyter.ascendc.implied_cores import VECTOR, implied_cores
@@ -16,11 +17,6 @@ _LAUNCH = re.compile(r"<<<([^;{}]*?)>>>(?=\s*\()")
 _NAME_BACKWARDS = re.compile(r"\s*(\w+)(?:\s*::\s*\w*)*")
 # Ascend C is compiled once for each kind of core. Here the kind is known only when a block runs.
 _CONSTANT_KIND = re.compile(r"(?<=\bif)\s*constexpr(?=\s*\([^;{}]*::msot::core)")
-# A function template whose parameter is the kind of core, unless its caller says otherwise.
-_KIND_TEMPLATE = re.compile(
-    r"template\s*<\s*\w+\s+(\w+)\s*=(\s*\(\(::msot::core->is_cube[^>]*)>"
-    r"(?:[^;{}()]|\(\(.*?\)\))*?(operator\s*\(\s*\)|\w+)\s*(?=\((?!\())"
-)
 _SIDES = re.compile(r"\[(?:host, *)?aicore\]")  # the long form of __aicore__
 _CLOSERS = {"(": ")", "{": "}", "[": "]", "<": ">"}
 
@@ -31,6 +27,9 @@ _CORES_OF_TASK = {
     "KERNEL_TYPE_MIX_AIC_1_1": (1, 1),
     "KERNEL_TYPE_MIX_AIC_1_2": (1, 2),
 }
+
+
+Edit = tuple[int, int, str]  # the span to replace, and what with
 
 
 class Declaration(NamedTuple):
@@ -99,20 +98,32 @@ class Unit:
                 cores[int(key) if key else None] = _CORES_OF_TASK.get(task, VECTOR)
             declared = [one.partition("=")[0] for one in split_list(code[opening + 1 : after])]
             signature = " ".join(", ".join(declared).split())
-            parameters = _parameter_names(code[opening + 1 : after])
+            parameters = parameter_names(code[opening + 1 : after])
             is_template = bool(re.search(r"\btemplate\b", code[start:opening]))
-            yield Declaration(name[1], parameters, is_template, cores, *self._place(opening), end, signature)
+            file, line = self._place(opening)
+            yield Declaration(name[1], parameters, is_template, cores, _file_name(file), line, end, signature)
+
+    @cached_property
+    def lines(self) -> dict[tuple[str, int, str], int]:
+        """Where each of the user's lines ends, by its file as markers spell it, its number and its code."""
+        starts = (found.start() for found in re.finditer(r"\S.*", self.users_code))
+        spans = ((self.text.rfind("\n", 0, at) + 1, self.text.find("\n", at)) for at in starts)
+        return {(*self._place(start), self.text[start:end]): end for start, end in spans}
+
+    def marker(self, at: int) -> str:
+        """Makes the text that follows it count as being at this position."""
+        file, line = self._place(at)
+        return f'\n# {line} "{file}"\n'
 
     def _place(self, at: int) -> tuple[str, int]:
         marker = self.text.rfind("\n# ", 0, at) + 1
         found = _MARKER.match(self.text, marker)
         assert found
-        return _file_name(found[1]), int(found[0].split()[1]) + self.text.count("\n", found.end(), at)
+        return found[1], int(found[0].split()[1]) + self.text.count("\n", found.end(), at)
 
     def as_cpp(self, instances: Mapping[str, str]) -> str:
         """With an entry for each kernel. `instances` has the arguments of templates. No line moves."""
         edits = [*self._launches(), *((*found.span(), " ") for found in self._constant_kinds())]
-        edits += self._kind_templates()
         edits += [(*found.span(), " ") for found in _SIDES.finditer(self.users_code)]
         for kernel in {kernel.name: kernel for kernel in self.kernels}.values():
             is_overloaded = sum(other.name == kernel.name for other in self.kernels) > 1
@@ -124,36 +135,14 @@ class Unit:
                 )
                 entry = f' extern "C" void {entry_name(kernel.name)}() {{ ::msot::enter({function}); }}'
                 edits.append((kernel.end, kernel.end, entry))
-        pieces, at = [], 0
-        for start, stop, new in sorted(edits):
-            pieces += [self.text[at:start], new]
-            at = stop
-        return "".join([*pieces, self.text[at:]])
+        return edited(self.text, edits)
 
     def _constant_kinds(self) -> Iterator[re.Match[str]]:
         for found in re.finditer("if *constexpr", self.users_code):
             if match := _CONSTANT_KIND.match(self.users_code, found.start() + 2):
                 yield match
 
-    def _kind_templates(self) -> Iterator[tuple[int, int, str]]:
-        """Each gets a default instance, which calls that of the core that runs it."""
-        code = self.users_code
-        for found in _KIND_TEMPLATE.finditer(code) if "::AscendC::AIC :" in code else ():
-            kind, name, end = found[1], found[3], closing(code, found.end())
-            given = ", ".join(_parameter_names(code[found.end() + 1 : end]))
-            cube, vector = (f"return {name}<::AscendC::{one}>({given});" for one in ("AIC", "AIV"))
-            choice = (
-                f"{{ if constexpr ({kind} == ::AscendC::MIX) {{ if (::msot::core->is_cube) {cube} {vector} }}"
-            )
-            body = min(at for mark in ";{" if (at := code.find(mark, end)) >= 0)
-            yield *found.span(2), "::AscendC::MIX" + "\n" * found[2].count("\n")
-            if code[body] == ";":
-                yield body, body + 1, f"{choice} }}"
-            else:
-                yield body, body, f"{choice} else "
-                yield closing(code, body), closing(code, body), "}"
-
-    def _launches(self) -> Iterator[tuple[int, int, str]]:
+    def _launches(self) -> Iterator[Edit]:
         code = self.users_code
         for launch in _LAUNCH.finditer(code):
             before = code[max(launch.start() - 4000, 0) : launch.start()][::-1]
@@ -177,6 +166,14 @@ class Unit:
                 yield *null.span(), "nullptr"
 
 
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    pieces, at = [], 0
+    for start, stop, new in sorted(edits):
+        pieces += [text[at:start], new]
+        at = stop
+    return "".join([*pieces, text[at:]])
+
+
 def _file_name(quoted: str) -> str:
     """A line marker spells bytes beyond ASCII in octal."""
     return (
@@ -184,7 +181,7 @@ def _file_name(quoted: str) -> str:
     )
 
 
-def _parameter_names(code: str) -> tuple[str, ...]:
+def parameter_names(code: str) -> tuple[str, ...]:
     names = (re.findall(r"\w+", one.partition("=")[0]) for one in split_list(code))
     return tuple(words[-1] for words in names if words not in ([], ["void"]))
 

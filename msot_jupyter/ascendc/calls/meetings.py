@@ -39,7 +39,11 @@ def sync_all(vectors_only: int, used: int = 0) -> None:
         cores.wait([(topic, first)])
 
 
-@call("template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t number)", eager=True)
+@call(
+    "template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t number)",
+    "void MsotCrossCoreSetFlag(uint8_t mode, pipe_t pipe, uint16_t number)",
+    eager=True,
+)
 def cross_core_set_flag(mode: int, pipe: int, number: int) -> None:
     cores = current().launch.cores
     if mode > 2:

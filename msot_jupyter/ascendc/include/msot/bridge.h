@@ -9,7 +9,13 @@
 #define __CCE__ 1
 #define __NPU_ARCH__ 2201
 #define __CCE_AICORE__ 220
-#define __DAV_C220_VEC__
+#ifdef MSOT_FOR_CUBE  // see core_variants.py
+#define __DAV_C220_CUBE__ 1
+#define __DAV_CUBE__ 1
+#else
+#define __DAV_C220_VEC__ 1
+#define __DAV_VEC__ 1
+#endif
 
 // dialect.py finds kernels and their kinds by these annotations.
 #define __global__ __attribute__((annotate("msot kernel")))

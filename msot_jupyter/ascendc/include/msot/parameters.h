@@ -205,6 +205,11 @@ struct ShapeInfo {
     DataFormat dataFormat = DataFormat::ND;
 };
 
+struct TBuffAddr {
+    uint32_t dataLen = 0, bufferAddr = 0;
+    uint8_t logicPos = 0;
+};
+
 struct TQueConfig {
     bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
     uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;

@@ -87,6 +87,10 @@ public:
     template <class U> void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset) {
         *this = other[offset].template ReinterpretCast<T>();
     }
+    void SetAddr(const TBuffAddr& place) {
+        *this = LocalTensor<uint8_t>((TPosition)place.logicPos, place.bufferAddr, place.dataLen).template ReinterpretCast<T>();
+    }
+    void InitBuffer(uint32_t offset, uint32_t count) { *this = LocalTensor(position, offset, count); }
     uint32_t GetSize() const { return this->bytes * 8 / msot::bits_of<T>; }
     void SetSize(uint32_t count) { this->bytes = count * msot::bits_of<T> / 8; }
     uint32_t GetLength() const { return this->bytes; }

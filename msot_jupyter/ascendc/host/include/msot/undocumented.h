@@ -39,6 +39,45 @@ struct AscendCUtils {
 // Without a type, it gives the register's bits.
 template <int = 0> uint64_t GetAccVal() { return __builtin_bit_cast(uint32_t, GetAccVal<float>()); }
 
+inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t padding[4]) {
+  SetFmatrix(height, width, padding, FmatrixMode::FMATRIX_LEFT);
+}
+template <class T> void Load3DSetPaddingCal(T value) { SetLoadDataPaddingValue(value); }
+template <class... Arguments> void MmadImpl(const Arguments&... arguments) { Mmad(arguments...); }
+template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, class Source, class Params>
+void LoadDataImpl(const LocalTensor<T>& dst, const Source& src, const Params& params) {
+  if constexpr (std::is_same_v<Params, LoadData3DParamsV2<T>>) LoadData<T, config>(dst, src, params);
+  else LoadData(dst, src, params);
+}
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13;
+constexpr int32_t HALF_FACTOR = 2;
+constexpr uint8_t inc = 0;  // LoadData's addrMode
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
+// Fixpipe's older parameters. They count as TIK's fixpipe does: a burst for each 16 columns, and gaps in place of strides.
+template <class T = int32_t> struct FixpipeParams {
+  FixpipeParams(uint16_t bursts = 1, uint16_t blocks = 1, uint16_t srcGap = 0, uint32_t dstGap = 0)
+      : cburstNum(bursts), burstLen(blocks), srcStride(srcGap), dstStride(dstGap) {}
+  uint16_t cburstNum, burstLen, srcStride;
+  uint32_t dstStride;
+  bool reluEn = false;
+  uint8_t unitFlag = 0;
+  struct { QuantMode_t quantPre = NoQuant; uint64_t deqScalar = 0; } quantParams;
+  struct { bool nz2ndEn = false; uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0; } nz2ndParams;
+};
+template <class T, class U, class V> void Fixpipe(const GlobalTensor<T>& dst, const LocalTensor<U>& src, const FixpipeParams<V>& old) {
+  auto& rows = old.nz2ndParams;
+  uint16_t m = old.burstLen * ONE_BLK_SIZE / (BLOCK_CUBE * sizeof(U));
+  FixpipeParamsV220 params(rows.originalNSize, m, ((m + 15) / 16 + old.srcStride) * BLOCK_CUBE, old.dstStride, old.reluEn, old.quantParams.quantPre,
+                           old.quantParams.deqScalar, rows.ndNum, rows.srcNdStride, rows.dstNdStride, old.unitFlag);
+  if (rows.nz2ndEn) return Fixpipe(dst, src, params);
+  params.nSize = old.cburstNum * BLOCK_CUBE;
+  params.dstStride += m * (sizeof(T) == 1 ? 1 : sizeof(T) / 2);
+  Fixpipe<T, U, CFG_NZ>(dst, src, params);
+}
+inline void SetSyncBaseAddr(uint64_t) {}  // flags between cores need no memory here
+
 template <class T> void DuplicateImpl(T* dst, msot::Same<T> value, int32_t count) { Duplicate(msot::in_ub(dst), value, count); }
 template <class T> void DataCopyGM2UBImpl(T* dst, T* src, const DataCopyParams& params) { DataCopy(msot::in_ub(dst), msot::in_gm(src), params); }
 template <class T> void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) { DataCopy(msot::in_gm(dst), msot::in_ub(src), params); }
@@ -83,4 +122,10 @@ inline void set_va_reg_sb(ub_addr8_t to, const uint64_t* addresses) { __builtin_
 template <class T = half> void scatter_vnchwconv_b16(ub_addr8_t dst, ub_addr8_t src, uint8_t repeats, uint16_t dst_step, uint16_t src_step) {
   AscendC::TransDataTo5HD<T>(msot::address_registers[dst], msot::address_registers[src], {false, false, repeats, dst_step, src_step});
 }
+MSOT_END
+
+MSOT_BEGIN
+// Bits 4 and 5 have the mode, and bits 8 to 11 the flag.
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config) { AscendC::MsotCrossCoreSetFlag(config >> 4 & 3, pipe, config >> 8 & 15); }
+inline void wait_flag_dev(uint16_t flag) { AscendC::CrossCoreWaitFlag(flag); }
 MSOT_END
