@@ -94,6 +94,8 @@ def cure_across_cores(
     in_one_block = all(
         _in_one_block(simulation, *(program.cores[core] for core in divmod(pair, count))) for pair in pairs
     )
+    if in_one_block and _is_served(program, earlier):
+        return "make that call synchronous, or wait for it with WaitIterateAll or WaitIterateBatch"
     if has_waves(program) and not in_one_block:
         return f"blocks that outnumber the cores cannot wait for one another, so {OWN_PART}"
 
@@ -121,6 +123,14 @@ def cure_across_cores(
         meeting += ", where every block runs it"
         return meeting if spelling.is_ascend_c(program) else f"{meeting}; or {flags}"
     return flags
+
+
+def _is_served(program: Program, row: int) -> bool:
+    """Whether a cube core issues the row for a Matmul call that a vector core made."""
+    on_its_line = program.core[program.site == program.site[row]]
+    return spelling.instruction_of(program, row) == "Matmul" and any(
+        program.cores[core].startswith("AIV") for core in np.unique(on_its_line).tolist()
+    )
 
 
 def _in_one_block(simulation: Simulation, one: str, other: str) -> bool:

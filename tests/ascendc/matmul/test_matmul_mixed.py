@@ -31,6 +31,8 @@ def test_tiles_reach_ub(kernels: Any, c: np.ndarray, *, is_ahead: bool) -> None:
     np.testing.assert_array_equal(c, 2 * product(A, B))
     assert sorted(set(profile.events["core"])) == ["AIC0", "AIV0", "AIV1"]
     assert findings(profile) == []
+    # The library's bookkeeping is not the kernel's scalar work.
+    assert profile.events.query("name == 'SCALAR'")["cycles"].max() < 2000
 
 
 def test_more_blocks_than_cores(kernels: Any) -> None:
@@ -44,6 +46,7 @@ def test_a_missing_wait_is_a_race(kernels: Any, c: np.ndarray) -> None:
     assert findings(kernels.unawaited[1](A, B, c, c.copy(), HALVES, 1)) == []
     (race,) = findings(kernels.unawaited[1](A, B, c, c.copy(), HALVES, 0))
     assert "RAW race" in race
+    assert "WaitIterateAll" in race
 
 
 @pytest.mark.parametrize("name", ["through_ub", "through_l1"])

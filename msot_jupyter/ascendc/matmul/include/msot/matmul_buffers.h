@@ -75,8 +75,9 @@ struct Cube {
     const Core* holder;
 
     static Cube& numbered(int64_t number) {
-        static Cube cubes[MOST_CUBES];
-        return cubes[number];
+        // Bytes, as constructing them all would count as the first core's scalar work.
+        alignas(Cube) static char cubes[MOST_CUBES][sizeof(Cube)];
+        return *(Cube*)cubes[number];
     }
     static Cube& own() {
         Core* cube = msot::core->server ? msot::core->server : msot::core;
