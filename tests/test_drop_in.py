@@ -150,8 +150,8 @@ def test_autotune_is_found_under_huaweis_names(module, tmp_path, capsys):
     assert "Best config: No.1" in capsys.readouterr().out
 
 
-def test_the_rest_of_mskl_says_what_to_use(cell):
-    assert "mskl has only autotune" in cell("import mskl\nmskl.Launcher", fails=True)
+def test_what_takes_a_binary_in_mskl_says_what_to_use(cell):
+    assert "ascendc.project(folder)" in cell("import mskl\nmskl.tiling_func('Add')", fails=True)
 
 
 def test_an_installed_mskl_is_kept(tmp_path, capsys, monkeypatch):

@@ -26,6 +26,16 @@ Config = dict[str, Any]
 NOT_RUN = "not run: the sweep was interrupted"
 
 
+class ArrayMark(NamedTuple):
+    """An array that Ascend C was launched on, in a few bytes."""
+
+    name: str
+    form: str  # its dtype and shape
+    is_read: bool
+    before: bytes  # digests of its contents
+    after: bytes
+
+
 class Outcome(NamedTuple):
     """What a sweep keeps of one run. A failed one has a reason and no figures, so it cannot rank."""
 
@@ -38,6 +48,7 @@ class Outcome(NamedTuple):
     # To tell whether it does all the work. The table leaves these out.
     cores: int = 0
     coverage: tuple[Covered, ...] = ()
+    marks: tuple[ArrayMark, ...] = ()
 
 
 def outcome_of(run: Run, *, in_full: bool) -> Outcome:
@@ -207,7 +218,7 @@ class Trials:
         order = self.ranking + [at for at in order if self.outcomes[at].reason]
         index = pd.Index(order, name="number")
         figures = pd.DataFrame([self.outcomes[at] for at in order], index, Outcome._fields)
-        figures = figures.drop(columns=["cores", "coverage"])
+        figures = figures.drop(columns=["cores", "coverage", "marks"])
         figures.insert(1, "speedup", [self.speedup(at) for at in order])
         figures.insert(len(figures.columns) - 1, "status", [self.status(at) for at in order])
         kinds: dict[str, Any] = {

@@ -40,6 +40,7 @@ class Assembly:
         self._kernel = binary.lines.location(binary.files[launch.kernel.file], launch.kernel.line)
         self._file_lines = {file.name: file.lines for file in binary.files.values()}
         self.stack, self.site = cache(self._stack), cache(self._site)
+        self.gm_dtypes: dict[int, str] = {}  # by area
         for core in launch.cores.all:
             self.builder.core(core.name)
 
@@ -58,6 +59,7 @@ class Assembly:
         self.builder.append(
             signature, calls["core"].take(self.rows.call), sites[calls["site"]].take(self.rows.call), address
         )
+        self.kept_rows = self.builder.kept_rows(signature)
         program = self.builder.finish()
         reads_unknown = not launch.computes and self._reads_data(uses[X])
         self.program = replace(
@@ -139,6 +141,9 @@ class Assembly:
             one and one._replace(storage=self.storage.get(MEMORIES.index(one.memory) or gm_area, one.storage))
             for one in step.signature.operands
         )
+        for one in (out, x) if step.signature.unit != "SCALAR" else ():
+            if one and one.memory == "GM":
+                self.gm_dtypes.setdefault(gm_area, one.dtype)
         return self.builder.signature(step.signature._replace(operands=(out, x, y, z)))
 
     def _name_operands(self) -> None:

@@ -44,6 +44,7 @@ class Binder:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.given: list[Given] = []
+        self.written_here: list[int] = []  # the allocations of tiling data and the like
         self.workspace = 0
         self._known: dict[Any, int] = {}  # an array that is given twice is one allocation
 
@@ -97,6 +98,7 @@ class Binder:
             self.fill(name, fields, value)
             value = ctypes.string_at(address, size)
         if isinstance(value, bytes | bytearray):
+            self.written_here.append(len(self.memory.allocations))
             address = self.memory.allocate(len(value), name)
             self.memory.array(address, len(value))[:] = np.frombuffer(value, np.uint8)
             return int(address)

@@ -53,7 +53,7 @@ class State(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_void_p) for name in ("python", "arena", "report")),
         *((name, ctypes.c_int64) for name in ("computes", "steps", "is_on_cube")),
-        *((name, NativeList) for name in ("rows", "words", "pending", "call", "stacks", "buffers")),
+        *((name, NativeList) for name in ("rows", "words", "pending", "call", "stacks", "buffers", "stored")),
     )
 
 

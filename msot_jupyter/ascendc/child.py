@@ -61,7 +61,7 @@ def run(
     binary: Binary,
     job: Callable[[Device], T],
     settings: Settings,
-    on_launch: Callable[[str, Program], float] = lambda _name, _program: 0,
+    on_launch: Callable[[str, Program, Any], float] = lambda *_: 0,
     meanwhile: Callable[[], None] = lambda: None,
 ) -> T:
     """What `job` returns in the child. `on_launch` times each kernel that the C++ code launches, in µs."""
@@ -114,7 +114,7 @@ def _reap(pid: int) -> int:
 
 
 def _follow(
-    child: Connection, outputs: list[_Output], on_launch: Callable[[str, Program], float]
+    child: Connection, outputs: list[_Output], on_launch: Callable[[str, Program, Any], float]
 ) -> tuple[int | None, Any]:
     """The child's last message, or None if it ended without one."""
     while True:

@@ -6,21 +6,22 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msot_jupyter.ascendc import dialect
+from msot_jupyter.ascendc import dialect, tunables
 from msot_jupyter.ascendc.core_variants import KIND_MACROS, for_both_kinds
 from msot_jupyter.ascendc.declarations import generated_headers
 from msot_jupyter.ascendc.diagnostics import compile_error
 from msot_jupyter.ascendc.line_table import LineTable
 from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.model.variant import Variant
 from msot_jupyter.trace import SourceFile
 
 _HERE = Path(__file__).parent
@@ -63,12 +64,22 @@ class Source(NamedTuple):
     text: str
 
 
+class Recipe(NamedTuple):
+    """What the preprocessor is given."""
+
+    sources: Sequence[Path | Source]
+    define: Mapping[str, object]
+    options: Sequence[str]
+    edited: Mapping[str, SourceFile] = {}  # texts to read in place of these files
+
+
 @dataclass(frozen=True, eq=False)
 class Binary:
     """A built library, and what it was built from."""
 
     units: Sequence[dialect.Unit]
     files: Mapping[str, SourceFile]  # the user's, by the name that the compiler knows
+    recipe: Recipe
     instances: Mapping[str, str] = field(default_factory=dict)  # the arguments of template kernels
     flags: Sequence[str] = ()
 
@@ -87,6 +98,33 @@ class Binary:
 
     def specialized(self, kernel: str, arguments: str) -> "Binary":
         return replace(self, instances={kernel: arguments}).linked()
+
+    def varied(self, variant: Variant | None) -> "Binary":
+        """With those of a trial's values that its source has a name for. It may not be linked yet."""
+        if variant is None or not variant.values:
+            return self
+        if self not in variant.builds:
+            variant.builds[self], recipe = self, self.recipe
+            texts = {name: _macro_text(value) for name, value in variant.values.items()}
+            edited, in_lines = tunables.rewritten(self.files, texts)
+            # A macro that -D has given skips its `#ifndef` line, so it needs both.
+            macros = {
+                name: text
+                for name, text in texts.items()
+                if (name in recipe.define or name not in in_lines)
+                and tunables.may_be_macro(name, self.files, recipe.define)
+            }
+            variant.used |= in_lines | macros.keys()
+            if edited or macros:
+                own = recipe._replace(define={**recipe.define, **macros}, edited={**recipe.edited, **edited})
+                made = replace(_preprocessed(own), instances=self.instances, flags=self.flags)
+                variant.builds[self] = variant.builds[made] = made
+        binary: Binary = variant.builds[self]
+        return binary
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a sweep's workers, which work out the cached properties again."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def linked(self) -> "Binary":
         """Builds it, or again if the cache has dropped it."""
@@ -127,6 +165,7 @@ def build(
     prelude: Sequence[str | PathLike[str]] = (),
     *,
     host_only: bool = False,
+    variant: Variant | None = None,
 ) -> Binary:
     """`prelude` has headers that each source includes first."""
     if isinstance(include, str | PathLike):
@@ -137,16 +176,24 @@ def build(
         if not Path(folder).is_dir():
             raise FileNotFoundError(f"there is no folder {folder} to include from")
     options = [
-        *(f"-D{name}={_macro_text(value)}" for name, value in define.items()),
         *(
             f"-I{Path(folder).resolve()}"
             for folder in (*include, *_INCLUDES, header_folder(generated_headers()))
         ),
         *(word for header in ("msot/bridge.h", *prelude) for word in ("-include", str(header))),
     ]
-    files: dict[str, SourceFile] = {}
-    units = [_preprocess(source, f"source{at}.cpp", options, files) for at, source in enumerate(sources)]
-    return Binary(units, files, flags=_HOST_CODE if host_only else ()).linked()
+    binary = _preprocessed(Recipe(sources, dict(define), options))
+    return replace(binary, flags=_HOST_CODE if host_only else ()).varied(variant).linked()
+
+
+def _preprocessed(recipe: Recipe) -> Binary:
+    options = [*(f"-D{name}={_macro_text(value)}" for name, value in recipe.define.items()), *recipe.options]
+    files = dict(recipe.edited)
+    units = [
+        _preprocess(one, f"source{at}.cpp", options, files, recipe.edited)
+        for at, one in enumerate(recipe.sources)
+    ]
+    return Binary(units, files, recipe)
 
 
 def _macro_text(value: object) -> str:
@@ -154,7 +201,11 @@ def _macro_text(value: object) -> str:
 
 
 def _preprocess(
-    source: Path | Source, name: str, options: list[str], files: dict[str, SourceFile]
+    source: Path | Source,
+    name: str,
+    options: list[str],
+    files: dict[str, SourceFile],
+    edited: Mapping[str, SourceFile],
 ) -> dialect.Unit:
     """Adds the files that it reads to `files`."""
     if isinstance(source, Source):
@@ -162,7 +213,8 @@ def _preprocess(
             raise ModelTypeError(
                 f"compile takes source text, not {type(source.text).__name__}; load takes a file"
             )
-        text, files[name] = source.text, SourceFile(source.name, source.text.splitlines())
+        text = "\n".join(files[name].lines or ()) if name in files else source.text
+        files.setdefault(name, SourceFile(source.name, text.splitlines()))
         options = [*options, f"-I{Path.cwd()}"]
     elif source.is_file():
         text = f'#include "{source.resolve()}"\n'
@@ -173,7 +225,8 @@ def _preprocess(
     def preprocessed(*more: str) -> dialect.Unit:
         with TemporaryDirectory() as folder:
             Path(folder, name).write_text(text, "utf-8", "surrogateescape")
-            unit = unit_of(_clang(["-E", "-O1", *options, *more, name], folder, _Files(files)))
+            overlay = _overlay(edited, folder)
+            unit = unit_of(_clang(["-E", "-O1", *options, *overlay, *more, name], folder, _Files(files)))
         files.update({file: _source_file(file) for file in unit.files - files.keys() - {name}})
         return unit
 
@@ -182,6 +235,15 @@ def _preprocess(
     cube = preprocessed("-DMSOT_FOR_CUBE") if KIND_MACROS.search("".join(written)) else vector
     both = for_both_kinds(vector, cube)
     return vector if both == vector.text else unit_of(both)
+
+
+def _overlay(edited: Mapping[str, SourceFile], folder: str) -> list[str]:
+    """The options that make clang read these texts in place of their files."""
+    options = []
+    for at, file in enumerate(filter(os.path.isabs, edited)):
+        Path(folder, f"edited{at}").write_text("\n".join(edited[file].lines or ()), "utf-8")
+        options += ["-Xclang", "-remap-file", "-Xclang", f"{file};{folder}/edited{at}"]
+    return options
 
 
 def _is_ours(file: str) -> bool:

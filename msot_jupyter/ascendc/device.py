@@ -12,7 +12,9 @@ from msot_jupyter.ascendc.bridge import ANSWERS, Arguments, State, answers, c_st
 from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.launch import Launch
 from msot_jupyter.ascendc.memory import Memory
+from msot_jupyter.ascendc.recorded import contents, held, with_record
 from msot_jupyter.errors import ModelError
+from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.source_code import Location
 from msot_jupyter.simulate.settings import Settings
 
@@ -29,6 +31,7 @@ class Device:
         self.launch: Launch | None = None
         self.entry: tuple[Any, ...] = ()  # what the latest `msot::enter` offered
         self.durations_us: list[float] = []  # of the launches so far
+        self.reports_outputs = False  # a sweep compares them
         self._stacks: list[tuple[int, ...]] = []
         self._stacks_read = 0
         self._callback = bridge.Callback(self._serve)
@@ -91,9 +94,11 @@ class Device:
         with open(1, "w", encoding="utf-8", closefd=False) as output:
             output.write(text)
 
-    def tell_of_launch(self, launch: Launch) -> None:
+    def tell_of_launch(self, launch: Launch, before: dict[int, Array]) -> None:
         """Waits for the parent, so that its report comes before what the program prints next."""
-        self._parent.send((LAUNCHED, (launch.kernel.name, Assembly(launch).program)))
+        assembly = Assembly(launch)
+        after = held(assembly, contents(self.memory, before if self.reports_outputs else ()))
+        self._parent.send((LAUNCHED, (launch.kernel.name, with_record(assembly, before), after)))
         self.durations_us.append(self._parent.recv())
 
 
@@ -109,8 +114,9 @@ def _launch(device: Device, name: str, block_dim: int, entry: int, closure: int,
             memory.allocations[memory.nearest(address - memory.base)] = found._replace(name=parameter)
             workspace = address if "workspace" in parameter.lower() else workspace
     launch = Launch(device, kernel, block_dim, workspace=workspace)
+    before = contents(memory, range(len(memory.allocations)))
     launch.run(entry, closure)
-    device.tell_of_launch(launch)
+    device.tell_of_launch(launch, before)
 
 
 @answers("kernel_at")

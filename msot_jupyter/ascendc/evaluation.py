@@ -10,6 +10,7 @@ from msot_jupyter.ascendc.lowering import CONSTANT, Shape, Step
 from msot_jupyter.ascendc.memory import OFFSET_MASK, Memory
 from msot_jupyter.errors import ModelError
 from msot_jupyter.execute.actions import Action, action_of, as_scalars, number_slot
+from msot_jupyter.execute.repeats import action_of_one_repeat, each_repeat, feeds_itself
 from msot_jupyter.hardware.casts import NUMPY_TYPES
 from msot_jupyter.ir.arithmetic import Array
 from msot_jupyter.ir.operand import Operand
@@ -62,11 +63,8 @@ class Evaluator:
                 out, x, y, z = [fetch(words) for fetch in fetches]
             except OutsideError:
                 continue  # it touches nothing, and becomes a finding
-            if one_repeat and _feeds_itself(out, x, y, z):
-                bound += [
-                    (one_repeat, *(one[at : at + 1] if np.ndim(one) else one for one in (out, x, y, z)))  # type: ignore[misc]
-                    for at in range(len(out))
-                ]
+            if one_repeat and feeds_itself(out, x, y, z):
+                bound += [(one_repeat, *operands) for operands in each_repeat(out, x, y, z)]  # type: ignore[misc]
             else:
                 bound.append((action, out, x, y, z))
         return bound
@@ -79,10 +77,7 @@ class Evaluator:
         ]
         if found := number_slot(signature):
             fetches[found[0]] = _number(*step.places[found[0]][:2], found[1])
-        one_repeat = None
-        if step.in_repeats:
-            out, x, y, z = (one and one._replace(shape=(1, *one.shape[1:])) for one in signature.operands)
-            one_repeat = action_of(signature._replace(operands=(out, x, y, z)))
+        one_repeat = action_of_one_repeat(signature) if step.in_repeats else None
         return Prepared(action_of(signature), fetches, one_repeat)
 
     def viewer(self, operand: Operand, word: int, offset: int, is_private: bool) -> Fetch:
@@ -122,14 +117,3 @@ def _number(word: int, bits: int, dtype: str) -> Fetch:
         return lambda _: constant
     held = NUMPY_TYPES[dtype].type  # C++ has rounded it already
     return lambda words: held(struct.unpack("d", struct.pack("q", words[word]))[0])
-
-
-def _feeds_itself(out: Array, *inputs: Any) -> bool:
-    """Whether one repeat may read or overwrite what another writes."""
-    low, high = np.lib.array_utils.byte_bounds(out[:1])
-    return out.strides[0] < high - low or any(
-        np.ndim(one)
-        and np.may_share_memory(out, one)
-        and (one.ctypes.data, one.strides) != (out.ctypes.data, out.strides)
-        for one in inputs
-    )

@@ -60,7 +60,7 @@ class Expansion:
         ]
         calls = state.rows.array(ROW)
         word_count = np.array([shape.word_count for shape in launch.shapes]).take(calls["shape"])
-        order = sorted_order(calls["core"])
+        self.native_order = order = sorted_order(calls["core"])  # each call's place in the order of issue
         self.calls, self.first_word = calls.take(order), (word_count.cumsum() - word_count).take(order)
         self.steps: list[Step] = []
         self.call, self.step = self._expand()

@@ -16,12 +16,14 @@ from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.dialect import entry_name
 from msot_jupyter.ascendc.launch import Launch
 from msot_jupyter.ascendc.profiling import launch_of, warn_of_faults
+from msot_jupyter.ascendc.recorded import contents, with_record
 from msot_jupyter.errors import ModelError, ModelTypeError
 from msot_jupyter.hardware.core import MEMORIES
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand, dense_strides, itemsize
 from msot_jupyter.ir.program import Argument, Program
 from msot_jupyter.model.launching import checked_block_dim, take_options
+from msot_jupyter.model.variant import Launched
 from msot_jupyter.profile import Profile
 
 if TYPE_CHECKING:
@@ -50,6 +52,10 @@ class Kernel:
     ) -> None:
         self._options, self._defaults = options, defaults
         self.binary, self.__name__, self._declared = binary, name, binary.kernels[name]
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self._declared.parameters
 
     @property
     def usage(self) -> str:
@@ -100,6 +106,10 @@ class Kernel:
                 f'{self.__name__} is a template; launch {self.__name__}.specialize("half", ...)'
             )
         launch = launch_of(self.__name__, {**self._options, **options}, self._defaults)
+        variant = launch.surroundings.variant
+        if (varied := self.binary.varied(variant)) is not self.binary:
+            kernel = Kernel(varied, self.__name__, self._options, self._defaults)
+            return kernel.launch(block_dim, arguments, options, tiling_key, notes)
         launch.begin()
         arrays = {id(array): array for array in _arrays_in(arguments)}
         before: dict[int, Array] = {}
@@ -130,6 +140,14 @@ class Kernel:
                 if around.overwritten is not None:
                     around.overwritten += [(array, before[id(array)]) for array in written.values()]
                 _read_outputs(outputs, list(written.values()))
+                if variant:
+                    variant.arrays = {
+                        one.name: Launched(
+                            one.values, written.get(one.name, one.values).astype(one.values.dtype)
+                        )
+                        for one in given
+                        if one.values is not None
+                    }
         warn_of_faults(ran.program)
         return profile
 
@@ -145,11 +163,12 @@ class Kernel:
             binder.fill(*parameter)
         computes = all(isinstance(one.value, np.ndarray) for one in binder.given)
         launch = Launch(device, self._declared, block_dim, tiling_key, binder.workspace)
+        before = contents(device.memory, binder.written_here if computes else ())
         launch.run(entry, function, computes=computes)
 
         areas = [len(MEMORIES) + one.allocation for one in binder.given]
         assembly = Assembly(launch, areas)
-        program, given = assembly.program, []
+        program, given = with_record(assembly, before), []
         for one, area in zip(binder.given, areas, strict=True):
             strides = dense_strides(one.shape, itemsize(one.dtype))
             operand = Operand("GM", one.dtype, one.shape, strides, assembly.storage[area], is_view=False)

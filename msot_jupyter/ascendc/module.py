@@ -11,8 +11,10 @@ from msot_jupyter.ascendc.compiler import Binary
 from msot_jupyter.ascendc.kernel import Kernel
 from msot_jupyter.ascendc.profiling import launch_of
 from msot_jupyter.errors import ModelError, one_of
+from msot_jupyter.ir.launch_record import Held
 from msot_jupyter.ir.program import Program
 from msot_jupyter.model.launching import OPTIONS
+from msot_jupyter.model.variant import Launched
 from msot_jupyter.profile import Profile
 
 if TYPE_CHECKING:
@@ -62,20 +64,29 @@ class Module:
         if unknown := options.keys() - set(OPTIONS):
             raise ModelError(f"main takes the options {one_of(OPTIONS)}, not {one_of(unknown)}")
         launch_named = partial(launch_of, options={**self._options, **options}, defaults=self._defaults)
+        around = launch_named("")
+        variant = around.surroundings.variant
+        binary = self.binary.varied(variant)
         profiles: list[Profile] = []
         words = [os.fsencode(str(word)) for word in ("main", *arguments)]
 
         def job(device: "Device") -> int:
+            device.reports_outputs = variant is not None
             return int(device.library.main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words)))
 
-        def timed(name: str, program: Program) -> float:
+        def timed(name: str, program: Program, after: Mapping[int, Held]) -> float:
+            if variant and program.record:
+                before = program.record.held
+                variant.arrays = {
+                    one.name: Launched(before[at].values, one.values) for at, one in after.items()
+                }
             launch = launch_named(name)
             launch.begin()
             profiles.append(launch.simulate(program))
             return profiles[-1].duration_us
 
         try:
-            status = child.run(self.binary, job, launch_named("").settings, timed)
+            status = child.run(binary, job, around.settings, timed)
         except child.ExitError as stop:
             status = stop.status
         if status:

@@ -22,9 +22,8 @@ _SHORTEST_INTERVAL = 128
 
 
 class History:
-    def __init__(self, simulation: Simulation) -> None:
-        self.plan = Plan(simulation, fixed=_as_launched(simulation), is_watched=True)
-        self.machine = _from_launch(simulation, self.plan)
+    def __init__(self, machine: Machine) -> None:
+        self.plan, self.machine = machine.plan, machine
         self._length = max(len(self.plan.steps) // _INTERVALS, _SHORTEST_INTERVAL)
         self._taken = 0  # steps
         self._before: dict[int, dict[int, Array]] = {}  # by interval, then by key
@@ -83,6 +82,12 @@ class History:
         for key, values in regions.items():
             self.machine[key][...] = values
         self._taken = taken
+
+
+def history_of_model(simulation: Simulation) -> History:
+    return History(
+        _from_launch(simulation, Plan(simulation, fixed=_as_launched(simulation), is_watched=True))
+    )
 
 
 def _from_launch(simulation: Simulation, plan: Plan) -> Machine:

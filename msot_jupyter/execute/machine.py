@@ -20,11 +20,12 @@ _STEPS_AT_ONCE = 1 << 14  # bounds the Python objects that stand for steps and v
 class Machine(dict[int, Any]):
     """The memory of one execution. As a dict, it gives the view or the constant that a key stands for."""
 
-    def __init__(self, plan: Plan, outputs: Mapping[int, Array]) -> None:
+    def __init__(self, plan: Plan, outputs: Mapping[int, Array], scratch: Array | None = None) -> None:
         """`outputs` has a contiguous array for each argument that is written, with its values at launch."""
         self.plan = plan
         arrays: list[Any] = [outputs.get(tensor, given.values) for tensor, given in plan.arrays.items()]
-        scratch = np.full(plan.scratch_size, UNWRITTEN_BYTE, np.uint8)
+        if scratch is None:
+            scratch = np.full(plan.scratch_size, UNWRITTEN_BYTE, np.uint8)
         self._memories = [array.reshape(-1).view(np.uint8) for array in (scratch, *arrays)]
 
     def __missing__(self, key: int) -> Any:

@@ -82,6 +82,10 @@ class Builder:
         self._chunks.append(chunk)
         self.rows += addresses.shape[1]
 
+    def kept_rows(self, signature: Index) -> Index:
+        """Which rows of such a column the Program will have."""
+        return np.delete(np.arange(len(signature)), _idle_rows(list(self._signatures), signature[None]))
+
     def finish(self) -> Program:
         columns = np.concatenate(self._chunks, axis=1)
         signatures, pins = list(self._signatures), np.empty((0, 3), np.int64)

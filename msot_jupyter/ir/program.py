@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from msot_jupyter.ir.columns import Index
 from msot_jupyter.ir.faults import Noticed
+from msot_jupyter.ir.launch_record import LaunchRecord
 from msot_jupyter.ir.limits import OFFSET_BITS
 from msot_jupyter.ir.operand import Operand
 from msot_jupyter.ir.ranges import Ranges
@@ -49,6 +50,7 @@ class Program:
     # [2, n]: each queue's allocation, rising, and the row before which it was declared.
     queues: NDArray[np.int64]
     faults: Sequence[Noticed] = ()
+    record: LaunchRecord | None = None  # of Ascend C
 
     def __len__(self) -> int:
         return len(self.signature)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msot_jupyter.model.variant import Variant
 from msot_jupyter.profile import Profile
 from msot_jupyter.simulate.run import Run
 
@@ -38,6 +39,7 @@ class Surroundings:
     writes_files: bool = True
     computes_values: bool = True
     overwritten: list[tuple[Any, Any]] | None = None  # each array that a launch writes, and its old values
+    variant: Variant | None = None
 
 
 _SURROUNDINGS: ContextVar[Surroundings | None] = ContextVar("surroundings", default=None)

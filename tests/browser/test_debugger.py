@@ -1,5 +1,7 @@
 """The debugger in JupyterLab."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -130,3 +132,24 @@ def test_it_opens_on_a_deadlock(notebook):
     expect(shown.locator(".msot-bound")).to_have_text("deadlock")
     expect(shown.locator(".msot-current")).to_contain_text("wait_flag")
     expect(shown).to_contain_text("needs a set_flag with id 1")
+
+
+def test_ascend_c_is_stepped_by_lines_with_the_users_names(open_notebook):
+    source = (Path(__file__).parents[1] / "ascendc/add.asc").read_text()
+    launch = "import numpy as np\nx = np.arange(2048, dtype='f4')\nadd_custom[2](x, x, x * 0, x.size).debug()"
+    notebook = open_notebook("%load_ext msot_jupyter", f"%%ascendc\n{source}", launch, height=1800)
+    shown = [notebook.run(at) for at in range(3)][-1].locator(".msot-debugger")
+    shown.get_by_title("Breakpoint at line 41").click()
+    press(shown, "Continue")
+    expect(shown.locator(".msot-current")).to_contain_text("Add(sum, a, b, TILE);")
+    shown.get_by_label("Values").select_option("sum")
+    third = shown.locator(".msot-tensor td.msot-number").nth(2)
+    expect(third).to_have_text("nan")
+    press(shown, "Step")
+    expect(shown.locator(".msot-current")).to_contain_text("outZ.EnQue(sum);")
+    expect(third).to_have_text("4")
+    press(shown, "Step back")
+    expect(third).to_have_text("nan")
+    press(shown, "Step out")
+    expect(shown.locator(".msot-current")).to_contain_text("outZ.DeQue")
+    notebook.assert_no_errors()

@@ -24,7 +24,7 @@ from msot_jupyter import (
     wait_flag,
 )
 from msot_jupyter.execute.debugging import grids
-from msot_jupyter.execute.history import History
+from msot_jupyter.execute.history import history_of_model
 from msot_jupyter.views.debugger.debugger import Debugger
 from tests.values import kernels
 from tests.values.kernels import random
@@ -155,7 +155,7 @@ def long_run():
 @settings(derandomize=True, max_examples=10, deadline=None)
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=8))
 def test_memory_depends_on_the_cycle_and_not_on_the_way_there(long_run, shares):
-    wandering, straight = History(long_run.simulation), History(long_run.simulation)
+    wandering, straight = history_of_model(long_run.simulation), history_of_model(long_run.simulation)
     for share in shares:
         wandering.go_to(int(share * long_run.trace.duration))
     straight.go_to(int(shares[-1] * long_run.trace.duration))
@@ -165,7 +165,7 @@ def test_memory_depends_on_the_cycle_and_not_on_the_way_there(long_run, shares):
 
 def test_history_keeps_little_more_than_the_output():
     _, profile, x, _ = launch_add(1, 64 * 5000)
-    history = History(profile.run.simulation)
+    history = history_of_model(profile.run.simulation)
     history.go_to(profile.cycles)
     assert history.kept_bytes < 1.2 * x.nbytes
 

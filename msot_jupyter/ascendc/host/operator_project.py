@@ -1,6 +1,7 @@
 """An msOpGen operator project, called as a function."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from msot_jupyter.ascendc import child
 from msot_jupyter.ascendc.binding import TensorList, Workspace
-from msot_jupyter.ascendc.compiler import Source, build
+from msot_jupyter.ascendc.compiler import Binary, Source, build
 from msot_jupyter.ascendc.host import kernel_prelude
 from msot_jupyter.ascendc.host.chip_figures import SYSTEM_WORKSPACE
 from msot_jupyter.ascendc.host.layout import Layout, code_of, squashed
@@ -20,6 +21,7 @@ from msot_jupyter.ascendc.kernel import Kernel
 from msot_jupyter.ascendc.profiling import settings_of
 from msot_jupyter.errors import ModelError, one_of
 from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.model import surroundings
 from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.profile import Profile
 
@@ -68,7 +70,10 @@ class Project:
         folders = self._layout.include_folders(sources, self._include)
         # Our entries share a source's build, as the standard headers take most of its time.
         first = Source("<entries>", f'#include "msot_host/host_entries.h"\n#include "{sources[0]}"\n')
-        self._host = build([first, *sources[1:]], self._define, folders, host_only=True)
+        return self._describe(build([first, *sources[1:]], self._define, folders, host_only=True), operator)
+
+    def _describe(self, host: Binary, operator: str | None) -> dict[str, Any]:
+        self._host = host
         self._described = child.run(self._host, describe, settings_of({}))
         operators: dict[str, dict[str, Any]] = {one["type"]: one for one in self._described["operators"]}
         if operator is None and len(operators) == 1:
@@ -86,6 +91,8 @@ class Project:
 
     def __call__(self, /, *tensors: Any, **named: Any) -> Profile:
         __tracebackhide__ = True
+        if (host := self._host.varied(surroundings.current().variant)) is not self._host:
+            return copy(self)._on_host(host)(*tensors, **named)
         prototype, bound, tiling, options = self._tiled(tensors, named)
         kernel = self._kernel(prototype, bound, tiling)
         filled = [
@@ -105,6 +112,10 @@ class Project:
             for (array, _), old in zip(filled, before, strict=True):
                 array[...] = old
             raise
+
+    def _on_host(self, host: Binary) -> "Project":
+        self._operator, self._kernels = self._describe(host, self.prototype.type), {}
+        return self
 
     def _tiled(self, tensors: Sequence[Any], named: dict[str, Any]) -> _Call:
         declared = [one["name"] for one in self.prototype.attributes]

@@ -247,7 +247,7 @@ __attribute__((constructor(101))) static void open_bridge() {
 EXPORT void msot_begin_launch() {
     shapes[0].clear(), shapes[1].clear(), buffers.clear(), forget_queues();
     state.rows.discard(), state.words.discard();
-    state.buffers.size = state.steps = 0;
+    state.buffers.size = state.stored.size = state.steps = 0;
     state.buffers.add({});
 }
 

@@ -7,6 +7,15 @@ namespace {
 // Less than the gap between two memories, so that a run stays within one.
 constexpr int64_t MAX_STRIDE = 1 << (MEMORY_BITS - 2);
 constexpr int GM_START_BIT = 36;
+constexpr int64_t MAX_STORED = 64 << 20;
+
+// For the debugger, copies what a slice of stores has left. Past the limit, Python finds bytes missing.
+void keep_stored(const Run& run, uint64_t first, int axis, int64_t count) {
+    for (; count-- && state.stored.size < MAX_STORED; first += run.axes[axis].stride) {
+        if (axis) keep_stored(run, first, axis - 1, run.axes[axis - 1].length);
+        else for (int byte = 0; byte < run.size; ++byte) state.stored.add(first >> ARENA_BITS ? 0 : state.arena[first + byte]);
+    }
+}
 
 // Records `count` steps along an axis, each of which holds all of the axes within it.
 void record_slice(const Run& run, int64_t first, int axis, int64_t count) {
@@ -14,6 +23,7 @@ void record_slice(const Run& run, int64_t first, int axis, int64_t count) {
     if (count == 1 && axis) return record_slice(run, first, axis - 1, run.axes[axis - 1].length);
     if (count == 2 && !axis && run.axes[0].stride != run.size)
         return record_slice(run, first, 0, 1), record_slice(run, first + run.axes[0].stride, 0, 1);
+    if (run.writes && state.computes) keep_stored(run, first, axis, count);
     int64_t memory = first >> GM_START_BIT ? GM : (first + (1 << (MEMORY_BITS - 1))) >> MEMORY_BITS & (MEMORIES - 1);
     int64_t arguments[3 + 2 * RUN_AXES] = {memory, run.size, run.writes}, size = 3;
     for (int at = axis; at >= 0; --at) {

@@ -72,6 +72,7 @@ struct State {
     Words call;     // the words of the call being made
     Words stacks;   // for each site, a depth and then return addresses
     List<Buffer> buffers;
+    List<uint8_t> stored;  // what the scalar unit's stores left, slice by slice, for the debugger
 };
 extern State state;
 

@@ -35,7 +35,7 @@ def at_line(stops: Stops, line: int, file: str | int | None) -> Breakpoint:
         raise ValueError(f"Say which line {line}, with file={one_of(repr(names[at]) for at in files)}")
     place = files[0], line
     label = f"line {line}" + f" of {PurePath(names[files[0]]).name}" * (len(names) > 1)
-    return Breakpoint(label, is_from_line(sources, stops.program.site, place), place=place)
+    return Breakpoint(label, is_from_line(sources, stops.program.site, place) & stops.of_calls, place=place)
 
 
 def at_instruction(stops: Stops, instruction: str | int) -> Breakpoint:
@@ -85,12 +85,12 @@ def next_hit(stops: Stops, stop: Stop, points: list[Breakpoint], rows: Mask, *, 
             hits += [stops.at_row(row, reason) for row in found[:1].tolist()]
         elif point.cycle is not None:
             hit = Stop(point.cycle, reason)
-            if _position(hit) < _position(stop) if backwards else _position(hit) > _position(stop):
+            if (
+                stops.position(hit) < stops.position(stop)
+                if backwards
+                else stops.position(hit) > stops.position(stop)
+            ):
                 hits.append(hit)
     if backwards:
-        return max(hits, key=_position, default=stops.first)
-    return min(hits, key=_position, default=stops.last)
-
-
-def _position(stop: Stop) -> tuple[int, int]:
-    return stop.cycle, -1 if stop.row is None or stop.has_ended else stop.row
+        return max(hits, key=stops.position, default=stops.first)
+    return min(hits, key=stops.position, default=stops.last)

@@ -41,6 +41,9 @@ class Stops:
         self.end: Index = np.where(start == NEVER, FOR_EVER, end)
         self._order = np.argsort(self.start, kind="stable")[: np.count_nonzero(start != NEVER)]
         self._starts = self.start[self._order]
+        self.of_calls: Mask = np.ones(
+            len(start), bool
+        )  # the rows that a step or a line's breakpoint stops at
 
     @cached_property
     def last(self) -> Stop:
@@ -61,9 +64,8 @@ class Stops:
         cycle = int((self.end if has_ended else self.start)[row])
         instruction = program.signatures[program.signature[row]].instruction
         state = "never starts" if cycle == FOR_EVER else "has ended" if has_ended else "starts"
-        description = (
-            f"{instruction} {state} on {pipe_name(self.simulation.graph, row)}\n  {program.place(row)}"
-        )
+        what = f"{program.code.call(int(program.site[row])) or instruction} {state}"
+        description = f"{what} on {pipe_name(self.simulation.graph, row)}\n  {program.place(row)}"
         core, line = program.cores[program.core[row]], program.place(row).line
         moment = min(cycle, self.duration), reason, row, has_ended
         return Stop(*moment, core, line, instruction, description, ", ".join(self._details(row)))
@@ -74,6 +76,10 @@ class Stops:
         passes = rows_at(own, np.flatnonzero(program.site[own] == program.site[row]))
         if len(passes) > 1:
             yield f"pass {passes.searchsorted(row) + 1:,} of {len(passes):,}"
+        yield from self._slices(row)
+
+    def _slices(self, row: int) -> Iterator[str]:
+        program = self.program
         for slot, operand in enumerate(program.signatures[program.signature[row]].operands):
             if operand and (part := slice_text(program, row, slot)):
                 yield program.name(row, slot).strip("`") + part
@@ -92,6 +98,10 @@ class Stops:
     def on_core(self, core: int | None) -> Mask:
         rows: Mask = np.ones(len(self.program), bool) if core is None else self.program.core == core
         return rows
+
+    def position(self, stop: Stop) -> tuple[int, int]:
+        """It orders stops."""
+        return stop.cycle, -1 if stop.row is None or stop.has_ended else stop.row
 
     def beyond(self, stop: Stop, rows: Mask, *, backwards: bool) -> Index:
         """Those of `rows` that start after a stop, or before it, the nearest first."""

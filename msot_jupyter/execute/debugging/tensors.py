@@ -7,7 +7,7 @@ import numpy as np
 
 from msot_jupyter.errors import ModelError
 from msot_jupyter.execute.debugging.stops import Stop, Stops
-from msot_jupyter.execute.history import History
+from msot_jupyter.execute.history import History, history_of_model
 from msot_jupyter.execute.layouts import held_type
 from msot_jupyter.execute.plan import UNWRITTEN_BYTE
 from msot_jupyter.ir.arithmetic import Array
@@ -33,7 +33,11 @@ class Tensors:
     def history(self) -> History:
         if not self.has_values:
             raise ModelError(NO_VALUES, ())
-        return History(self._stops.simulation)
+        return history_of_model(self._stops.simulation)
+
+    def moment(self, stop: Stop) -> int:
+        """The time in `history` at a stop."""
+        return stop.cycle
 
     def names(self, core: int) -> list[str]:
         return list(dict.fromkeys([*self._given, *self._uses_on(core)]))
@@ -43,7 +47,7 @@ class Tensors:
         if stop.row is None:
             return {}
         history, signature = self.history, self._program.signatures[self._program.signature[stop.row]]
-        history.go_to(stop.cycle)
+        history.go_to(self.moment(stop))
         if stop.cycle < self._stops.start[stop.row]:  # a deadlock holds it up, so it has no buffers
             return {}
         return {

@@ -1,6 +1,7 @@
 """--vary: run a cell for each combination of some variables' values."""
 
 import keyword
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
@@ -43,11 +44,24 @@ def run_varied(
         tree, assigned = without_assignments(model.tree, choices)
     code = model.compiled(tree)
     inputs = inputs_of(code, namespace)
-    for unused in (variable for variable in choices if variable not in inputs):
-        raise UsageError(f"--vary: {_why_unused(unused, code, assigned)}")
     around = surroundings.Surroundings(name, defaults | options)
     cell = _Cell(around, code, namespace, inputs, lent=choices.keys() - assigned)
-    result = search(name or "model", cell, configs)
+    cell.in_source = choices.keys() - inputs
+    # A name that the cell never reads may be one of the Ascend C that it launches.
+    may_launch = "msot_jupyter.ascendc" in sys.modules and cell.in_source.isdisjoint(code.co_names)
+    with users_errors():
+        unknown = cell.unknown_names(configs) if may_launch else sorted(cell.in_source)
+    for unused in unknown:
+        raise UsageError(f"--vary: {_why_unused(unused, code, assigned)}")
+    profile = best_of(name or "model", cell, configs)
+    model.recorder = cell.recorder
+    warn_if_overruled(options, profile, cell.recorder)
+    return profile
+
+
+def best_of(name: str, subject: Subject, configs: Sequence[Config]) -> Profile:
+    """The winner's Profile, with the sweep. If there is none, the cell fails."""
+    result = search(name, subject, configs)
     if result.best is None:
         if len({outcome.reason for outcome in result.trials.outcomes}) > 1:
             display(result)
@@ -58,8 +72,6 @@ def run_varied(
             result.profile_of(first)  # if it raised, show where
         reason = f"{result.trials.label(first)}: {result.trials.outcomes[first].reason}"
         raise UsageError(f"--vary: no configuration passed its checks. {reason}")
-    model.recorder = cell.recorder
-    warn_if_overruled(options, result.profile, cell.recorder)
     profile = Profile(result.profile.run)  # another, so that the two make no cycle and are freed at once
     profile.sweep = result
     return profile
@@ -92,6 +104,8 @@ def parse_choices(varied: Sequence[str]) -> dict[str, list[Any]]:
 def _split(values: str) -> Iterator[str]:
     """At the commas that are outside brackets and quotes."""
     start, depth, quote = 0, 0, ""
+    has_template = values.count("<") == values.count(">") and "<<" not in values  # as in Shape<128,256>
+    openers, closers = "([{" + "<" * has_template, ")]}" + ">" * has_template
     for at, letter in enumerate(values):
         if quote:
             quote = "" if letter == quote else quote
@@ -101,7 +115,7 @@ def _split(values: str) -> Iterator[str]:
             yield values[start:at]
             start = at + 1
         else:
-            depth += (letter in "([{") - (letter in ")]}")
+            depth += (letter in openers) - (letter in closers)
     if depth or quote:
         raise ValueError(
             f"--vary: {values} has a bracket or a quote that is not closed; quote it if it has spaces"

@@ -23,11 +23,15 @@ class Controls:
     def __init__(self, debugger: "Debugger") -> None:
         self._debugger, self._is_refreshing = debugger, False
         program = debugger.stops.program
+        ahead, behind = "the next instruction that starts", "the instruction that started before"
+        if debugger.by_lines:
+            ahead, behind = "this core's next line", "this core's previous line"
         moves = [
             self._button("Restart", "Go to the first instruction", debugger.restart),
             self._button("Reverse", "Run back to the last breakpoint", debugger.reverse),
-            self._button("Step back", "Go to the instruction that started before", debugger.step_back),
-            self._button("Step", "Go to the next instruction that starts", debugger.step),
+            self._button("Step back", f"Go to {behind}", debugger.step_back),
+            self._button("Step", f"Go to {ahead}", debugger.step),
+            self._button("Step out", "Run until this function has returned", debugger.step_out),
             self._button("Finish", "Run until this instruction has ended", debugger.finish),
             self._button("Continue", "Run to the next breakpoint", debugger.resume),
         ]

@@ -11,6 +11,8 @@ import numpy as np
 
 from msot_jupyter.execute.debugging import breakpoints as points
 from msot_jupyter.execute.debugging.breakpoints import Breakpoint
+from msot_jupyter.execute.debugging.cpp_tensors import CppTensors
+from msot_jupyter.execute.debugging.line_stops import LineStops
 from msot_jupyter.execute.debugging.slices import first_not_finite
 from msot_jupyter.execute.debugging.state import (
     BufferState,
@@ -38,32 +40,37 @@ if TYPE_CHECKING:
 class Debugger(View):
     """Steps through a simulated run, forwards and backwards. Display it, or drive it from Python, or both.
 
-    Move with `step`, `step_back`, `finish`, `resume`, `reverse`, `go_to`, `restart` and `run_to_nan`; each
-    gives the new `stop`. Set breakpoints with `break_at`, and keep to one core with `focus`. Look with
-    `pipes`, `flags`, `buffers`, `backtrace`, `operands` and `values`.
+    Move with `step`, `step_back`, `step_out`, `finish`, `resume`, `reverse`, `go_to`, `restart` and
+    `run_to_nan`; each gives the new `stop`. Set breakpoints with `break_at`, and keep to one core with
+    `focus`. Look with `pipes`, `flags`, `buffers`, `backtrace`, `operands` and `values`.
     """
 
     def __init__(self, run: Run) -> None:
         self.run = run = run.whole
         if run.simulation is None:
             raise ValueError(f"{run.trace.name} was read from files; only a model's own run can be debugged")
-        self.stops = Stops(run.simulation, int(run.trace.duration))
+        self.by_lines = run.simulation.program.record is not None  # Ascend C is stepped as its source reads
+        self.stops = (LineStops if self.by_lines else Stops)(run.simulation, int(run.trace.duration))
         self.stop: Stop = self.stops.first if run.simulation.ran is None else self.stops.last
         self.breakpoints: list[Breakpoint] = []
         self.focused: str | None = None
         self.watched = Watch()
         self.on_change: Callable[[], None] = lambda: None  # the widget's
-        self._tensors = Tensors(self.stops)
+        self._tensors = CppTensors(self.stops) if isinstance(self.stops, LineStops) else Tensors(self.stops)
         self._cores = list(run.simulation.program.cores)
         self._core = self._cores.index(self.stop.core) if self.stop.core else 0
         self._states: dict[int, CoreState] = {}
         self._is_moving = False
 
     def step(self, count: int = 1) -> Stop:
-        """On to the next instruction that starts; on the focused core, if there is one."""
+        """On to the next instruction that starts; on the focused core, if there is one.
+
+        In Ascend C, on to the current core's next line that issues an instruction.
+        """
         if count == 0:
             return self.stop
-        near = self.stops.beyond(self.stop, self._rows, backwards=count < 0)
+        rows = self.stops.on_core(self._core) & self.stops.of_calls if self.by_lines else self._rows
+        near = self.stops.beyond(self.stop, rows, backwards=count < 0)
         if len(near) < abs(count):
             return self._move(self.stops.first if count < 0 else self.stops.last)
         return self._move(self.stops.at_row(int(near[abs(count) - 1]), "step back" if count < 0 else "step"))
@@ -71,6 +78,22 @@ class Debugger(View):
     def step_back(self, count: int = 1) -> Stop:
         """Back to the instruction that started before. Values go back too."""
         return self.step(-count)
+
+    def step_out(self) -> Stop:
+        """On to the current core's first instruction after the current function has returned."""
+        if self.stop.row is None:
+            return self.step()
+        program = self.stops.program
+        caller = program.sources.sites[program.site[self.stop.row]].caller
+        is_inside = np.array(
+            [
+                any(frame.caller == caller for frame in program.sources.stack(at))
+                for at in range(len(program.sources.sites))
+            ]
+        )
+        rows = self.stops.on_core(self._core) & self.stops.of_calls & ~is_inside[program.site]
+        near = self.stops.beyond(self.stop, rows, backwards=False)
+        return self._move(self.stops.at_row(int(near[0]), "step out") if len(near) else self.stops.last)
 
     def finish(self) -> Stop:
         """On until the current instruction has ended, so that its result can be seen."""
@@ -99,7 +122,9 @@ class Debugger(View):
 
     def run_to_nan(self, *, infinity: bool = True) -> Stop:
         """On until an instruction has written a NaN or, unless `infinity` is False, an infinity."""
-        row = self._tensors.history.first_not_finite(self.stop.cycle, self._rows, infinity=infinity)
+        row = self._tensors.history.first_not_finite(
+            self._tensors.moment(self.stop), self._rows, infinity=infinity
+        )
         what = "NaN or infinity" if infinity else "NaN"
         if row is None:
             return self._move(self.stops.last._replace(reason=f"{self.stops.last.reason}, with no {what}"))
