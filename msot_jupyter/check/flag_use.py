@@ -13,7 +13,7 @@ from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.trace import Role
 
 SET_TWICE = "flag set twice"
-_FIRST_OWN_ID = 0x8000  # in Ascend C, queues and SyncAll make the flags from here on
+FIRST_OWN_ID = 0x8000  # in Ascend C, queues and SyncAll make the flags from here on
 _UNPAIRED = Fault("synccheck", WARNING, "unpaired flag")
 _REDUNDANT = Fault("synccheck", WARNING, "redundant flag")
 _EVENT_ID = Fault("synccheck", ERROR, "event id too large")
@@ -42,7 +42,7 @@ class _FlagCheck:
             flags.channel
         ]
         self._is_users: Mask = (
-            flags.event_id < _FIRST_OWN_ID
+            flags.event_id < FIRST_OWN_ID
             if spelling.is_ascend_c(self._program)
             else self._is_local | (flags.event_id != MAX_EVENT_ID)
         )

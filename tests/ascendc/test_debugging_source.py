@@ -33,6 +33,8 @@ def test_steps_follow_one_cores_lines_and_go_back(timing):
     ]
     assert [stop.line for stop in stops if stop.line in wanted][:5] == wanted
     assert [debugger.step_back().row for _ in stops] == [stop.row for stop in [first, *stops][-2::-1]]
+    assert any(stop.description.startswith("EnQue starts") for stop in stops)
+    assert "clear" not in set(debugger.flags.state)
     debugger.step_out()
     assert debugger.backtrace[0].function == "Compute"
 

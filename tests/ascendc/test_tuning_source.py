@@ -5,6 +5,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
@@ -96,7 +97,8 @@ def test_a_project_varies_its_attributes_and_its_tiling_function(tmp_path):
     host = tmp_path / "op_host/scaled_sum.cpp"
     host.write_text(host.read_text().replace("Chip>()->cores;", "Chip>()->cores; // tunable"))
     x, y = np.ones(48 * 16, np.float32), np.zeros(48 * 16, np.float32)
-    result = sweep(ascendc.project(tmp_path), [x], y, scales=[[2], [3]], cores=[1, 4])
+    with joblib.parallel_config(n_jobs=1):
+        result = sweep(ascendc.project(tmp_path), [x], y, scales=[[2], [3]], cores=[1, 4])
     assert result.table.sort_index().reason.str.contains(r"y\[0\] is 4.0, not 3.0").tolist() == [0, 0, 1, 1]
     assert len(result.profile.run.trace.cores) == result.best["cores"]
     assert result.table.cycles[0] != result.table.cycles[1]

@@ -1,5 +1,6 @@
 """Moves through Ascend C as its source reads: each core's calls are met in the order of their issue."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,10 @@ import numpy as np
 from msot_jupyter.execute.debugging.stops import FOR_EVER, Stop, Stops
 from msot_jupyter.ir.columns import Index, Mask, run_starts
 from msot_jupyter.simulate.simulation import Simulation
+
+_BOOKKEEPING = re.compile(
+    r"\b(?:(?:En|De)Que|(?:Alloc|Free)Tensor|\w*(?:Set|Wait)Flag|PipeBarrier|SyncAll|[GS]etValue)\b"
+)
 
 
 class LineStops(Stops):
@@ -58,6 +63,11 @@ class LineStops(Stops):
         near = self.order[:done][::-1] if backwards else self.order[done + is_at_row :]
         found: Index = near[rows[near]]
         return found
+
+    def _title(self, row: int, instruction: str) -> str:
+        """The call that the user wrote, such as Add or EnQue."""
+        call, text = self.program.code.call(int(self.program.site[row])), self.program.place(row).text
+        return call or next(iter(_BOOKKEEPING.findall(text)), instruction)
 
     def _details(self, row: int) -> Iterator[str]:
         program = self.program

@@ -7,6 +7,7 @@ import numpy as np
 
 from msot_jupyter.analysis import scope
 from msot_jupyter.analysis.buffers import BufferLoad, buffer_loads
+from msot_jupyter.check.flag_use import FIRST_OWN_ID
 from msot_jupyter.execute.debugging.stops import FOR_EVER, Stops
 from msot_jupyter.hardware.core import PIPE_OF_UNIT, UNITS
 from msot_jupyter.ir.columns import Index, rows_at
@@ -118,6 +119,8 @@ class CoreState:
         for (channel, event_id), sets, waits, awaited in zip(keys.tolist(), *counts, strict=True):
             from_core, from_unit, to_core, to_unit = flags.channels[channel]
             state = "set" if sets > waits else "awaited" if awaited else "clear"
+            if state == "clear" and event_id >= FIRST_OWN_ID and self._stops.program.language == "ascendc":
+                continue  # a queue has two flags for each buffer, which would crowd out the user's
             ends = self._pipe_name(from_core, from_unit), self._pipe_name(to_core, to_unit)
             states.append(FlagState(*ends, event_id, state, sets, waits))
         return states

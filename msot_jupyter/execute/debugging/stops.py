@@ -64,11 +64,14 @@ class Stops:
         cycle = int((self.end if has_ended else self.start)[row])
         instruction = program.signatures[program.signature[row]].instruction
         state = "never starts" if cycle == FOR_EVER else "has ended" if has_ended else "starts"
-        what = f"{program.code.call(int(program.site[row])) or instruction} {state}"
+        what = f"{self._title(row, instruction)} {state}"
         description = f"{what} on {pipe_name(self.simulation.graph, row)}\n  {program.place(row)}"
         core, line = program.cores[program.core[row]], program.place(row).line
         moment = min(cycle, self.duration), reason, row, has_ended
         return Stop(*moment, core, line, instruction, description, ", ".join(self._details(row)))
+
+    def _title(self, _row: int, instruction: str) -> str:
+        return instruction
 
     def _details(self, row: int) -> Iterator[str]:
         program = self.program
