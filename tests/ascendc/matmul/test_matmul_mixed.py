@@ -63,6 +63,11 @@ def test_a_shared_matrix_is_loaded_once(kernels: Any, c: np.ndarray) -> None:
     assert (profile.events["name"] == "MOV-GM_TO_L1").sum() == M // 16 + 1
 
 
+def test_a_long_request_keeps_the_cube_core_to_itself(kernels: Any, c: np.ndarray) -> None:
+    assert findings(kernels.interrupted[1](A, B, c, HALVES)) == []
+    np.testing.assert_array_equal(c, product(A, B))
+
+
 def test_two_objects_take_turns(kernels: Any) -> None:
     d, between, c = small(N, 80), np.zeros((M, N), np.float16), np.zeros((M, 80), np.float32)
     profile = kernels.chained[1](

@@ -75,6 +75,17 @@ def test_a_deeper_l1_hides_the_loads(kernels: Any) -> None:
     assert deep < 0.9 * shallow
 
 
+def test_the_unit_flag_hides_the_products_behind_the_stores(kernels: Any) -> None:
+    a, b, c = small(1000, 128), small(128, 256), np.zeros((1000, 256), "f4")
+    profile = kernels.FP16[1](a, b, None, c, matmul_tiling(1000, 256, 128, base=(128, 256)), 0, 0)
+    np.testing.assert_array_equal(c, product(a, b))
+    assert findings(profile) == []
+    stores = profile.events.query("name == 'MOV-L0C_TO_GM'")
+    assert (stores["end_us"] - stores["start_us"]).sum() > 0.9 * (
+        stores["end_us"].max() - stores["start_us"].min()
+    )
+
+
 def test_nz_in_and_out(kernels: Any) -> None:
     a, b, c = small(48, 80), small(64, 80), np.zeros((4, 48, 16), "f4")
     profile = kernels.in_nz[1](

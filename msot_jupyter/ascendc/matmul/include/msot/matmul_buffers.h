@@ -70,7 +70,7 @@ struct Cube {
     Ring rings[USES];
     const void* summing;  // the product whose sum is in L0C
     int64_t passes;
-    // For its clients. `is_free` is 0 while one of them has a sum in L0C to fetch.
+    // For its clients. `is_free` is 0 while one of them is being served, or has a sum in L0C to fetch.
     int64_t is_free, arrivals;
     const Core* holder;
 

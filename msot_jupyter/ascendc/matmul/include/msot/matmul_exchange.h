@@ -50,7 +50,11 @@ public:
         asker = core;
         send_request();
         if (is_joint) meet();
-        if (!is_joint || !core->sub_block) OnCube(), work();
+        if (!is_joint || !core->sub_block) {
+            hold();
+            OnCube on_cube;
+            work();
+        }
         if (is_joint) meet();
     }
 
@@ -71,10 +75,7 @@ public:
         while (unawaited) await_one();
     }
 
-    // While it holds L0C, the other vector core's requests wait.
-    void hold() {
-        if (core->server) Cube::own().is_free = 0, Cube::own().holder = core;
-    }
+    // From a request until this, the other vector core's requests wait.
     void let_go() {
         if (core->server && Cube::own().holder == core) Cube::own().is_free = 1;
     }
@@ -86,6 +87,8 @@ public:
 
 private:
     Core* asker = nullptr;
+
+    void hold() { Cube::own().is_free = 0, Cube::own().holder = core; }
 };
 
 // REGIST_MATMUL_OBJ. Its objects are each followed by a tiling, or by none.

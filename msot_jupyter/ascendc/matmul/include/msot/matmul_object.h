@@ -124,7 +124,7 @@ protected:
         is_deferred = false;
         if (!advance()) return restart(), false;
         client.request([&] { multiply(next - 1, continues, sums); });
-        client.hold(), client.answer(), client.await_all();
+        client.answer(), client.await_all();
         return true;
     }
 
@@ -172,12 +172,16 @@ protected:
         Place place = product.c.start.at(target), stored = target.memory == UB ? place.at(stage_of_c()) : place;
         client.request(
             [&] {
-                for (int64_t written = 0; has_work && advance();) {
+                if (!has_work) return;
+                TCubeTiling given = tiling();
+                if (!is_sequential) product.overlap_stores();
+                for (int64_t written = 0; advance();) {
                     multiply(next - 1, false);
                     Matrix tile = product.tile_of_c(stored + written, target.memory != GM, is_sequential, product.tile);
                     product.store(tile, target.memory == UB ? 0 : atomic);
                     if (is_sequential) written += tile.size();
                 }
+                tiling() = given;
             },
             product.a.is_shared && product.b.is_shared);
         finish(is_sync || target.memory == UB, is_awaited);

@@ -3,6 +3,8 @@
 
 namespace msot::mm {
 
+constexpr int SHORT_K = 4;  // blocks
+
 struct Side {
     CubeFormat format;
     LayoutMode layout;
@@ -60,9 +62,12 @@ public:
     int64_t blocks_deep() const { return parts(tiling.singleCoreK, tiling.baseK); }
     int64_t tile_count() const { return tiles_down() * tiles_across(); }
 
+    bool walks_along_n() const {
+        return config.scheduleType == ScheduleType::OUTER_PRODUCT ? config.iterateOrder == IterateOrder::ORDER_N
+                                                                  : tiling.iterateOrder;
+    }
     Tile tile_at(int64_t index) const {
-        bool along_n = config.scheduleType == ScheduleType::OUTER_PRODUCT ? config.iterateOrder == IterateOrder::ORDER_N
-                                                                          : tiling.iterateOrder;
+        bool along_n = walks_along_n();
         int64_t row = (along_n ? index / tiles_across() : index % tiles_down()) * tiling.baseM;
         int64_t column = (along_n ? index % tiles_across() : index / tiles_down()) * tiling.baseN;
         return {row, column, least(tiling.baseM, tiling.singleCoreM - row), least(tiling.baseN, tiling.singleCoreN - column)};
@@ -95,6 +100,17 @@ public:
     Matrix tile_of_c(Place start, bool is_local, bool is_sequential, const Tile& one) const {
         if (is_sequential) return result(start, one.rows, one.columns).block(0, 0, one.rows, one.columns);
         return whole_c(start, is_local).block(one.row, one.column, one.rows, one.columns);
+    }
+
+    // With the unit flag, FIXP drains fractals while the cube fills others. Two halves of a tile that take turns stand for
+    // that. It matters only for a short K, and is done only if it loads nothing more from GM.
+    void overlap_stores() {
+        bool along_n = walks_along_n(), keeps_other = (along_n ? tiling.depthA1 : tiling.depthB1) >= blocks_deep();
+        int32_t& base = along_n ? tiling.baseN : tiling.baseM;
+        bool is_plain = !triangle && !a.copy && !b.copy && base % (2 * most(a.strip(), 32)) == 0;
+        bool fits = 4ll * tiling.baseM * tiling.baseN <= capacity(L0C);  // otherwise the overflow must be found
+        if (config.enUnitFlag && fits && tiling.dbL0C != 2 && blocks_deep() <= SHORT_K && keeps_other && is_plain)
+            base /= 2, tiling.dbL0C = 2;
     }
 
     // From here on, what L1 holds of A and B is out of date.
