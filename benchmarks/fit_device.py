@@ -107,7 +107,10 @@ class Recorded:
 def step(figures: np.ndarray, errors: np.ndarray, slopes: np.ndarray, damping: float = 0.02) -> np.ndarray:
     change = robust_step(errors, slopes, figures - np.log(list(PRIOR.values())), PRIOR_WEIGHT, damping)
     low, high = np.array([LIMITS.get(name.rpartition(".")[2], (0, np.inf)) for name in NAMES]).T
-    return np.clip(figures + change, np.log(low + 1e-9), np.log(high) - NUDGE)
+    figures = np.clip(figures + change, np.log(low + 1e-9), np.log(high) - NUDGE)
+    hit, miss = NAMES.index("hit_latency_ns"), NAMES.index("miss_latency_ns")
+    figures[miss] = max(figures[hit], figures[miss])  # a miss is never the quicker
+    return figures
 
 
 def shipped() -> np.ndarray:

@@ -8,16 +8,16 @@ from msot_jupyter import block_num, scalar_work
 
 CYCLES: dict[str, float] = {
     # Before the first load, each core reads its tiling and sets up its queues.
-    "matmul": 508,
-    "quantised_matmul": 7350,
-    "attention": 13200,
-    "softmax": 3570,
-    "norm": 2300,
-    "swiglu": 3000,
+    "matmul": 493,
+    "quantised_matmul": 7640,
+    "attention": 13300,
+    "softmax": 3600,
+    "norm": 2290,
+    "swiglu": 3080,
     # All cores fetch the same code and tiling, so with this many blocks that takes twice as long.
-    "doubling_blocks": 11.8,
+    "doubling_blocks": 11.9,
     # For each product of a tile of queries and a tile of keys.
-    "attention_step": 5170,
+    "attention_step": 5270,
 }
 
 
