@@ -52,14 +52,15 @@ class Launch:
         for name, value in self.keywords.items():
             if name in SIZES:
                 self.keywords[name] = count(value, name)
-        self._settings = Chip(self.keywords.pop("chip", None), cache=self.keywords.get("cache")).settings
+        options = {name: self.keywords.get(name) for name in ("timing", "cache")}
+        self._settings = Chip(self.keywords.pop("chip", None), **options).settings
         self.chip: ChipSpec = self._settings.chip
         self.block_dim: int | None = self.keywords.pop("block_dim", None)
         self.name: str | None = self.keywords.pop("name", None)  # of the Profile, in place of the kernel's
 
     def has_weights(self, *names: str) -> None:
         """In a network, no recent kernel has touched them, so they are cold unless `cache` names them."""
-        if self._settings.cache == "in_model":
+        if (self._settings.cache, self._settings.timing) == ("in_model", "device"):
             cold = dict.fromkeys(names, "cold")
             self.keywords["cache"] = {"*": "in_model", **cold, **self._settings.cache_of}
 

@@ -277,6 +277,11 @@ def test_a_bad_state_is_refused(cache, message):
         ops.add(64, cache=cache)
 
 
+def test_mskpp_s_timing_says_that_it_ignores_a_tensor_s_state():
+    assert "ignores the states" in str(ops.add(64, timing="mskpp", cache="x=warm"))
+    assert "note" not in str(ops.matmul(16, 16, 16, timing="mskpp", cache="in_model"))
+
+
 def test_a_network_s_weights_are_cold_and_its_activations_warm():
     assert hit_rate(ops.matmul(1, 16, 4096, cache="in_model")) == pytest.approx(1 / 17, abs=0.01)
     assert hit_rate(ops.matmul(1, 16, 4096, cache="in_model,b=warm")) > 0.99

@@ -62,4 +62,8 @@ def mskpp_times(graph: Graph, settings: Settings) -> Times:
     notes = (
         [] if settings.chip.name == chip.name else [f"msKPP's timing is an {chip.name}'s, whatever the chip"]
     )
+    if settings.cache_of:
+        notes.append(
+            "msKPP's timing has one hit ratio, so it ignores the states that `cache` gives single tensors"
+        )
     return Times(start, end, int(end.max(initial=0)), chip, hit_ratio, notes)

@@ -70,7 +70,10 @@ def _touches(transfers: Transfers, moments: Moments) -> _Touches:
         turn = moments.start * 2 + ~transfers.writes  # at the same moment, a write comes before a read
         key = pieces.cell * (2 * len(moments.times)) + turn.take(transfer)
         order = sorted_order(key) if key.max() < 1 << 35 else key.argsort(kind="stable")
-        transfer, size = transfer.take(order), pieces.bytes.take(order).astype(np.float64)
+        # A transfer may move more bytes than it has addresses (a stride of 0), or fewer (INT4).
+        addresses = np.array([one.length * one.number for one in transfers.layouts]).take(transfers.layout)
+        transfer = transfer.take(order)
+        size = pieces.bytes.take(order) * (transfers.bytes / addresses).take(transfer)
         state, cell = state.take(pieces.transfer).take(order), pieces.cell.take(order)
     is_first = run_starts(cell) | (state == BYPASS)
     is_first[1:] |= state[:-1] == BYPASS
