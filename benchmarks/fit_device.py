@@ -50,7 +50,6 @@ PRIOR = {
     "Ascend910B4-1.in_model_ns_per_core": 100,
     # The library's scalar work.
     "ops.matmul": 1000,
-    "ops.quantised_matmul": 3000,
     "ops.softmax": 3000,
     "ops.norm": 3000,
     "ops.swiglu": 3000,

@@ -52,7 +52,7 @@ class Launch:
         for name, value in self.keywords.items():
             if name in SIZES:
                 self.keywords[name] = count(value, name)
-        options = {name: self.keywords.get(name) for name in ("timing", "cache")}
+        options: dict[str, Any] = {name: self.keywords.get(name) for name in ("timing", "cache")}
         self._settings = Chip(self.keywords.pop("chip", None), **options).settings
         self.chip: ChipSpec = self._settings.chip
         self.block_dim: int | None = self.keywords.pop("block_dim", None)

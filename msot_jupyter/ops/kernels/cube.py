@@ -94,7 +94,7 @@ def matmul(
     m, n = shape_of(c, "c", "m", "n")
     _, k = shape_of(a, "a", m, "k")
     shape_of(b, "b", *((n, k) if transpose_b else (k, n)))
-    set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
+    set_up("matmul")
     cube = Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers)
     for _, down, across in own_tiles(1, ceil_div(m, tile_m), ceil_div(n, tile_n)):
         rows, columns = (

@@ -9,7 +9,6 @@ from msot_jupyter import block_num, scalar_work
 CYCLES: dict[str, float] = {
     # Before the first load, each core reads its tiling and sets up its queues.
     "matmul": 493,
-    "quantised_matmul": 7640,
     "attention": 13300,
     "softmax": 3600,
     "norm": 2290,

@@ -33,7 +33,7 @@ def batch_matmul(
     k = shape_of(a, "a", "batch", "m", "k")[1 if transpose_a else 2]
     shape_of(a, "a", 1 if a.size[0] == 1 else batch, *((k, m) if transpose_a else (m, k)))
     shape_of(b, "b", 1 if b.size[0] == 1 else batch, *((n, k) if transpose_b else (k, n)))
-    set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
+    set_up("matmul")
     products = _Products(
         Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers), transpose_a, transpose_b, scale
     )
@@ -72,7 +72,7 @@ def grouped_matmul(
         for group, end in enumerate(ends)
         for top in range(end - groups[group], end, tile_m)
     ]
-    set_up("quantised_matmul" if a.dtype == "INT8" else "matmul")
+    set_up("matmul")
     products = _Products(Cube(a.dtype, tile_m, tile_n, tile_k, step_k, buffers), False, transpose_b, scale)
     for _, down, across in own_tiles(1, len(table), ceil_div(n, tile_n)):
         group, top, bottom = (look_up(column, down) for column in np.transpose(table))
