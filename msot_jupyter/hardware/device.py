@@ -21,34 +21,34 @@ GB = 1 << 30
 
 class Parameters(NamedTuple):
     # Launch.
-    launch_ns: float = 944
-    launch_ns_per_core: float = 32.7
-    in_model_ns_per_core: float = 16.5  # more in a network, where each core has lost its code and page tables
+    launch_ns: float = 961
+    launch_ns_per_core: float = 32.3
+    in_model_ns_per_core: float = 17.5  # more in a network, where each core has lost its code and page tables
     mix_ns_per_core: float = 13
     # One transfer between a core and GM.
-    hit_latency_ns: float = 206
-    miss_latency_ns: float = 206
-    write_latency_ns: float = 104
-    port_efficiency: float = 0.618  # the share of the path's peak that a read reaches
-    write_efficiency: float = 0.789
-    miss_slowdown: float = 0.457  # a read that waits for HBM takes longer by this share
-    row_bytes: float = 21.7  # each row of a strided transfer costs as much as so many more bytes
-    row_cycles: float = 3.62  # and takes at least so long
-    unaligned_row_cycles: float = 68.7  # for a row that does not start on a 32-byte block
-    same_line_cycles: float = 0.0691  # for each other core that reads the same line at the same time
+    hit_latency_ns: float = 207
+    miss_latency_ns: float = 207
+    write_latency_ns: float = 75.2
+    port_efficiency: float = 0.621  # the share of the path's peak that a read reaches
+    write_efficiency: float = 0.687
+    miss_slowdown: float = 0.562  # a read that waits for HBM takes longer by this share
+    row_bytes: float = 20.3  # each row of a strided transfer costs as much as so many more bytes
+    row_cycles: float = 3.57  # and takes at least so long
+    unaligned_row_cycles: float = 68.6  # for a row that does not start on a 32-byte block
+    same_line_cycles: float = 0.0707  # for each other core that reads the same line at the same time
     # Sharing.
-    hbm_efficiency: float = 0.733  # the share of HBM's peak that reads reach
-    write_back_cost: float = 1.14  # a byte written to HBM costs as much as so many read
-    l2_read_bytes_per_cycle: float = 201  # for each cube core with its vector cores
+    hbm_efficiency: float = 0.725  # the share of HBM's peak that reads reach
+    write_back_cost: float = 1.1  # a byte written to HBM costs as much as so many read
+    l2_read_bytes_per_cycle: float = 167  # for each cube core with its vector cores
     # L2, in shares of its capacity.
-    l2_kept: float = 0.911  # so much can be filled before anything is evicted
-    l2_dirty: float = 0.636  # and before writes begin to go on to HBM
-    l2_flushed: float = 1.5  # after so much, they all do
-    in_model_kept: float = 0.405  # in a network, larger inputs are all gone from it
+    l2_kept: float = 0.933  # so much can be filled before anything is evicted
+    l2_dirty: float = 0.662  # and before writes begin to go on to HBM
+    l2_flushed: float = 1.49  # after so much, they all do
+    in_model_kept: float = 0.311  # in a network, larger inputs are all gone from it
     # Inside a core.
-    broadcast_cycles: float = 3.55  # more for each repeat whose operand is broadcast along rows or columns
-    cube_issue_cycles: float = 17
-    move_issue_cycles: float = 26.8  # for a transfer between two memories of a core
+    broadcast_cycles: float = 3.65  # more for each repeat whose operand is broadcast along rows or columns
+    cube_issue_cycles: float = 16.4
+    move_issue_cycles: float = 25.9  # for a transfer between two memories of a core
     scalar_block_cycles: float = 4  # for each basic block of Ascend C that the scalar unit runs
     scalar_ub_cycles: float = 10  # for each element that it reads or writes in UB
     scalar_gm_cycles: float = 4  # and in GM
@@ -57,8 +57,8 @@ class Parameters(NamedTuple):
 
 # The figures in which a chip's measured kernels differ from the other chips'.
 OWN_PARAMETERS: dict[str, dict[str, float]] = {
-    "Ascend910B1": {"hbm_efficiency": 0.788},
-    "Ascend910B4-1": {"in_model_ns_per_core": 143},
+    "Ascend910B1": {"hbm_efficiency": 0.778},
+    "Ascend910B4-1": {"in_model_ns_per_core": 142},
 }
 
 _SHARES = ("port_efficiency", "write_efficiency", "hbm_efficiency", "l2_kept", "l2_dirty", "in_model_kept")

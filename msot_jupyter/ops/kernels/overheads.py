@@ -8,15 +8,15 @@ from msot_jupyter import block_num, scalar_work
 
 CYCLES: dict[str, float] = {
     # Before the first load, each core reads its tiling and sets up its queues.
-    "matmul": 493,
-    "attention": 13300,
-    "softmax": 3600,
-    "norm": 2290,
-    "swiglu": 3080,
+    "matmul": 633,
+    "attention": 13600,
+    "softmax": 3680,
+    "norm": 2250,
+    "swiglu": 3140,
     # All cores fetch the same code and tiling, so with this many blocks that takes twice as long.
-    "doubling_blocks": 11.9,
+    "doubling_blocks": 12.6,
     # For each product of a tile of queries and a tile of keys.
-    "attention_step": 5270,
+    "attention_step": 5280,
 }
 
 
