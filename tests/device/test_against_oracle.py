@@ -40,7 +40,7 @@ def test_every_instruction_ends_when_the_oracle_says(plan, cache):
 
 SHORT_CUTS = {
     "like cores are timed once": (streams, "twins_of", lambda graph, _: [[team] for team in graph.teams]),
-    "sharing stops when it cannot matter": (sharing, "may_contend", lambda *_: True),
+    "sharing stops when it cannot matter": (sharing, "may_contend", lambda hbm, l2: hbm + l2 > 0),
     "transfers that lie apart need no cells": (cells, "lie_apart", lambda *_: False),
     "equal values need no averaging": (moments, "are_equal", lambda _: False),
 }

@@ -21,8 +21,10 @@ CYCLES: dict[str, float] = {
 
 
 def spend(kind: str) -> None:
+    """Scalar work that does not depend on the number of blocks."""
     scalar_work(round(CYCLES[kind]))
 
 
 def set_up(kind: str) -> None:
+    """The scalar work that a kernel of this kind begins with."""
     scalar_work(round(CYCLES[kind] * (1 + block_num() / CYCLES["doubling_blocks"])))

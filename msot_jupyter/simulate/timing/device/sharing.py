@@ -129,7 +129,7 @@ def _run(needs_column: Index, offsets_column: Index, transfers: Index) -> dict[i
             l2 -= l2_of[at]
             if hbm_easing[at] or l2_easing[at]:
                 most_hbm, most_l2 = most_hbm - hbm_easing[at], most_l2 - l2_easing[at]
-                contends = may_contend(most_hbm, most_l2) and (most_hbm > 0 or most_l2 > 0)
+                contends = may_contend(most_hbm, most_l2)
         most = hbm if hbm > l2 else l2
         factor = most / FULL if most > FULL else 1.0
     return slowed
