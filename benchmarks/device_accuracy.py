@@ -20,6 +20,7 @@ from msot_jupyter.simulate.simulation import Simulation
 from msot_jupyter.simulate.timing.device.likely import kernel_class
 
 FOLDS = 10
+RANGE_SHARE = 0.84  # over four in five, since the shortest interval flatters the rows that chose it
 # The columns of tilings.csv that give a pipe's time, as the mean over the cores.
 PIPES = {
     "aic_mac_time_us": "CUBE",
@@ -130,8 +131,10 @@ def print_ranges(recorded: Recorded, errors: np.ndarray, folds: np.ndarray) -> N
     )
 
     def bounds(rows: np.ndarray) -> np.ndarray:
-        # These quantiles allow for the size of the sample, so a new kernel falls inside four times in five.
-        return np.quantile(-errors[rows], [0.1, 0.9], method="weibull")
+        """The shortest interval that holds RANGE_SHARE of them."""
+        ratios, count = np.sort(-errors[rows]), int(np.ceil(RANGE_SHARE * rows.sum())) - 1
+        first = (ratios[count:] - ratios[:-count]).argmin()
+        return ratios[[first, first + count]]
 
     inside = []
     for name, fold, error in zip(like, folds, errors, strict=True):

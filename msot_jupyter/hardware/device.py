@@ -49,7 +49,7 @@ class Parameters(NamedTuple):
     broadcast_cycles: float = 3.65  # more for each repeat whose operand is broadcast along rows or columns
     cube_issue_cycles: float = 16.4
     move_issue_cycles: float = 25.9  # for a transfer between two memories of a core
-    scalar_block_cycles: float = 4  # for each basic block of Ascend C that the scalar unit runs
+    scalar_block_cycles: float = 2  # for each basic block of Ascend C that the scalar unit runs
     scalar_ub_cycles: float = 10  # for each element that it reads or writes in UB
     scalar_gm_cycles: float = 4  # and in GM
     scalar_miss_cycles: float = 60  # more for each line of GM that its cache lacks
