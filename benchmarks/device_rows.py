@@ -119,6 +119,8 @@ def _tiled(row: dict[str, str]) -> Profile:
     launch = {"chip": chip, "cache": "warm" if row["cache"] == "repeated" else "cold"}
     if "l2_bypass" in t:
         launch["cache"] += ",x=bypass,y=bypass"
+    if "every_core_reads_all" in t:  # the table omits it, but the sample turns L2 off
+        launch["cache"] = "bypass"
     shape, dtype = json.loads(row["input_shapes"])[0], row["input_dtypes"].split(";")[0]
     blocks = int(float(row["block_dim"]))
     if row["op"] in ("Add", "Mul", "Relu"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 L2_LINE_BYTES = 512
 TRANSFER_ISSUE_CYCLES = 20  # from one transfer of a pipe to the next, however small they are
 VECTOR_ISSUE_CYCLES = 22  # to fill and drain the vector pipeline
+SAME_LINE_IN_HBM = 0.0125  # a read of HBM costs this share more for each core that makes the same at once
 UB_BANK_GROUPS = 16  # blocks of UB go to the groups in turn
 UB_BANK_SPAN = 64 << 10  # so many adjacent bytes lie in the same bank of each group
 READ_WRITE_CONFLICT_CYCLES = 0.8  # more for a repeat that writes to a bank that it reads

@@ -10,7 +10,7 @@ from math import ceil, inf
 
 import numpy as np
 
-from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.hardware.device import SAME_LINE_IN_HBM, Parameters
 from msot_jupyter.ir.signature import OUT, X
 from msot_jupyter.simulate.timing.device.costs import cost_of
 from msot_jupyter.trace import Role
@@ -48,7 +48,8 @@ class Oracle:
             read_ns = figures.hit_latency_ns * (1 - late) + figures.miss_latency_ns * late
             latency[row] = whole((figures.write_latency_ns if cost.writes else read_ns) * chip.mhz / 1000)
             tb_per_s = cost.traffic / cycles[row] * chip.mhz / 1e6
-            hbm = tb_per_s * self.miss[row] * (figures.write_back_cost if cost.writes else 1)
+            crowded = 1 + SAME_LINE_IN_HBM * rivals[row] * self.miss[row]
+            hbm = tb_per_s * self.miss[row] * (figures.write_back_cost if cost.writes else crowded)
             ports = inf if cost.writes else figures.l2_read_bytes_per_cycle * chip.cube_cores * chip.mhz / 1e6
             demands[row] = (
                 hbm / chip.hbm_tb_per_s / figures.hbm_efficiency,

@@ -9,6 +9,7 @@ from msot_jupyter import (
     DeadlockError,
     ModelError,
     Tensor,
+    block_idx,
     each_core,
     each_tile,
     find_chip,
@@ -293,6 +294,18 @@ def test_reads_that_bypass_l2_never_hit_and_leave_it_to_the_writes():
         ops.add([8192, 8192], cache=cache).duration_us for cache in ("cold", "x=bypass,y=bypass")
     )
     assert bypassing < 0.85 * plain
+
+
+@pytest.mark.parametrize("cache", ["warm", "bypass"])
+def test_cores_that_read_one_matrix_gain_by_starting_at_different_tiles(cache):
+    @kernel
+    def read_all(x, stagger):
+        local = Tensor("UB", buffers=2)
+        for i in each_tile(48):
+            local.load(x[(i + stagger * block_idx()) % 48])
+
+    together, staggered = (read_all[48](gm(48, 8192), by, cache=cache).duration_us for by in (0, 1))
+    assert together > 1.1 * staggered
 
 
 def test_a_prediction_comes_with_its_range():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msot_jupyter.hardware.chips import ChipSpec
-from msot_jupyter.hardware.device import Parameters
+from msot_jupyter.hardware.device import SAME_LINE_IN_HBM, Parameters
 from msot_jupyter.ir.columns import Floats, Index
 from msot_jupyter.ir.program import Program
 from msot_jupyter.simulate.graph import Graph
@@ -89,7 +89,11 @@ class DeviceRun:
         ns = np.where(transfers.writes, parameters.write_latency_ns, read_ns)
         # The cycles for which it would hold a path of 1 TB/s.
         work = transfers.traffic * (chip.mhz / 1e6)
-        hbm = work * miss * np.where(transfers.writes, parameters.write_back_cost, 1)
+        hbm = (
+            work
+            * miss
+            * np.where(transfers.writes, parameters.write_back_cost, 1 + SAME_LINE_IN_HBM * rivals * miss)
+        )
         l2_reads = parameters.l2_read_bytes_per_cycle * chip.cube_cores * chip.mhz / 1e6
         return Requests(
             cycles,
