@@ -1,6 +1,6 @@
 """Fixpipe, and DataCopy out of L0C."""
 
-from types import SimpleNamespace
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msot_jupyter.ascendc.calls.copies import Copier
@@ -56,12 +56,15 @@ def fixpipe(
     m, n, mode = params.mSize, params.nSize, _checked_mode(params.quantPre, dst, src)
     limit(4095, nSize=n)
     limit(8192 if to_rows else 65535, mSize=m)
+    if dst.memory == "L1" and dst.itemsize == 4:
+        refuse("unsupported dtype", f"cannot write {dst.dtype} to L1", "narrow it with quantPre, or write to GM")
     if mode.scales_by == "tensor":
         require("quantisation parameters", table, "L1", "FB")
     copier = Copier(dst, dst, core_atomic, core_atomic_dtype)
     parameter = params.deqScalar if mode.scales_by == "scalar" else None
 
     def drain(out: View, first: int, columns: int) -> None:
+        """So many columns, from column `first`."""
         shape = out.shape[0], blocks(columns), m, CUBE_BLOCK
         strides = params.srcNdStride * CUBE_BLOCK**2, params.srcStride * CUBE_BLOCK, CUBE_BLOCK, 1
         x = src[first * params.srcStride].view(shape, strides)
@@ -80,7 +83,7 @@ def fixpipe(
         _to_fractals(dst, params, drain)
 
 
-def _to_fractals(dst: Pointer, params: SimpleNamespace, drain: Any) -> None:
+def _to_fractals(dst: Pointer, params: Any, drain: Callable[[View, int, int], None]) -> None:
     """Bytes are merged into fractals of 32 columns, and FP32 may be split into those of 8."""
     splits = params.isChannelSplit and dst.dtype == "FP32"
     width = dst.per_block if splits or dst.itemsize == 1 else CUBE_BLOCK

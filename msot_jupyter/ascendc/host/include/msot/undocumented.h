@@ -2,6 +2,7 @@
 #pragma once
 
 #define ASSERT_MSG(...)
+#define ENABLE_DETERMINISTIC()  // it only marks the binary
 
 MSOT_BEGIN
 namespace msot {
