@@ -92,7 +92,9 @@ class Unit:
             cores: dict[int | None, tuple[int, int]] = {
                 None: (int(qualified[1]), int(qualified[2]))
                 if qualified
-                else implied_cores(code, code[opening:end], is_alone=self.text.count(_KERNEL) == 1)
+                else implied_cores(
+                    code, code[start:opening], code[opening:end], is_alone=self.text.count(_KERNEL) == 1
+                )
             }
             for task, key in _TASK.findall(self.text, after, end):
                 cores[int(key) if key else None] = _CORES_OF_TASK.get(task, VECTOR)

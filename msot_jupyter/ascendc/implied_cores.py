@@ -18,9 +18,12 @@ _DEFINED = (
 )
 
 
-def implied_cores(code: str, body: str, *, is_alone: bool) -> tuple[int, int]:
+def implied_cores(code: str, head: str, body: str, *, is_alone: bool) -> tuple[int, int]:
     """`code` is the whole source. If that has other kernels, only what `body` leads to counts."""
-    if not is_alone and any(word in code for word in _CUBE_WORDS):
+    # A template that makes an object of its argument, as CATLASS's does, may lead anywhere.
+    types = re.findall(r"\b(?:class|typename)\s+(\w+)", head)
+    is_open = any(re.search(rf"[;{{]\s*{name}\s+\w+\s*;", body) for name in types)
+    if not (is_alone or is_open) and any(word in code for word in _CUBE_WORDS):
         code = _reached(code, body)
     if not any(word in code for word in _CUBE_WORDS):
         return VECTOR

@@ -254,3 +254,19 @@ def test_code_for_one_kind_of_core_runs_on_that_kind() -> None:
     out = np.zeros(32, np.int32)
     module.marks[1](out)
     assert out[::16].tolist() == [1111, 2222]
+
+
+def test_a_kernel_that_runs_its_template_argument_gets_the_cores_that_the_source_uses() -> None:
+    module = ascendc.compile("""
+        #include "kernel_operator.h"
+        using namespace AscendC;
+        struct Work {
+            void operator()(GM_ADDR out) { *out = ASCEND_IS_AIC; }
+            void sum(LocalTensor<float> c, LocalTensor<half> a) { Mmad(c, a, a, MmadParams()); }
+        };
+        template <class Operator> __global__ void adapter(GM_ADDR out) { Operator op; op(out); }
+        __global__ void other() {}
+    """)
+    out = np.zeros(1, np.uint8)
+    module.adapter.specialize("Work")[1](out)
+    assert out[0] == 1

@@ -79,14 +79,14 @@ UNIT_FLAG_FAULTS = (
         "synccheck",
         "error",
         "unit flag",
-        "Mmad waits for unit flags of {name} that no Fixpipe has cleared, so the core hangs here",
+        "Mmad waits for unit flags that no Fixpipe has cleared, so the core hangs here",
         "give unitFlag 3 only to the last Mmad of a sum, and to a Fixpipe that moves all of it",
     ),
     Fault(
         "synccheck",
         "error",
         "unit flag",
-        "Fixpipe waits for unit flags of {name} that no Mmad has set, so the core hangs here",
+        "Fixpipe waits for unit flags that no Mmad has set, so the core hangs here",
         "give unitFlag 3 to the last Mmad of the sum, and move no more than it computes",
     ),
 )

@@ -57,7 +57,9 @@ def fixpipe(
     limit(4095, nSize=n)
     limit(8192 if to_rows else 65535, mSize=m)
     if dst.memory == "L1" and dst.itemsize == 4:
-        refuse("unsupported dtype", f"cannot write {dst.dtype} to L1", "narrow it with quantPre, or write to GM")
+        refuse(
+            "unsupported dtype", f"cannot write {dst.dtype} to L1", "narrow it with quantPre, or write to GM"
+        )
     if mode.scales_by == "tensor":
         require("quantisation parameters", table, "L1", "FB")
     copier = Copier(dst, dst, core_atomic, core_atomic_dtype)
