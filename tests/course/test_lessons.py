@@ -64,6 +64,21 @@ MISTAKES = {
             "`scores` and `softmax` before",
         ),
     ],
+    "10": [
+        ("BUFFERS = 2", "BUFFERS = 1", "times as fast"),
+        ("half(3)", "half(2)", "values"),
+        ("TILE = 8192", "TILE = 32768", "UB"),
+        ("        queueZ.FreeTensor(zTile);\n", "", "no free buffer"),
+    ],
+    "11": [
+        ("at += GetBlockNum() * TILE", "at += TILE", "race"),
+        ("0.1f", "0.2f", "wrong"),
+        (
+            "at = GetBlockIdx() * TILE; at < total; at += GetBlockNum() * TILE",
+            "at = 0; at < total && GetBlockIdx() == 0; at += TILE",
+            "shares the work",
+        ),
+    ],
     "09": [("1, 1", "1, 2", "number of buffers")],
 }
 
@@ -95,7 +110,7 @@ def tagged(cells, tag):
 
 
 def test_the_lessons_are_numbered_and_listed_in_the_manual():
-    assert [path.name[:3] for path in LESSONS] == [f"{number:02}_" for number in range(1, 10)]
+    assert [path.name[:3] for path in LESSONS] == [f"{number:02}_" for number in range(1, 13)]
     page = (LESSONS[0].parents[1] / "docs" / "course.md").read_text()
     assert [path.name for path in LESSONS if path.name not in page] == []
 
@@ -133,10 +148,12 @@ def test_only_a_solution_passes_the_check_and_no_files_are_left(path, cell, tmp_
     try:
         for source in [each.source for each in cells if each.cell_type == "code"]:
             printed = cell(source)
+            if source == tagged(cells, "check").source:
+                unsolved = printed
     finally:
         for generated in [name for name in sys.modules if name.startswith("add_custom_")]:
             del sys.modules[generated]
-    assert printed.startswith("Not yet: ")
+    assert unsolved.startswith("Not yet: ")
 
     def verdict_on(answer):
         cell(answer)
