@@ -1,5 +1,6 @@
 """The course's form and its exercises. nbval compares its outputs."""
 
+import gc
 import re
 import sys
 import tempfile
@@ -79,6 +80,15 @@ MISTAKES = {
             "shares the work",
         ),
     ],
+    "12": [
+        ("tiling.alpha", "2.0f", "values"),
+        (
+            "AddRelu(zLocal, zLocal, yLocal, count);",
+            "Add(zLocal, zLocal, yLocal, count); Relu(zLocal, zLocal, count);",
+            "more than two",
+        ),
+        ("AddRelu", "AddRelax", "AddRelax"),
+    ],
     "09": [("1, 1", "1, 2", "number of buffers")],
 }
 
@@ -132,7 +142,10 @@ def test_it_is_saved_small_with_pictures_and_without_widgets(path):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # nbval does not compare the outputs of a cell that has no count.
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert not [output for cell in code for output in cell.outputs if output.get("name") == "stderr"]
+    warned = "".join(
+        output.text for cell in code for output in cell.outputs if output.get("name") == "stderr"
+    )
+    assert all(": error: " in line for line in warned.splitlines())  # a launch's own word on a lesson's bug
     text = path.read_text("utf-8")
     assert "data:image/svg+xml" in text
     assert "widgets" not in notebook.metadata
@@ -141,7 +154,7 @@ def test_it_is_saved_small_with_pictures_and_without_widgets(path):
 
 
 @each_lesson
-def test_only_a_solution_passes_the_check_and_no_files_are_left(path, cell, tmp_path, monkeypatch):
+def test_only_a_solution_passes_the_check_and_no_files_are_left(path, shell, cell, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.syspath_prepend("")  # as in a kernel
     cells = cells_of(path)
@@ -167,6 +180,8 @@ def test_only_a_solution_passes_the_check_and_no_files_are_left(path, cell, tmp_
     for answer, hint in WRONG_ANSWERS.get(path.name[:2], ()):
         assert hint in verdict_on(answer)
     assert verdict_on(solution).startswith("Correct")
+    shell.reset()  # as the kernel's end would, this frees a lesson's temporary folder
+    gc.collect()
     assert list(tmp_path.iterdir()) == []
 
 
