@@ -2,13 +2,14 @@
 
 import ast
 import copy
-import dis
 from collections.abc import Collection, Iterator
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-_READS = ("LOAD_NAME", "LOAD_GLOBAL")
+from msot_jupyter.errors.places import Place
+from msot_jupyter.model.naming import nodes_around
+
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -54,14 +55,14 @@ def _names_in(node: ast.AST) -> set[str]:
     return {found.id for found in ast.walk(node) if isinstance(found, ast.Name)}
 
 
-def inputs_of(code: CodeType, namespace: dict[str, Any]) -> set[str]:
+def inputs_of(tree: ast.Module, code: CodeType, namespace: dict[str, Any]) -> set[str]:
     """The names that the cell reads before it sets them, or that the notebook's functions read for it."""
     own, read = set[str](), set[str]()
-    for step in dis.get_instructions(code):
-        if step.opname in ("STORE_NAME", "STORE_GLOBAL") and step.argval not in read:
-            own.add(step.argval)
-        elif step.opname in _READS:
-            read.add(step.argval)
+    for name, is_read in _uses(tree):
+        if is_read:
+            read.add(name)
+        elif name not in read:
+            own.add(name)
     waiting, found, seen = list(_names_read(code)), set[str](), set[int]()
     while waiting:
         name = waiting.pop()
@@ -72,8 +73,35 @@ def inputs_of(code: CodeType, namespace: dict[str, Any]) -> set[str]:
     return found
 
 
+def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
+    """Each name that the cell's own statements use, in the order in which they do, and whether it is read."""
+    match node:
+        case ast.Name(name, context):
+            yield name, isinstance(context, ast.Load)
+        case ast.alias(name, alias):
+            yield alias or name.partition(".")[0], False
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            for part in (
+                *node.decorator_list,
+                *(node.bases if isinstance(node, ast.ClassDef) else [node.args]),
+            ):
+                yield from _uses(part)
+            yield node.name, False
+        case ast.AugAssign(target, _, value):
+            yield from ((name, True) for name in _names_in(target) | _names_in(value))
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp() | ast.Lambda():
+            yield from ((name, True) for name in _names_in(node))
+        case _:
+            first = getattr(node, "value", None) or getattr(node, "iter", None)  # before its targets
+            for child in sorted(ast.iter_child_nodes(node), key=lambda child: child is not first):
+                yield from _uses(child)
+
+
 def _names_read(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in _READS)
+    """Its global names. The code's own list also has attributes, which its source tells apart."""
+    nodes, lines = nodes_around(Place(code, 0)), {line for *_, line in code.co_lines()}
+    variables = {node.id for node in nodes if isinstance(node, ast.Name) and node.lineno in lines}
+    yield from variables.intersection(code.co_names) if nodes else code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_read(constant)

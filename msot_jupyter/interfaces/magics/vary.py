@@ -43,7 +43,7 @@ def run_varied(
         configs = combinations(choices)
         tree, assigned = without_assignments(model.tree, choices)
     code = model.compiled(tree)
-    inputs = inputs_of(code, namespace)
+    inputs = inputs_of(tree, code, namespace)
     around = surroundings.Surroundings(name, defaults | options)
     cell = _Cell(around, code, namespace, inputs, lent=choices.keys() - assigned)
     cell.in_source = choices.keys() - inputs
