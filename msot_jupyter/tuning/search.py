@@ -16,7 +16,7 @@ from msot_jupyter.profile import Profile
 from msot_jupyter.tuning.configs import check_parameters, combinations
 from msot_jupyter.tuning.outputs import other_outputs
 from msot_jupyter.tuning.skipped_work import skipped_work
-from msot_jupyter.tuning.subjects import is_ascendc, launched_by, subject_of, title_of
+from msot_jupyter.tuning.subjects import is_ascendc, is_tensor_of, launched_by, subject_of, title_of
 from msot_jupyter.tuning.sweep_result import Sweep
 from msot_jupyter.tuning.trial import Function, Subject
 from msot_jupyter.tuning.workers import measure_all
@@ -48,11 +48,7 @@ def sweep(f: Callable[..., Any], /, *args: Any, **choices: Any) -> Sweep:
         choices = {name: [given] if _is_data(given) else given for name, given in choices.items()}
         check_parameters(kernel.function, [dict.fromkeys(choices.keys() - OPTIONS)], *args)
         return search(kernel.__name__, Function(partial(f, *args), reads_values=False), combinations(choices))
-    if is_ascendc(kernel, "Kernel") or is_ascendc(f, "Project"):  # here an array is always data
-        choices = {
-            name: [given] if isinstance(given, np.ndarray) and not name.isupper() else given
-            for name, given in choices.items()
-        }
+    choices = {name: [given] if is_tensor_of(f, name, given) else given for name, given in choices.items()}
     configs = combinations(choices)
     return search(title_of(f), subject_of(f, configs, args), configs)
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from msot_jupyter.analysis.trials import Config
 from msot_jupyter.model.launching import OPTIONS
 from msot_jupyter.tuning.configs import check_parameters, name_of
@@ -22,6 +24,18 @@ def launched_by(function: object) -> Any:
     return getattr(getattr(function, "func", None), "__self__", None)
 
 
+def is_tensor_of(function: Any, name: str, given: object) -> bool:
+    """Whether it is data for Ascend C, and so not values to try."""
+    if is_ascendc(function, "Project"):
+        return name in _tensor_names(function)
+    kernel = launched_by(function)
+    return is_ascendc(kernel, "Kernel") and name in kernel.parameters and isinstance(given, np.ndarray)
+
+
+def _tensor_names(project: Any) -> list[str]:
+    return [one.name for one in project.prototype.inputs + project.prototype.outputs]
+
+
 def title_of(function: Any) -> str:
     if is_ascendc(function, "Project"):
         return str(function.prototype.type)
@@ -29,7 +43,7 @@ def title_of(function: Any) -> str:
 
 
 def subject_of(
-    function: Callable[..., Any],
+    function: Any,
     configs: Sequence[Config],
     args: Sequence[Any],
     named: Mapping[str, Any] = {},
@@ -38,9 +52,8 @@ def subject_of(
     names = {name for config in configs for name in config}
     call = partial(function, *args, **named)
     if is_ascendc(function, "Project"):
-        prototype: Any = getattr(function, "prototype")  # noqa: B009 - its class is not imported
-        tensors = [one.name for one in prototype.inputs + prototype.outputs][len(args) :]
-        taken = [*tensors, *(one["name"] for one in prototype.attributes), *OPTIONS]
+        tensors = _tensor_names(function)[len(args) :]
+        taken = [*tensors, *(one["name"] for one in function.prototype.attributes), *OPTIONS]
         call = partial(_call_project, partial(function, *args), tensors, **named)
     elif is_ascendc(kernel := launched_by(function), "Kernel"):
         taken = [*kernel.parameters, *OPTIONS]

@@ -80,7 +80,8 @@ class Subject(ABC):
         except Exception as error:
             if attempt.variant.builds:  # it may have stopped short of the source that has a name
                 return []
-            if not isinstance(error, TypeError | NameError):
+            # A misspelt name leaves the right one missing. Any other error is the one to report.
+            if isinstance(error, ModelError) or not isinstance(error, TypeError | NameError):
                 raise
         return sorted(set(self.in_source) - attempt.variant.used)
 

@@ -68,6 +68,8 @@ def test_a_macro_is_swept_and_the_arrays_end_as_the_best_leaves_them(data):
     assert (HERE / "add.asc").read_text() == ADD
     with pytest.raises(TypeError, match="'TIEL', and launches no Ascend C with a macro"):
         sweep(add[2], *data, N, TIEL=[256, 1024])
+    with pytest.raises(TypeError, match="add_custom takes x, y, z, total"):
+        sweep(add[2], *data, TILE=[256, 1024])
     assert pickle.loads(pickle.dumps(add))[2](*data, N).cycles == result.table.cycles[0]
 
 
