@@ -148,7 +148,8 @@ class Kernel:
                         for one in given
                         if one.values is not None
                     }
-        warn_of_faults(ran.program)
+        if variant is None:  # a sweep lists each configuration's faults itself
+            warn_of_faults(ran.program)
         return profile
 
     def _run(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from msot_jupyter import ModelError, Tensor, ascendc
+from msot_jupyter import DeadlockError, ModelError, Tensor, ascendc
 
 ADD = (Path(__file__).parent / "add.asc").read_text()
 X = np.arange(2048, dtype=np.float32)
@@ -89,6 +89,17 @@ def test_it_runs_to_the_line_that_makes_an_infinity():
     stop = debugger.run_to_nan()
     assert (stop.line, stop.core) == (line_of("Add(sum"), "AIV1")
     assert "inf at [20]" in stop.detail
+
+
+def test_it_opens_at_a_deadlock_and_steps_back_from_there():
+    source = ADD.replace("outZ.EnQue(sum);", "WaitFlag<HardEvent::MTE2_V>(3); outZ.EnQue(sum);")
+    with pytest.raises(DeadlockError) as error:
+        debugged(source)
+    debugger = error.value.profile.debug()
+    assert (debugger.stop.reason, debugger.stop.line) == ("deadlock", line_of("WaitFlag", source))
+    assert debugger.values("sum")[1] == 3
+    assert debugger.step_back().line == line_of("Add(sum")
+    assert np.isnan(debugger.values("sum")).all()
 
 
 def test_a_timed_launch_steps_without_values():

@@ -84,6 +84,14 @@ def test_other_outputs_are_rejected_and_rounding_is_not(data):
     assert "expected expression" in table.reason[3]
 
 
+def test_a_first_configuration_that_is_at_fault_is_no_measure(data, capsys):
+    add = ascendc.load(HERE / "add.asc").add_custom
+    table = sweep(add[2], *data, N, TILE=[384, 256, 1024]).table.sort_index()
+    assert table.status.tolist() == ["failed", "ok", "best"]
+    assert table.reason[0].startswith("GM overrun")
+    assert "error" not in capsys.readouterr().err
+
+
 def test_launches_on_other_data_are_not_compared():
     add = ascendc.load(HERE / "add.asc").add_custom
 

@@ -38,8 +38,8 @@ class CppTensors(Tensors):
         assert record is not None
         given = {one.allocation: Held(one.name, one.values) for one in arguments if one.values is not None}
         self._held = given | dict(record.held)
-        self._wholes = {one.name: at for at, one in self._held.items() if one.name}
-        self._wholes |= {name: one.allocation for name, one in self._given.items()}
+        self._wholes = {name: one.allocation for name, one in self._given.items()}
+        self._wholes |= {one.name: at for at, one in record.held.items() if one.name}
         self._is_whole = record.stored is not None and len(self._given) == len(arguments)
 
     @property
