@@ -50,6 +50,7 @@ class Memory:
         self.base = start + self._skipped
         self.bytes = memoryview(self._mapping)[self._skipped :]
         self.allocations: list[Allocation] = []  # by address; a freed one has no size
+        self.constants: dict[tuple[bytes, int], int] = {}  # each one's index in `allocations`
         self.borders: list[int] = []  # the offset from which each is the nearest
         self._next = GM_START
 
@@ -64,6 +65,14 @@ class Memory:
             self._mapping.madvise(mmap.MADV_HUGEPAGE, self._skipped + offset, size)
         self.allocations.append(Allocation(self.base + offset, size, name, dtype))
         return self.base + offset
+
+    def constant(self, element: bytes, count: int, name: str) -> int:
+        """The address of GM that repeats an element, and that nothing writes."""
+        if (element, count) not in self.constants:
+            address = self.allocate(len(element) * count, name)
+            self.array(address, len(element) * count)[:] = np.frombuffer(element * count, np.uint8)
+            self.constants[element, count] = len(self.allocations) - 1
+        return self.allocations[self.constants[element, count]].address
 
     def free(self, address: int) -> None:
         at = self.nearest(address - self.base)

@@ -34,8 +34,13 @@ def with_record(assembly: "Assembly", before: Mapping[int, Array]) -> Program:
     rows, kept = assembly.rows, assembly.kept_rows
     in_repeats = np.array([step.in_repeats for step in rows.steps], bool).take(rows.step.take(kept))
     stored, starts = _stores(assembly)
+    memory = assembly.launch.device.memory
+    constants = contents(memory, memory.constants.values())
+    if len(constants) < len(memory.constants):
+        stored = None
+    begins_call = run_starts(rows.call.take(kept))
     record = LaunchRecord(
-        run_starts(rows.call.take(kept)), in_repeats, stored, starts, held(assembly, before)
+        begins_call, in_repeats, stored, starts, held(assembly, before), held(assembly, constants)
     )
     return replace(assembly.program, record=record)
 

@@ -20,3 +20,4 @@ class LaunchRecord(NamedTuple):
     stored: Array | None  # the bytes that the scalar unit stored, unless they were too many
     stores: Index  # [2, n]: each row that stored some, and where they start
     held: Mapping[int, Held] = {}  # by allocation, for GM that is neither an argument nor all zeros
+    constants: Mapping[int, Held] = {}  # by allocation, for GM that the library filled with no instruction

@@ -111,6 +111,13 @@ def stage(device: "Device", owner: int, which: int) -> int:
     return start + (cores.running.number * _STAGES + which) * device.settings.chip.capacity["UB"]
 
 
+@answers("matmul_scalar")
+def scalar(device: "Device", address: int, size: int) -> int:
+    """GM that is filled with a scalar operand."""
+    count = device.settings.chip.capacity["UB"] // size
+    return device.memory.constant(ctypes.string_at(address, size), count, "Matmul's scalar")
+
+
 @cache
 def _stages(device: "Device", _owner: int, _wave: int) -> int:
     """Each object has its own. So has each wave of blocks, as the sanitizer takes those to be unordered."""

@@ -110,8 +110,12 @@ def test_partial_sums_and_atomics(kernels: Any) -> None:
 
 def test_a_scalar_sums_the_columns(kernels: Any) -> None:
     b, c = small(70, 40), np.zeros(40, "f4")
-    assert findings(kernels.column_sums[1](b, c, matmul_tiling(1, 40, 70))) == []
+    profile = kernels.column_sums[1](b, c, matmul_tiling(1, 40, 70))
+    assert findings(profile) == []
     np.testing.assert_array_equal(c, b.sum(0))
+    debugger = profile.debug()
+    debugger.resume()
+    np.testing.assert_array_equal(debugger.values("c"), c)
 
 
 def test_scales(kernels: Any) -> None:

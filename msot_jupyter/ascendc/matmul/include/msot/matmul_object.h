@@ -101,9 +101,9 @@ protected:
     // The scalar stands for one row along K, which is stored in GM.
     template <class T> void set_scalar(Side& side, T value, Stage which) {
         if (!client.has_cube()) return;
-        side.start.address = stage(which, product.number), side.is_scalar = true, side.is_transposed = which == STAGED_B;
+        side.start.address = {(uint8_t*)ask("matmul_scalar", (uint64_t)&value, sizeof value)};
+        side.is_scalar = true, side.is_transposed = which == STAGED_B;
         if (tiling().singleCoreK * sizeof value > core->ub_bytes) lack("with a scalar and so long a K");
-        for (size_t at = 0; at < core->ub_bytes / sizeof value; ++at) ((T*)side.start.address.start)[at] = value;
         restart();
     }
     template <class T> void set_bias(const Tensor<T>& bias) {
