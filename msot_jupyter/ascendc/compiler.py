@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, partial
 from importlib.util import find_spec
@@ -21,6 +21,7 @@ from msot_jupyter.ascendc.declarations import generated_headers
 from msot_jupyter.ascendc.diagnostics import compile_error
 from msot_jupyter.ascendc.line_table import LineTable
 from msot_jupyter.errors import ModelError, ModelTypeError
+from msot_jupyter.errors.status_line import StatusLine
 from msot_jupyter.model.variant import Variant
 from msot_jupyter.trace import SourceFile
 
@@ -283,16 +284,12 @@ def _clang(arguments: list[str], folder: str, files: Mapping[str, SourceFile]) -
 
 def _patiently(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
     progress = "Still compiling (the first build on a machine takes about a minute) "
-    while True:
-        try:
-            result = process.communicate(timeout=_PATIENCE_S)
-        except subprocess.TimeoutExpired:
-            print(progress, end="", file=sys.stderr, flush=True)
-            progress = "."
-        else:
-            if progress == ".":
-                print(file=sys.stderr)
-            return result
+    with closing(StatusLine()) as status:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                return process.communicate(timeout=_PATIENCE_S)
+            status.show(progress)
+            progress += "."
 
 
 @cache

@@ -60,7 +60,8 @@ def test_notebook_7(browser, server):
         page.goto(server.notebook_7_url(server.new_notebook(CELLS)))
         run_a_model_and_look(page.evaluate, page.wait_for_function, page.click)
         assert page.evaluate("jupyterapp.name") == "Jupyter Notebook"
-        tab.assert_no_errors("(reading 'schema')")  # Notebook 7 logs this for an empty notebook too
+        # These come from Notebook 7's own start-up.
+        tab.assert_no_errors("(reading 'schema')", "Failed to restore the file browser")
 
 
 def test_firefox(firefox, server):

@@ -31,6 +31,7 @@ def run_notebooks(folder):
 
 if __name__ == "__main__":
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ.pop("PYTEST_ADDOPTS", None)  # the outer run's options may need plugins
     for folder in map(Path, sys.argv[2:]):
         sys.path.insert(0, str(folder))
         {"tests": run_tests, "cpp": run_cpp_tests, "notebooks": run_notebooks}[sys.argv[1]](folder)

@@ -1,6 +1,8 @@
 import os
+import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -33,23 +35,13 @@ def test_a_short_sweep_stays_here_and_a_long_one_goes_to_workers(tmp_path, monke
     assert (len(list(tmp_path.iterdir())) > 1) == (joblib.cpu_count() > 1)
 
 
-def test_a_dask_cluster_gives_the_same_table(tmp_path, tmp_path_factory, capsys):
-    distributed = pytest.importorskip("distributed")
-    place = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "local_directory": tmp_path_factory.mktemp("dask"),
-    }
-    place["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster,
-        distributed.Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
-        result = sweep(noting(tmp_path), tile=TILES)
-    assert "without workers" not in capsys.readouterr().err
-    assert len({path.name.split("-")[0] for path in tmp_path.iterdir()}) > 1
-    assert result.table.equals(sweep(add, tile=TILES).table)
+def test_a_dask_cluster_gives_the_same_table(tmp_path):
+    """In a process of its own with a time limit, since joblib waits for ever when a Dask task is lost."""
+    pytest.importorskip("distributed")
+    command = [sys.executable, "-m", "tests.tuning.on_dask", str(tmp_path)]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert "without workers" not in done.stderr
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading"])
