@@ -9,8 +9,8 @@ from msot_jupyter.ascendc.expansion import Uses
 from msot_jupyter.ascendc.lowering import Fault, Step
 from msot_jupyter.ascendc.memory import BUFFER_SHIFT
 from msot_jupyter.check.finding import ERROR, WARNING, size_text
-from msot_jupyter.hardware.casts import FLOATS
 from msot_jupyter.hardware.core import ALIGNMENTS, CUBE_BLOCK, MEMORIES, UB_BLOCK_BYTES
+from msot_jupyter.hardware.dtypes import FLOATS
 from msot_jupyter.ir.columns import NO_ROWS, Index, Mask, run_starts
 from msot_jupyter.ir.faults import Noticed
 from msot_jupyter.ir.signature import OUT, Signature

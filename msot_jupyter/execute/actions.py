@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from msot_jupyter.execute.layouts import dense, held_type, is_packed, layout_of, pack, unpacked
-from msot_jupyter.hardware.casts import FLOATS, cast, limits
+from msot_jupyter.hardware.casts import cast, limits
 from msot_jupyter.hardware.core import UB_BLOCK_BYTES
-from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.hardware.dtypes import BITS, FLOATS
 from msot_jupyter.ir.arithmetic import Array, matrix_product, scaled
 from msot_jupyter.ir.conversion_advice import how_to_match
 from msot_jupyter.ir.forms import RAW, Instruction, Takes

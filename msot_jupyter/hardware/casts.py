@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.hardware.dtypes import BITS, FLOATS
 
 # Types narrower than a byte take one byte an element.
 NUMPY_TYPES: dict[str, np.dtype[Any]] = {
@@ -20,7 +20,6 @@ NUMPY_TYPES: dict[str, np.dtype[Any]] = {
     "BF16": np.dtype(ml_dtypes.bfloat16),
     "FP32": np.dtype(np.float32),
 }
-FLOATS = ("FP16", "BF16", "FP32")
 _NAMES = {held: name for name, held in NUMPY_TYPES.items() if name != "UINT1"}
 _TO_WHOLE: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
     "rint": np.rint,

@@ -19,6 +19,7 @@ BITS = {
 }
 
 FORMATS = ("ND", "NZ", "NCHW", "NHWC", "NC1HWC0", "FRACTAL", "FRACTAL_NZ")
+FLOATS = ("FP16", "BF16", "FP32")
 
 
 def byte_count(elements: int, dtype: str) -> int:

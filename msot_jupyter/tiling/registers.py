@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from msot_jupyter.hardware.casts import FLOATS, cast, dtype_name
+from msot_jupyter.hardware.casts import cast, dtype_name
+from msot_jupyter.hardware.dtypes import FLOATS
 from msot_jupyter.tiling.platform import get_ub_block_size, get_vreg_size
 
 Mask: TypeAlias = int | ArrayLike | None

@@ -118,6 +118,6 @@ def test_parameters_come_from_the_chip():
     assert (tiling.get_ub_block_size(), tiling.get_vreg_size()) == (32, 256)
 
 
-def test_the_arithmetic_does_not_wait_for_ml_dtypes():
-    code = "import sys, msot_jupyter.tiling; print('ml_dtypes' in sys.modules)"
+def test_importing_every_name_does_not_wait_for_ml_dtypes():
+    code = "import sys; from msot_jupyter import *; print('ml_dtypes' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -13,8 +13,8 @@ from ml_dtypes import finfo, int4
 
 import msot_jupyter as mj
 from msot_jupyter import ModelError, Tensor, kernel
-from msot_jupyter.hardware.casts import FLOATS, NUMPY_TYPES, cast, limits
-from msot_jupyter.hardware.dtypes import BITS
+from msot_jupyter.hardware.casts import NUMPY_TYPES, cast, limits
+from msot_jupyter.hardware.dtypes import BITS, FLOATS
 from msot_jupyter.ir.arithmetic import converted
 from msot_jupyter.ir.conversion_advice import how_to_convert, how_to_reach
 from msot_jupyter.ir.instructions import INSTRUCTIONS, ROUNDINGS, dtypes_lacking

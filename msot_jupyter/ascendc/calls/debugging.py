@@ -11,7 +11,8 @@ from msot_jupyter.ascendc.declarations import call
 from msot_jupyter.ascendc.lowering import Pointer, current, issue_with_id
 from msot_jupyter.ascendc.memory import MEMORY_SPAN
 from msot_jupyter.errors import ModelError
-from msot_jupyter.hardware.casts import FLOATS, NUMPY_TYPES
+from msot_jupyter.hardware.casts import NUMPY_TYPES
+from msot_jupyter.hardware.dtypes import FLOATS
 from msot_jupyter.ir import ranges
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from msot_jupyter import ModelError, Tensor
-from msot_jupyter.hardware.casts import FLOATS, cast
+from msot_jupyter.hardware.dtypes import FLOATS
 from msot_jupyter.ir.conversion_advice import exact_route, how_to_convert
 
 Shape = tuple[int, ...]
@@ -263,7 +263,9 @@ def steps_of(formula: Formula, inputs: Sequence[Tensor], outputs: Sequence[Tenso
     work = [step for step in steps if step.name not in ("load", "store", "number", "spread", "vconv")]
     numbers = [step.option for step in steps if step.name == "number"]
     is_single = len(work) <= 1 and all(step.name[0] == "v" for step in work)
-    if dtypes == {"FP16"} and is_single and np.array_equal(cast(numbers, "FP16"), numbers):
+    with np.errstate(over="ignore"):
+        fit_half = np.array_equal(np.asarray(numbers, np.float64).astype(np.float16), numbers)
+    if dtypes == {"FP16"} and is_single and fit_half:
         return _with_stores(formula, inputs, outputs, "FP16")
     return steps
 
