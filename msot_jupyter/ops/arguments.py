@@ -9,8 +9,8 @@ import numpy as np
 
 from msot_jupyter import Chip, ModelError, Profile, Tensor
 from msot_jupyter.hardware.chips import ChipSpec
+from msot_jupyter.hardware.dtypes import FLOATS
 
-FLOATS = ("FP16", "BF16", "FP32")
 SIZES = ("block_dim", "buffers", "step_k", "tile", "tile_k", "tile_kv", "tile_m", "tile_n", "tile_q")
 
 

@@ -4,8 +4,9 @@ from itertools import product
 from typing import Any
 
 from msot_jupyter import ModelError, Profile, Tensor
+from msot_jupyter.hardware.dtypes import FLOATS
 from msot_jupyter.ops import kernels
-from msot_jupyter.ops.arguments import FLOATS, Launch, count, gm, known_dtype, switch
+from msot_jupyter.ops.arguments import Launch, count, gm, known_dtype, switch
 from msot_jupyter.ops.kernels.flash_attention import tile_of_queries
 from msot_jupyter.tiling import ceil_div
 

@@ -38,7 +38,7 @@ class CppTensors(Tensors):
         assert record is not None
         given = {one.allocation: Held(one.name, one.values) for one in arguments if one.values is not None}
         self._held = given | dict(record.held)
-        self._constants = record.constants
+        self._at_launch = {at: one.values for at, one in {**self._held, **record.constants}.items()}
         self._wholes = {name: one.allocation for name, one in self._given.items()}
         self._wholes |= {one.name: at for at, one in record.held.items() if one.name}
         self._is_whole = record.stored is not None and len(self._given) == len(arguments)
@@ -55,8 +55,7 @@ class CppTensors(Tensors):
 
     @cached_property
     def history(self) -> History:
-        at_launch = {at: one.values for at, one in (self._held | dict(self._constants)).items()}
-        return History(self._replay.machine(at_launch))
+        return History(self._replay.machine(self._at_launch))
 
     def moment(self, stop: Stop) -> int:
         return self._stops.done(stop)
